@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from statistics import fmean, median
 
-from sidebench.reports.formats import FORMATS
+from sidebench.present.formats import FORMATS
 from sidebench.results.document import write_document
 from sidebench.results.model import Measurement, Run
 

@@ -5,7 +5,7 @@ import pytest
 
 from sidebench.cli.main import main
 from sidebench.results.document import write_document
-from tests.compare.builders import measurement, run
+from tests.analysis.builders import measurement, run
 
 
 class Result(NamedTuple):

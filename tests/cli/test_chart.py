@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage
 
 from sidebench.cli.main import main
 from sidebench.results.document import write_document
-from tests.compare.builders import measurement, run
+from tests.analysis.builders import measurement, run
 
 SVG = "{http://www.w3.org/2000/svg}"
 NAMES = ["BM_Sort<int>", "<img src=x onerror=a>", 'a|b & "c"', "=1+1"]

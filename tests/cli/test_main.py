@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from sidebench import __version__
-from sidebench.reports.formats import FORMATS
+from sidebench.present.formats import FORMATS
 from sidebench_kernels.errors import BackendError, InputError
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and terminals")

@@ -3,9 +3,9 @@ import shlex
 
 import pytest
 
-from sidebench.compare.view import View
+from sidebench.analysis.view import View
 from sidebench.results.document import write_document
-from tests.compare.builders import measurement, run
+from tests.analysis.builders import measurement, run
 
 RYZEN, I7, EPYC = "pytorch-ryzen-4060ti.txt", "pytorch-i7-3090.txt", "pytorch-epyc.txt"
 DEEPREC, CRITERION = "deeprec-tigerlake.txt", "pinn-criterion.txt"

@@ -3,8 +3,8 @@ import sys
 
 from PySide6.QtGui import QImage
 
+from sidebench.analysis.palette import colour
 from sidebench.cli.main import main
-from sidebench.compare.palette import colour
 from sidebench.ui.comparing.chart_slot import ChartSlot
 from tests.ui.window.driver import go_log
 

@@ -1,9 +1,9 @@
 """What sidebench exports as CSV, it reads back."""
 
-from sidebench.compare.comparer import Comparer
-from sidebench.compare.view import View
+from sidebench.analysis.comparer import Comparer
+from sidebench.analysis.view import View
 from sidebench.formats.load import load_path
-from sidebench.reports.formats import export
+from sidebench.present.formats import export
 from sidebench.results.identity import identified
 from tests.formats.samples import GO, GOOGLE_CONSOLE, PTS_TEXT, load
 

@@ -6,7 +6,7 @@ from sidebench.formats.load import load_path
 from sidebench.results import document
 from sidebench.results.errors import WriteError
 from sidebench.results.model import Change, Interval
-from tests.compare.builders import measurement, run
+from tests.analysis.builders import measurement, run
 
 RUNS = [run("a", measurement("x", 1.0), measurement("y", 2.0))]
 

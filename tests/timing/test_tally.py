@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from sidebench.compare.comparer import Comparer
-from sidebench.compare.view import View
+from sidebench.analysis.comparer import Comparer
+from sidebench.analysis.view import View
 from sidebench.formats.load import load_path
 from sidebench.results.identity import identified
 from sidebench.timing.crossover import crossover

@@ -6,7 +6,7 @@ from sidebench.results.model import Change, Interval, Throughput
 from sidebench.ui.charts.kinds.catalogue import best_kind, chart, kinds_for
 from sidebench.ui.charts.kinds.curves import numeric_parameters
 from sidebench.ui.charts.kinds.subject import WINDOW, Subject
-from tests.compare.builders import load, measurement, run, section
+from tests.analysis.builders import load, measurement, run, section
 
 PYTORCH = ("pytorch-ryzen-4060ti.txt", "pytorch-i7-3090.txt", "pytorch-epyc.txt")
 

@@ -12,7 +12,7 @@ from sidebench.ui.application import create_application
 from sidebench.ui.charts.figure import Axis
 from sidebench.ui.charts.panel import ChartPanel
 from sidebench.ui.charts.plot import LineChart
-from tests.compare.builders import load, measurement, run, section, sections
+from tests.analysis.builders import load, measurement, run, section, sections
 
 LEFT = Qt.MouseButton.LeftButton
 NAME = "Sort<b>&amp;"

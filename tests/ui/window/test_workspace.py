@@ -2,13 +2,13 @@ from pathlib import Path
 
 import pytest
 
-from sidebench.compare.view import View
+from sidebench.analysis.view import View
 from sidebench.results.errors import WriteError
 from sidebench.results.identity import identified
 from sidebench.results.model import Measurement, Run
-from sidebench.ui.state.edits import with_moved
-from sidebench.ui.state.source import Source
-from sidebench.ui.state.workspace import REWRITE_SECONDS, Workspace
+from sidebench.workspace.edits import with_moved
+from sidebench.workspace.source import Source
+from sidebench.workspace.workspace import REWRITE_SECONDS, Workspace
 
 
 def runs(key="log", **values):

@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
+from sidebench.analysis.comparison import Section
 from sidebench.cli.console import report
 from sidebench.cli.inputs import check_output
 from sidebench.cli.qt_start import start_qt
 from sidebench.cli.status import Status
 from sidebench.cli.view_options import add_view_options, comparison_from
-from sidebench.compare.comparison import Section
 from sidebench.results.errors import SidebenchError, ViewError
 from sidebench.ui.charts.figure import Figure
 from sidebench.ui.charts.kinds.catalogue import KINDS, best_kind, chart, kinds_for

@@ -9,18 +9,18 @@ import shutil
 import sys
 from contextlib import suppress
 
+from sidebench.analysis.comparer import Comparer
+from sidebench.analysis.comparison import Comparison, Section
+from sidebench.analysis.gate import Gate, check_gate
+from sidebench.analysis.systems import system_fields
 from sidebench.cli.console import emit, report
 from sidebench.cli.hints import hints
 from sidebench.cli.inputs import check_output, output_path
 from sidebench.cli.status import Status
 from sidebench.cli.view_options import add_view_options, comparer_from, percent
-from sidebench.compare.comparer import Comparer
-from sidebench.compare.comparison import Comparison, Section
-from sidebench.compare.gate import Gate, check_gate
-from sidebench.compare.systems import system_fields
-from sidebench.reports.formats import FORMATS, SUFFIXES, Format, encoded, render
-from sidebench.reports.terminal import render_hints
-from sidebench.reports.text_table import Screen
+from sidebench.present.formats import FORMATS, SUFFIXES, Format, encoded, render
+from sidebench.present.terminal import render_hints
+from sidebench.present.text_table import Screen
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import write_atomically
 from sidebench.results.text import printable

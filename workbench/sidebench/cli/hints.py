@@ -2,9 +2,9 @@
 
 import shlex
 
-from sidebench.compare.comparer import Comparer
-from sidebench.compare.comparison import Comparison
-from sidebench.compare.view import View
+from sidebench.analysis.comparer import Comparer
+from sidebench.analysis.comparison import Comparison
+from sidebench.analysis.view import View
 
 
 def hints(comparer: Comparer, comparison: Comparison) -> list[tuple[str, str]]:

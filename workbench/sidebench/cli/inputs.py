@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sidebench.analysis.view import View
 from sidebench.cli.console import report
 from sidebench.cli.status import Status
-from sidebench.compare.view import View
 from sidebench.formats.folders import list_folder
 from sidebench.formats.load import Loaded, load_bytes, load_path
 from sidebench.results.errors import ReadError, SidebenchError

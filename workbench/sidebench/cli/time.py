@@ -11,7 +11,7 @@ from sidebench.cli.kernel_options import add_kernel_options, counts, shape_from
 from sidebench.cli.status import Status
 from sidebench.cli.time_progress import progress
 from sidebench.cli.time_table import render_timings
-from sidebench.reports.formats import encoded
+from sidebench.present.formats import encoded
 from sidebench.results.document import encode_document, write_document
 from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.files import require_writable

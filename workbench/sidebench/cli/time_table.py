@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sidebench.reports.monospace import cell_width, left, right
+from sidebench.present.monospace import cell_width, left, right
 from sidebench.results.model import Run
 from sidebench.timing.crossover import crossover
 from sidebench.timing.figures import lines_by_family, used_heads

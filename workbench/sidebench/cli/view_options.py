@@ -7,13 +7,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from sidebench.analysis.comparer import Comparer
+from sidebench.analysis.comparison import Comparison, RunLabel
+from sidebench.analysis.labels import label_runs, references, runs_called
+from sidebench.analysis.selection import SORT_KEYS
+from sidebench.analysis.view import EVERY_ROW, Assumption, View
 from sidebench.cli.console import report
 from sidebench.cli.inputs import Inputs, add_paths, load_inputs
-from sidebench.compare.comparer import Comparer
-from sidebench.compare.comparison import Comparison, RunLabel
-from sidebench.compare.labels import label_runs, references, runs_called
-from sidebench.compare.selection import SORT_KEYS
-from sidebench.compare.view import EVERY_ROW, Assumption, View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Run
 

@@ -43,7 +43,8 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False):
     family: str = ""  # the name without its parameters
     # A factory that msgspec does not recognise makes it write the field even when empty.
     parameters: dict[str, str] = field(default_factory=lambda: {})
-    metric: str | None = None  # set on a side figure, such as "CPU time" or "B/op"
+    metric: str | None = None  # which of a benchmark's figures this is, such as "p99 latency" or "B/op"
+    headline: bool | None = None  # whether it counts in means and the gate; by default, if it has no metric
     version: str = ""  # of the program measured
     unit: str  # "" where the file does not say
     better: Direction | None
@@ -63,6 +64,10 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False):
     series: list[float] = []  # a sensor's readings, in order
     workload: str = ""  # what exactly was timed; rows of different workloads get no verdict
     details: dict[str, str] = {}  # whatever else the file says, for display only
+
+    @property
+    def is_headline(self) -> bool:
+        return self.metric is None if self.headline is None else self.headline
 
     def __post_init__(self) -> None:
         # JSON has no NaN or infinity, and neither may reach a ratio.

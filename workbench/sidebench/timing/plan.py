@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from sidebench.compare.selection import compile_filter
+from sidebench.analysis.selection import compile_filter
 from sidebench.results.errors import SidebenchError
 from sidebench_kernels import suite
 from sidebench_kernels.network import Shape

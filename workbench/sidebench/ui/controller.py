@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from sidebench.compare.view import View
+from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Run
 from sidebench.ui.background import Background
-from sidebench.ui.state.edits import pattern_for
-from sidebench.ui.state.workspace import Workspace
+from sidebench.workspace.edits import pattern_for
+from sidebench.workspace.workspace import Workspace
 
 if TYPE_CHECKING:  # they import NumPy, which the first screen does without
-    from sidebench.compare.comparer import Comparer
-    from sidebench.compare.comparison import Comparison, Offer
+    from sidebench.analysis.comparer import Comparer
+    from sidebench.analysis.comparison import Comparison, Offer
 
 # Up to this many measurements, everything is worked out at once, so nothing flickers.
 AT_ONCE_LIMIT = 1500
@@ -168,7 +168,7 @@ def _is_small(runs: list[Run]) -> bool:
 
 
 def _comparer_for(runs: list[Run]) -> "Comparer":
-    from sidebench.compare.comparer import Comparer
+    from sidebench.analysis.comparer import Comparer
 
     return Comparer(runs)
 

@@ -15,7 +15,7 @@ from sidebench.ui.notices import Notices
 from sidebench.ui.settings import remember_file, settings
 
 if TYPE_CHECKING:
-    from sidebench.reports.formats import Format
+    from sidebench.present.formats import Format
     from sidebench.ui.charts.panel import ChartPanel
 
 Button = QMessageBox.StandardButton
@@ -58,7 +58,7 @@ class Filing:
         return path is not None and self._save_to(path)
 
     def export_report(self, kind: str, format: "Format", suffix: str) -> None:
-        from sidebench.reports.formats import export
+        from sidebench.present.formats import export
 
         path = self._ask_for_path("Export the comparison", kind, suffix)
         if path and (comparison := self._controller.complete_comparison()):

@@ -15,7 +15,7 @@ from sidebench.ui.theme import THEMES, choose_theme, chosen_theme
 from sidebench.ui.widgets import caption
 
 if TYPE_CHECKING:
-    from sidebench.reports.formats import Format
+    from sidebench.present.formats import Format
     from sidebench.ui.comparing.page import ComparePage
     from sidebench.ui.main_window import MainWindow
 

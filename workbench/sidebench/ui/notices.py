@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
 
 from sidebench.ui.controller import Controller
-from sidebench.ui.state.source import Source
 from sidebench.ui.widgets import Banner, printable_lines
+from sidebench.workspace.source import Source
 
 MESSAGES_IN_BANNER = 2
 MESSAGE_LENGTH = 300

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sidebench.compare.comparison import RunLabel
-from sidebench.compare.systems import SystemField, system_fields
+from sidebench.analysis.comparison import RunLabel
+from sidebench.analysis.systems import SystemField, system_fields
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import Chooser, labelled

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QPainter, QPaintEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QVBoxLayout, QWidget
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.results.errors import WriteError
 from sidebench.results.text import printable
 from sidebench.ui.charts.export import export, image

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
-from sidebench.compare.view import EVERY_ROW, Assumption, View
+from sidebench.analysis.view import EVERY_ROW, Assumption, View
 from sidebench.results.text import counted
 from sidebench.ui.widgets import PlainLabel
 

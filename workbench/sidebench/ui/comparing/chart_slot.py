@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 
 if TYPE_CHECKING:
     from sidebench.ui.charts.panel import ChartPanel

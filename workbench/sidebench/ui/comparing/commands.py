@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QMenu
 from sidebench.results.text import counted
 from sidebench.ui.comparing.assumptions import AssumptionDialog
 from sidebench.ui.controller import Controller
-from sidebench.ui.state.edits import with_shown
 from sidebench.ui.table.fields import Field, Kind
 from sidebench.ui.table.view import ComparisonTable
+from sidebench.workspace.edits import with_shown
 
 if TYPE_CHECKING:
-    from sidebench.compare.comparison import Section
+    from sidebench.analysis.comparison import Section
 
 # Fields whose interesting end is the top.
 DESCENDING_FIRST = ("reported-change",)
@@ -33,7 +33,7 @@ class TableCommands:
 
     def copy(self, *, markdown: bool = False) -> None:
         """The selected rows, or all that are unfolded."""
-        from sidebench.reports.selection import rows_as_markdown, rows_as_text
+        from sidebench.present.selection import rows_as_markdown, rows_as_text
 
         if not self._table.shown:
             return

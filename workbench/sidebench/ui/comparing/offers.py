@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from sidebench.compare.comparison import Offer, Section
-from sidebench.compare.view import View
-from sidebench.ui.state.edits import without_repeats
+from sidebench.analysis.comparison import Offer, Section
+from sidebench.analysis.view import View
+from sidebench.workspace.edits import without_repeats
 
 
 def run_ids(section: Section | None) -> set[str]:

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from sidebench.compare.comparison import Comparison, Offer, Section
+from sidebench.analysis.comparison import Comparison, Offer, Section
 from sidebench.ui.comparing.chart_slot import ChartSlot
 from sidebench.ui.comparing.commands import TableCommands
 from sidebench.ui.comparing.divider import Divider

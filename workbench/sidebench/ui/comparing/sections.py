@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QTabBar, QToolButton, QWidget
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.results.text import counted
 from sidebench.ui.comparing.offers import run_ids
 from sidebench.ui.widgets import caption, styled, tooltip

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QResizeEvent, QTextDocument
 from PySide6.QtWidgets import QGridLayout, QTextBrowser, QWidget
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.results.text import counted, printable
 from sidebench.ui.flow import FlowLayout
 from sidebench.ui.theme import colours

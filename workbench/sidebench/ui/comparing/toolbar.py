@@ -9,10 +9,10 @@ from sidebench.ui.comparing.families import FamiliesDialog
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import Chooser, labelled
 from sidebench.ui.flow import FlowLayout
-from sidebench.ui.state.edits import pattern_for
+from sidebench.workspace.edits import pattern_for
 
 if TYPE_CHECKING:
-    from sidebench.compare.comparison import Comparison, Section
+    from sidebench.analysis.comparison import Comparison, Section
 
 FAMILIES = "\0families"  # no parameter has this name
 

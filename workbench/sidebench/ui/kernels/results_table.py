@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
-from sidebench.compare.palette import colour
+from sidebench.analysis.palette import colour
 from sidebench.timing.figures import HEADS, Line, used_heads
 from sidebench.ui.kernels.form import FAMILIES, title_of
 from sidebench.ui.kernels.pickers import sentence

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import nan
 
-from sidebench.compare.palette import colour
+from sidebench.analysis.palette import colour
 from sidebench.results.model import Run
 from sidebench.timing.crossover import crossover
 from sidebench.timing.figures import Line

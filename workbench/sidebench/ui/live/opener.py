@@ -13,7 +13,7 @@ from sidebench.ui.controller import Controller
 from sidebench.ui.live.reading import Reading, read_bytes, read_path
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import remember_file
-from sidebench.ui.state.workspace import State
+from sidebench.workspace.workspace import State
 
 
 def example_paths() -> list[Path]:
@@ -38,7 +38,7 @@ class Batch:
             readings = [self._read_one(index) for index in range(len(self.inputs))]
         except CancelledError:
             return []
-        import_module("sidebench.compare.comparer")  # here, so that the window stays responsive
+        import_module("sidebench.analysis.comparer")  # here, so that the window stays responsive
         return readings
 
     def _read_one(self, index: int) -> Reading:

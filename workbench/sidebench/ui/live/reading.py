@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidebench.compare.view import View
+from sidebench.analysis.view import View
 from sidebench.results.errors import ReadError
-from sidebench.ui.state.source import Source, stamp_of
+from sidebench.workspace.source import Source, stamp_of
 
 if TYPE_CHECKING:
     from sidebench.formats.load import Loaded

@@ -12,7 +12,7 @@ from sidebench.ui.background import Background
 from sidebench.ui.controller import Controller
 from sidebench.ui.live.reading import Reading, read_path
 from sidebench.ui.notices import Notices
-from sidebench.ui.state.source import Source, stamp_of
+from sidebench.workspace.source import Source, stamp_of
 
 # Polling, unlike change notification, also sees renames, files that return and network folders.
 POLL_MS = 150

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import action
 from sidebench.ui.sidebar.runs import RunsTree
-from sidebench.ui.state.edits import with_repeats, with_shown, without_repeats
+from sidebench.workspace.edits import with_repeats, with_shown, without_repeats
 
 
 class RunsMenu(QMenu):

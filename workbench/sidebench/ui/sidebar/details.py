@@ -15,7 +15,7 @@ from sidebench.ui.theme import colours
 from sidebench.ui.widgets import markup, styled
 
 if TYPE_CHECKING:
-    from sidebench.compare.comparison import Highlight, Section
+    from sidebench.analysis.comparison import Highlight, Section
     from sidebench.ui.sidebar.facts import Topic
 
 LONGEST_FACT = 3000

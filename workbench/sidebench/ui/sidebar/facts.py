@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sidebench.compare.comparison import Cell, Section
+from sidebench.analysis.comparison import Cell, Section
 from sidebench.results.model import Change, Measurement, Run
 from sidebench.results.text import counted
 from sidebench.results.units import (

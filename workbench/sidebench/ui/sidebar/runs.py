@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidget, QTree
 
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
-from sidebench.ui.state.edits import with_moved, with_name, with_shown
 from sidebench.ui.theme import colours
 from sidebench.ui.widgets import styled, swatch, tooltip
+from sidebench.workspace.edits import with_moved, with_name, with_shown
 
 RUN = Qt.ItemDataRole.UserRole
 Flag = Qt.ItemFlag

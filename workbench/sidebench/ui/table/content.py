@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from sidebench.compare.comparison import Cell, Mean, Row, Section, Verdict
-from sidebench.reports.sheet import ARROWS, spread_text
+from sidebench.analysis.comparison import Cell, Mean, Row, Section, Verdict
+from sidebench.present.sheet import ARROWS, spread_text
 from sidebench.results.model import Change
 from sidebench.results.text import printable
 from sidebench.results.units import (

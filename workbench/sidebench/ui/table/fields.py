@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 
 Kind = Literal[
     "name", "unit", "value", "spread", "throughput", "ratio", "p",

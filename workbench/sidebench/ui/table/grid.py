@@ -6,7 +6,7 @@ from PySide6.QtCore import QItemSelection, QModelIndex, QPoint, QRect, Qt
 from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from sidebench.compare.comparison import Mean
+from sidebench.analysis.comparison import Mean
 from sidebench.ui.table.geometry import Geometry
 from sidebench.ui.table.header import Header
 from sidebench.ui.table.lines import Heading

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from sidebench.compare.comparison import Mean, Row, Section
+from sidebench.analysis.comparison import Mean, Row, Section
 from sidebench.results.text import SEPARATOR
 
 OVERALL = "Geometric mean"

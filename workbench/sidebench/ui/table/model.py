@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.ui.table.content import Content, Contents
 from sidebench.ui.table.fields import CAPTIONS, REPORTED, Field, fields_of
 from sidebench.ui.table.lines import Line, Outline

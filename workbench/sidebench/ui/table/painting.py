@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.results.text import SEPARATOR
 from sidebench.ui.table.content import MARKS, Content
 from sidebench.ui.table.geometry import INDENT, MARK, PAD, Geometry, bold

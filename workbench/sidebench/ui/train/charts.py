@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sidebench.compare.palette import colour
+from sidebench.analysis.palette import colour
 from sidebench.training.curves import Curves, Trace
 from sidebench.ui.charts.figure import Axis, Figure, Floats, LegendEntry, Pane, Series, Style
 from sidebench.ui.train.record import Record

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sidebench.compare.palette import colour
+from sidebench.analysis.palette import colour
 from sidebench.training.job import Frame, Outcome
 from sidebench.training.order import Order
 from sidebench.ui.kernels.pickers import BACKEND_TITLES

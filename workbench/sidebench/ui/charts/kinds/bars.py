@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sidebench.compare.comparison import Cell, Section
+from sidebench.analysis.comparison import Cell, Section
 from sidebench.results.text import counted
 from sidebench.results.units import format_number, format_ratio, scale_for
 from sidebench.ui.charts.figure import Axis, Figure, Floats, Indices, Pane, Series

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.results.text import counted
 from sidebench.ui.charts.figure import Figure
 from sidebench.ui.charts.kinds import bars, history, overview, samples, scaling, sensors

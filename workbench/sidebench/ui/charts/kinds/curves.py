@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sidebench.compare.comparison import Row, Section
+from sidebench.analysis.comparison import Row, Section
 from sidebench.results.names import quantity
 from sidebench.ui.charts.figure import Floats, Indices
 from sidebench.ui.charts.kinds.subject import Subject

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.results.text import counted
 from sidebench.results.units import format_ratio
 from sidebench.ui.charts.figure import Axis, Categories, Figure, Floats, LegendEntry, Pane, Series

@@ -6,7 +6,7 @@ from math import log
 
 import numpy as np
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.ui.charts.figure import Categories, Floats, Indices, LegendEntry
 from sidebench.ui.charts.kinds.subject import Subject
 from sidebench.ui.charts.kinds.wording import (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sidebench.compare.comparison import BETTER, SAME, UNKNOWN, WORSE, Section
+from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, WORSE, Section
 from sidebench.results.text import counted
 from sidebench.results.units import format_percent, format_ratio
 from sidebench.ui.charts.figure import (

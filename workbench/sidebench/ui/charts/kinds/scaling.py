@@ -6,8 +6,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from sidebench.compare.comparison import Cell, Section
-from sidebench.compare.palette import colour
+from sidebench.analysis.comparison import Cell, Section
+from sidebench.analysis.palette import colour
 from sidebench.ui.charts.figure import Axis, Figure, Floats, LegendEntry, Pane, Series, Symbol
 from sidebench.ui.charts.kinds.bars import error_ends
 from sidebench.ui.charts.kinds.curves import Curve, curves, numeric_parameters

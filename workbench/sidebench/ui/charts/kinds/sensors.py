@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 from sidebench.results.units import format_value, parse_unit
 from sidebench.ui.charts.figure import Axis, Figure, Floats, Pane, Series
 from sidebench.ui.charts.kinds.subject import Subject

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from sidebench.compare.comparison import Section
+from sidebench.analysis.comparison import Section
 
 
 class Room(NamedTuple):

@@ -1,0 +1,101 @@
+import html
+import json
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+
+from sidebench.present.formats import render
+from sidebench.present.html_charts import overview, panels
+from sidebench.present.sheet import Sheet
+from sidebench.results.text import printable
+from tests.analysis.builders import measurement, run
+from tests.present.samples import AWKWARD, comparison, named_everywhere, old_and_new
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.texts = [], [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+
+def test_it_has_every_part_and_loads_nothing():
+    text = render(old_and_new(), "html")
+    page = Page(text)
+    assert {"Caveats", "Every ratio", "Charts", "System differences", "Alpha", "0.50×"} <= set(page.texts)
+    assert any(each.startswith("new: 1.26× against old") for each in page.texts)
+    assert not [name for name, _ in page.attributes if name in ("src", "href")]
+    assert not re.search(r"url\(|@import|https?:", text)
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_names_stay_text(name):
+    text = render(named_everywhere(name), "html")
+    page, harmless = Page(text), Page(render(named_everywhere("word"), "html"))
+    assert sorted(page.tags) == sorted(harmless.tags)
+    assert {name for name, _ in page.attributes} <= {name for name, _ in harmless.attributes} | {"title"}
+    assert printable(name) in page.texts
+    assert text.replace("\n", "").isprintable()
+
+
+def test_bars_start_at_zero_and_ratios_lie_on_a_logarithmic_axis():
+    sheet = Sheet(old_and_new().sections[0])
+    faster = next(panel for panel in panels(sheet, []) if panel.title == "faster")
+    assert [(bar.label, bar.length) for bar in faster.bars] == [("old", 100), ("new", 25)]
+    chart = overview(sheet)
+    assert [text for _, text in chart.ticks] == ["0.25×", "0.50×", "1.00×", "2.00×", "4.00×"]
+    assert sorted(dot.x for dot in chart.tracks[0].dots) == [25, 50, 100]
+
+
+def test_a_wobble_is_not_stretched_and_units_share_no_axis():
+    wobble = comparison(run("a", measurement("x", 1.0)), run("b", measurement("x", 1.003)))
+    assert abs(overview(Sheet(wobble.sections[0])).tracks[0].dots[0].x - 50) < 1
+    rows = [measurement(f"f/{size}", 1.0 + size, unit="ms" if size < 2 else "MB") for size in range(4)]
+    lone = Sheet(comparison(run("a", *rows)).sections[0])
+    assert [(panel.unit, len(panel.bars)) for panel in panels(lone, [])] == [("↓ ms", 2), ("↓ MB", 2)]
+    assert overview(lone) is None
+
+
+# Loaded as the page's parent, so that the report runs under its own security policy.
+DRIVER = """<iframe src="report.html" width="390" height="800"></iframe><pre></pre><script>
+onload = () => {
+  const page = frames[0].document, seen = [];
+  const look = () => seen.push([...page.querySelectorAll(".results tbody th")]
+    .filter((name) => name.offsetParent).map((name) => name.textContent).join(" "));
+  const ratio = [...page.querySelectorAll("button")].find((button) => button.textContent === "ratio");
+  for (const _ of [1, 2, 3]) { ratio.click(); look(); }
+  const input = page.querySelector("input");
+  input.value = "SLOW";
+  input.dispatchEvent(new Event("input"));
+  look();
+  seen.push(page.documentElement.scrollWidth <= 390);
+  document.querySelector("pre").textContent = JSON.stringify(seen);
+};
+</script>"""
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_a_browser_sorts_and_filters_it_at_the_width_of_a_phone(tmp_path):
+    (tmp_path / "report.html").write_text(render(old_and_new(), "html"), encoding="utf-8")
+    (tmp_path / "driver.html").write_text(DRIVER)
+    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
+    options += ["--allow-file-access-from-files", f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
+    command = ["chromium", *options, (tmp_path / "driver.html").as_uri()]
+    dump = subprocess.run(command, capture_output=True, text=True, timeout=180).stdout
+    assert json.loads(html.unescape(re.search("<pre>(.*?)</pre>", dump)[1])) == [
+        "slower B/op steady faster added broken gone",
+        "faster steady slower B/op added broken gone",
+        "added broken faster gone slower B/op steady",
+        "slower B/op",
+        True,
+    ]

@@ -1,0 +1,185 @@
+"""Decides whether a comparison may pass a CI job."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from math import log
+from typing import Literal, NamedTuple, get_args
+
+from sidebench.analysis.comparison import Cell, Column, Comparison, Row, Section
+from sidebench.analysis.labels import runs_called
+from sidebench.analysis.verdicts import margin_of
+from sidebench.results.units import format_p, format_ratio, format_value
+
+Outcome = Literal["passed", "failed", "undecided"]
+Kind = Literal["regressed", "failed", "vanished", "not significant", "not judged"]
+_MISSING: tuple[Kind, ...] = ("failed", "vanished")
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    row: Row
+    column: Column
+    detail: str
+    trips: bool
+
+    @property
+    def text(self) -> str:
+        return f"{self.kind} in {self.column.name}: {self.row.name}: {self.detail}"
+
+
+@dataclass
+class Gate:
+    percent: float
+    allow_missing: bool
+    filter: str
+    baselines: list[str] = field(default_factory=list)
+    judged: int = 0  # results that were held against the limit
+    findings: list[Finding] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # why no decision at all can be trusted
+    gaps: list[str] = field(default_factory=list)  # why a pass cannot be trusted
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.faults:
+            return "undecided"
+        if any(finding.trips for finding in self.findings):
+            return "failed"
+        return "undecided" if self.gaps else "passed"
+
+    @property
+    def summary(self) -> str:
+        if self.outcome == "undecided":
+            return f"Gate undecided: {'; '.join(self.faults or self.gaps)}."
+        kinds = Counter(finding.kind for finding in self.findings)
+        worse = kinds.pop("regressed", 0)
+        others = "".join(f", {count:,} {kind}" for kind, count in kinds.items())
+        others += f" (only rows that match {self.filter!r})" * bool(self.filter)
+        limit = f"worse than {' or '.join(self.baselines)} by over {self.percent:g}%"
+        return f"Gate {self.outcome}: {worse:,} of {self.judged:,} {limit}{others}."
+
+
+def check_gate(comparison: Comparison, percent: float, *, allow_missing: bool = False) -> Gate:
+    """Holds every column against its baseline. The comparison must not be limited to changes."""
+    gate = Gate(percent, allow_missing, comparison.view.filter)
+    sections = [section for section in comparison.sections if section.rows]
+    if unnamed := _unnamed_baselines(comparison):
+        gate.faults.append(f"with more than two columns, name the baseline with --baseline ({unnamed})")
+        return gate
+    compared = [section for section in sections if len(section.columns) > 1]
+    gate.baselines = [section.columns[section.baseline].name for section in compared]
+    for section in compared:
+        for index in range(len(section.columns)):
+            if index != section.baseline:
+                _check_column(gate, section, index)
+    if not gate.judged:
+        gate.gaps = [f"no row can be judged, as {_why_nothing(comparison, gate)}"]
+    elif not allow_missing:
+        lone = [section.columns[0].name for section in sections if len(section.columns) == 1]
+        lone += [label.name for label in comparison.runs if label.shown and not label.run.measurements]
+        gate.gaps += [f"{name} shares no benchmark with another column" for name in lone]
+    gate.findings.sort(key=lambda finding: (not finding.trips, get_args(Kind).index(finding.kind)))
+    return gate
+
+
+def _unnamed_baselines(comparison: Comparison) -> str:
+    """The choices, where the order of the files would otherwise pick a baseline out of many columns."""
+    if len({column.id for section in comparison.sections for column in section.columns}) <= 2:
+        return ""
+    view = comparison.view
+    named = set(view.baselines)
+    named_runs = runs_called(named, comparison.runs)
+    if view.columns or view.families:
+        named_runs.clear()  # a run is then in every column
+    choices = []
+    for section in comparison.sections:
+        baseline = section.columns[section.baseline]
+        is_named = named & {baseline.id, baseline.name} or named_runs & {run.id for run in baseline.runs}
+        if section.rows and len(section.columns) > 1 and not is_named:
+            choices.append("one of " + ", ".join(column.name for column in section.columns))
+    return "; and ".join(choices)
+
+
+def _why_nothing(comparison: Comparison, gate: Gate) -> str:
+    if comparison.view.filter and not any(section.rows for section in comparison.sections):
+        return "the filter matches none"
+    if sum(len(section.columns) for section in comparison.sections) < 2:
+        return "there is no second column"
+    if gate.findings:
+        return "none has a direction and two like-for-like values"
+    return "the columns share no benchmark"
+
+
+def _check_column(gate: Gate, section: Section, index: int) -> None:
+    column = section.columns[index]
+    judged = 0
+    for position, row in enumerate(section.rows):
+        if row.metric or row.parent:
+            continue
+        old, new = section.cell(position, section.baseline), section.cell(position, index)
+        kind, detail = _assess(row, old, new, gate.percent)
+        judged += kind in ("held", "regressed", "not significant")
+        if kind != "held" and kind != "ignored":
+            trips = kind == "regressed" or (kind in _MISSING and not gate.allow_missing)
+            gate.findings.append(Finding(kind, row, column, detail, trips))
+    gate.judged += judged
+    if not judged:
+        gate.gaps.append(f"no row of {column.name} can be judged")
+
+
+class _Assessment(NamedTuple):
+    kind: Kind | Literal["held", "ignored"]
+    detail: str = ""
+
+
+def _assess(row: Row, old: Cell | None, new: Cell | None, percent: float) -> _Assessment:
+    if old and new and (old.status, new.status) == ("pass", "fail"):
+        return _Assessment("regressed", "pass → fail")
+    if new and (failure := _failure(new)):
+        return _Assessment("failed", failure + (" (in the baseline too)" if old and _failure(old) else ""))
+    if old and new and _has_errors(new) and not _has_errors(old):
+        return _Assessment("failed", new.message or "some of its runs ended in an error")
+    if old is None or old.status in ("skipped", "series"):
+        return _Assessment("ignored")
+    if new is None or new.status == "skipped":
+        return _Assessment("vanished", "skipped" if new else "only the baseline has it")
+    if new.status == "pass" and old.status in ("pass", "fail") and old.value is None:
+        return _Assessment("held")
+    if old.value is not None and new.value is None:
+        return _Assessment("vanished", "it no longer has a value")
+    return _assess_values(row, old, new, percent)
+
+
+def _failure(cell: Cell) -> str:
+    """Why it failed, or "". One failure among repeats counts."""
+    failed = (source for _, source in cell.sources if source.status in ("failed", "fail"))
+    return next((source.message or "it did not succeed" for source in failed), "")
+
+
+def _has_errors(cell: Cell) -> bool:
+    """News only if the baseline has none: some commands, such as diff, fail by design."""
+    return any(source.had_errors for _, source in cell.sources)
+
+
+def _assess_values(row: Row, old: Cell, new: Cell, percent: float) -> _Assessment:
+    if old.value is None or new.value is None:
+        return _Assessment("not judged", "the baseline has no value")
+    if not new.like_for_like:
+        return _Assessment("not judged", "not like for like")
+    if new.ratio is not None and log(new.ratio) >= -margin_of(percent):
+        return _Assessment("held")
+    change = f"{format_value(old.value, row.unit)} → {format_value(new.value, row.unit)}"
+    if row.better is None:
+        return _Assessment("not judged", f"{change}, with no direction; give one with --better")
+    if new.ratio is None:
+        # Zero and negative values have no ratio, yet a fall to zero is the worst regression there is.
+        loss = old.value - new.value if row.better == "higher" else new.value - old.value
+        if loss <= percent / 100 * abs(old.value):
+            return _Assessment("not judged", f"{change}, which has no ratio")
+    else:
+        change += f", {format_ratio(new.ratio)}"
+    if new.significant is None:
+        return _Assessment("regressed", f"{change}, judged by size alone")
+    evidence = new.test if new.p is None else f"{new.test}, p {'= ' * (new.p >= 0.001)}{format_p(new.p)}"
+    if new.significant:
+        return _Assessment("regressed", f"{change}, {evidence}")
+    return _Assessment("not significant", f"{change}, {evidence}: {new.reason}")

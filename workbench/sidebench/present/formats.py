@@ -1,0 +1,65 @@
+"""Every report format behind one call. Each format's module is imported only when it is asked for."""
+
+import codecs
+from pathlib import Path
+from typing import Literal
+
+from sidebench.analysis.comparison import Comparison
+from sidebench.analysis.gate import Gate
+from sidebench.results.files import write_atomically
+
+Format = Literal["table", "json", "csv", "markdown", "html"]
+FORMATS: tuple[Format, ...] = ("table", "json", "csv", "markdown", "html")
+SUFFIXES: dict[str, Format] = {
+    ".txt": "table",
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".html": "html",
+    ".htm": "html",
+}
+
+
+def render(
+    comparison: Comparison,
+    format: Format,
+    *,
+    width: int | None = None,
+    colour: bool = False,
+    systems: bool = False,
+    gate: Gate | None = None,
+) -> str:
+    """`width`, `colour` and `systems` are for the table; JSON, Markdown and HTML show the `gate`."""
+    match format:
+        case "table":
+            from sidebench.present.terminal import render_terminal
+            from sidebench.present.text_table import Screen
+
+            return render_terminal(comparison, Screen(width, colour), systems=systems)
+        case "json":
+            from sidebench.present.json_report import render_json
+
+            return render_json(comparison, gate)
+        case "csv":
+            from sidebench.present.csv_report import render_csv
+
+            return render_csv(comparison)
+        case "markdown":
+            from sidebench.present.markdown import render_markdown
+
+            return render_markdown(comparison, gate)
+        case "html":
+            from sidebench.present.html_report import render_html
+
+            return render_html(comparison, gate)
+
+
+def encoded(report: str, format: Format) -> bytes:
+    """UTF-8. Excel needs a byte-order mark to read more than ASCII in a CSV file."""
+    mark = codecs.BOM_UTF8 if format == "csv" and not report.isascii() else b""
+    return mark + report.encode(errors="replace")
+
+
+def export(comparison: Comparison, format: Format, path: Path) -> None:
+    write_atomically(path, encoded(render(comparison, format, systems=True), format))

@@ -1,0 +1,63 @@
+"""A comparison as one HTML file that loads nothing from outside."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+from itertools import groupby
+from pathlib import PureWindowsPath
+
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+
+from sidebench import __version__
+from sidebench.analysis.comparison import Comparison, Section
+from sidebench.analysis.gate import Gate
+from sidebench.present.html_charts import MOST_PANELS, overview, panels, ratio_position
+from sidebench.present.sheet import NO_ROWS, Sheet, systems_of
+from sidebench.results.text import printable
+
+
+def render_html(comparison: Comparison, gate: Gate | None) -> str:
+    environment = Environment(
+        loader=FunctionLoader(_template),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"printable": printable, "file_name": _file_name, "spans": _spans}
+    environment.globals |= {"ratio_position": ratio_position, "MOST_PANELS": MOST_PANELS, "NO_ROWS": NO_ROWS}
+    script = _template("report.js")
+    return environment.get_template("report.html").render(
+        parts=[_part(comparison, section) for section in comparison.sections],
+        runs=[label for label in comparison.runs if label.shown],
+        most_columns=max((len(section.columns) for section in comparison.sections), default=0),
+        view=comparison.view,
+        gate=gate,
+        version=__version__,
+        style=_template("report.css"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _template(name: str) -> str:
+    return (files("sidebench_resources") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _file_name(source: str) -> str:
+    """A report is shared, so it leaves out the folders of whoever made it. This splits at both slashes."""
+    return PureWindowsPath(source).name
+
+
+def _spans(values: list[str]) -> list[tuple[str, int]]:
+    return [(value, len(list(neighbours))) for value, neighbours in groupby(values)]
+
+
+def _part(comparison: Comparison, section: Section) -> dict[str, object]:
+    sheet = Sheet(section)
+    return {
+        "sheet": sheet,
+        "overview": overview(sheet),
+        "panels": panels(sheet, sheet.changes(comparison.view.threshold)),
+        "systems": systems_of(comparison, section),
+    }

@@ -1,0 +1,151 @@
+"""A comparison for scripts. The field names are a fixed interface: add, but never rename."""
+
+import json
+import re
+from math import isfinite
+from typing import Any
+
+import msgspec
+
+from sidebench.analysis.comparison import Cell, Column, Comparison, RunLabel, Section
+from sidebench.analysis.gate import Gate
+from sidebench.analysis.systems import system_fields
+from sidebench.results.model import Change
+
+_Object = dict[str, Any]
+
+
+def render_json(comparison: Comparison, gate: Gate | None) -> str:
+    shown = [label for label in comparison.runs if label.shown]
+    fields = system_fields([label.run for label in shown])
+    content = {
+        "sections": [_section(section) for section in comparison.sections],
+        "runs": [_run(label) for label in shown],
+        "system_differences": [field.name for field in fields if field.differs],
+        "threshold": comparison.view.threshold,
+        "gate": _gate(gate) if gate else None,
+    }
+    # json copes with a file name that is not valid Unicode; msgspec indents many times faster.
+    compact = json.dumps(content, allow_nan=False, ensure_ascii=False).encode(errors="replace")
+    text = msgspec.json.format(compact).decode()
+    # Escapes suit any stream, and keep control characters from a terminal.
+    return re.sub(r"[^\n -~]+", lambda found: json.dumps(found[0])[1:-1], text) + "\n"
+
+
+def _number(value: float | None) -> float | None:
+    return value if value is not None and isfinite(value) else None
+
+
+def _run(label: RunLabel) -> _Object:
+    run = label.run
+    return {
+        "id": run.id,
+        "name": label.name,
+        "source": run.source,
+        "format": run.format,
+        "date": run.date or None,
+        "system": run.system,
+    }
+
+
+def _section(section: Section) -> _Object:
+    return {
+        "id": section.id,
+        "title": section.title,
+        "baseline": section.baseline,
+        "summary": section.summary,
+        "caveats": section.caveats,
+        "columns": [_column(column) for column in section.columns],
+        "subtotals": [
+            {"label": mean.label, "geomeans": list(map(_number, mean.geomeans)), "shared": mean.counts}
+            for mean in section.subtotals
+        ],
+        "highlights": [
+            {"row": top.row.id, "column": top.column, "ratio": _number(top.ratio), "verdict": top.verdict}
+            for top in section.highlights
+        ],
+        "total_rows": section.total_rows,
+        "rows": [_row(section, index) for index in range(len(section.rows))],
+    }
+
+
+def _column(column: Column) -> _Object:
+    return {
+        "id": column.id,
+        "name": column.name,
+        "hardware": column.hardware,
+        "runs": [run.id for run in column.runs],
+        "geomean": _number(column.geomean),
+        "shared": column.shared,
+        "wins": column.wins,
+        "losses": column.losses,
+    }
+
+
+def _row(section: Section, index: int) -> _Object:
+    row = section.rows[index]
+    cells = (section.cell(index, column) for column in range(len(section.columns)))
+    return {
+        "id": row.id,
+        "name": row.name,
+        "family": row.family,
+        "parameters": row.parameters,
+        "metric": row.metric,
+        "parent": row.parent,
+        "note": row.note,
+        "run": row.run,
+        "unit": row.unit,
+        "better": row.better,
+        "cells": [_cell(cell) if cell else None for cell in cells],
+    }
+
+
+def _cell(cell: Cell) -> _Object:
+    spread = {"kind": cell.spread, "low": _number(cell.low), "high": _number(cell.high)}
+    return {
+        "value": _number(cell.value),
+        "ratio": _number(cell.ratio),
+        "p": _number(cell.p),
+        "verdict": cell.verdict,
+        "reason": cell.reason,
+        "test": cell.test or None,
+        "significant": cell.significant,
+        "like_for_like": cell.like_for_like,
+        "status": cell.status,
+        "message": cell.message,
+        "n": len(cell.samples),
+        "spread": None if cell.low is None else spread,
+        "throughput": [{"value": _number(rate.value), "unit": rate.unit} for rate in cell.throughput],
+        "reported": _reported(cell.reported) if cell.reported else None,
+    }
+
+
+def _reported(change: Change) -> _Object:
+    return {
+        "change": change.estimate,
+        "low": change.low,
+        "high": change.high,
+        "p": change.p,
+        "verdict": change.verdict,
+    }
+
+
+def _gate(gate: Gate) -> _Object:
+    findings = [
+        {
+            "kind": finding.kind,
+            "row": finding.row.id,
+            "name": finding.row.name,
+            "column": finding.column.name,
+            "detail": finding.detail,
+            "trips": finding.trips,
+        }
+        for finding in gate.findings
+    ]
+    return {
+        "outcome": gate.outcome,
+        "summary": gate.summary,
+        "percent": gate.percent,
+        "judged": gate.judged,
+        "findings": findings,
+    }

@@ -1,0 +1,68 @@
+"""The user's edits of runs, each a function from one view to the next."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from sidebench.analysis.view import View
+
+
+def pattern_for(typed: str) -> str:
+    """What is no regular expression, such as a half-typed one, is searched literally."""
+    try:
+        re.compile(typed)
+    except (re.error, OverflowError, RecursionError):
+        return re.escape(typed)
+    return typed
+
+
+def with_shown(view: View, runs: Collection[str], shown: bool) -> View:
+    others = tuple(run for run in view.hidden if run not in runs)
+    return view.changed(hidden=others if shown else (*others, *runs))
+
+
+def with_name(view: View, run: str, name: str) -> View:
+    """An empty name brings back the one from the file."""
+    others = {other: its_name for other, its_name in view.names.items() if other != run}
+    return view.changed(names=others | ({run: name.strip()} if name.strip() else {}))
+
+
+def with_moved(view: View, order: Sequence[str], runs: Collection[str], position: int) -> View:
+    """Puts `runs` in front of the run that is at `position` in `order`, the order on display."""
+    ahead = [run for run in order[: max(position, 0)] if run not in runs]
+    moved = [run for run in order if run in runs]
+    behind = [run for run in order[max(position, 0) :] if run not in runs]
+    return view.changed(order=(*ahead, *moved, *behind), by_date=False)
+
+
+def without_repeats(view: View, runs: Collection[str]) -> View:
+    groups = (tuple(run for run in group if run not in runs) for group in view.repeats)
+    return view.changed(repeats=tuple(group for group in groups if len(group) > 1))
+
+
+def with_repeats(view: View, runs: Sequence[str]) -> View:
+    return view.changed(repeats=(*without_repeats(view, runs).repeats, tuple(runs)))
+
+
+def with_ids(view: View, ids: Mapping[str, str]) -> View:
+    """The view for runs that were given other ids."""
+
+    def renamed(runs: Sequence[str]) -> tuple[str, ...]:
+        return tuple(ids.get(run, run) for run in runs)
+
+    return view.changed(
+        baselines=renamed(view.baselines),
+        hidden=renamed(view.hidden),
+        order=renamed(view.order),
+        repeats=tuple(map(renamed, view.repeats)),
+        names={ids.get(run, run): name for run, name in view.names.items()},
+    )
+
+
+def with_edits_of(view: View, other: View) -> View:
+    """Adds what `other` says of its runs and rows, and keeps the way that `view` looks at them."""
+    return view.changed(
+        hidden=view.hidden + other.hidden,
+        repeats=view.repeats + other.repeats,
+        names=other.names | view.names,
+        assumptions=other.assumptions | view.assumptions,
+    )
