@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QTextBrowser, QWidget
 
 from sidebench.analysis.comparison import Section
 from sidebench.results.text import counted, printable
-from sidebench.ui.flow import FlowLayout
+from sidebench.ui.controls import FlowLayout
 from sidebench.ui.theme import colours
 from sidebench.ui.widgets import Choice, button, clear_layout, markup, tooltip
 

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QWidget
 
 from sidebench.ui.comparing.families import FamiliesDialog
 from sidebench.ui.controller import Controller
-from sidebench.ui.controls import Chooser, labelled
-from sidebench.ui.flow import FlowLayout
+from sidebench.ui.controls import Chooser, FlowLayout, labelled
 from sidebench.workspace.edits import pattern_for
 
 if TYPE_CHECKING:
