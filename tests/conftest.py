@@ -9,12 +9,21 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+ABSENT = "the folder of public result files is absent"
+
+
+def real_cases(cases, count, arguments=1):
+    """Parameters listed from the shared folder. Without it, `count` cases are reported as skipped."""
+    if not SHARED.is_dir():
+        return [pytest.param(*[None] * arguments, marks=pytest.mark.skip(ABSENT))] * count
+    assert len(cases) >= count, f"the shared folder gives {len(cases)} cases, not {count}"
+    return cases
 
 
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("the folder of public result files is absent")
+        pytest.skip(ABSENT)
     return SHARED
 
 
@@ -30,3 +39,11 @@ def private_user_folders(tmp_path_factory, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"):
         (root / name).mkdir(mode=0o700)
         monkeypatch.setenv(name, str(root / name))
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not SHARED.is_dir():
+        skipped = sum(ABSENT in report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+        terminalreporter.write_line(
+            f"{skipped} real-file cases were skipped: {SHARED} is absent", yellow=True
+        )

@@ -7,7 +7,7 @@ import pytest
 from sidebench.formats.load import load_path
 from sidebench.results.errors import ReadError
 from sidebench.results.units import parse_unit
-from tests.conftest import SHARED
+from tests.conftest import SHARED, real_cases
 
 ENTRIES = [
     pytest.param(path.parent / name, expected, id=f"{path.parent.name}/{name}")
@@ -33,7 +33,7 @@ def containing(words, found):
     pytest.fail(f"{words} match {[m.name for _, m in matching]}")
 
 
-@pytest.mark.parametrize(("path", "expected"), ENTRIES)
+@pytest.mark.parametrize(("path", "expected"), real_cases(ENTRIES, 94, arguments=2))
 def test_expected_figures(path, expected):
     loaded = load_path(path)
     found = results(loaded.runs)
@@ -48,7 +48,8 @@ def test_expected_figures(path, expected):
         values = spot.get("all_seconds") or [spot.get("seconds", spot.get("value"))]
         assert [m.value for m in measurements] == pytest.approx(values, rel=1e-7, abs=0)
         assert measurements[-1].unit == spot.get("unit", "s")
-        assert measurements[-1].better == spot.get("better", measurements[-1].better)
+        is_rate = spot.get("unit", "s").startswith("ops/")
+        assert measurements[-1].better == spot.get("better", "higher" if is_rate else "lower")
     assert loaded.errors == []
     assert loaded.warnings == [] or path.name.endswith(".raw.csv")
 

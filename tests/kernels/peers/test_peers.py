@@ -13,7 +13,7 @@ from sidebench_kernels.backends import open_backend, why_unavailable
 from sidebench_kernels.check import check_case, check_engine
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.network import Shape
-from sidebench_kernels.peers.numpy_backend import NumpyEngine
+from sidebench_kernels.peers.numpy_backend import NumpyBackend, NumpyEngine
 from sidebench_kernels.reference import ReferenceEngine
 from sidebench_kernels.suite import Inputs, benchmarks
 from tests.kernels.cuda.problems import awkward_problem
@@ -59,15 +59,13 @@ def test_a_long_schedule_learns_the_coefficient_as_the_reference_does(peer):
 
 @pytest.mark.parametrize("family", ROWS)
 def test_each_row_matches_the_reference(peer, family):
-    check_case(peer, ROWS[family], SMALL, 7)
-
-
-@pytest.mark.parametrize("name", ["torch", "jax"])
-def test_only_the_scalar_row_is_left_out(name):
-    peer = opened(name)
-    assert [family for family, row in ROWS.items() if not peer.case(row, Inputs.of(row, SMALL))] == [
-        "calculate_k"
-    ]
+    row = ROWS[family]
+    offered = peer.case(row, Inputs.of(row, SMALL)) is not None
+    if isinstance(peer, NumpyBackend):  # its one form of the network fills the tuned rows
+        assert offered == (row.tuned or not row.uses_network)
+    else:
+        assert offered == (family != "calculate_k")
+    check_case(peer, row, SMALL, 7)
 
 
 @pytest.mark.parametrize("name", ["torch", "jax"])
