@@ -54,6 +54,7 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False):
     had_errors: bool = False  # there is a value, but some of its runs ended in an error
     samples: list[float] = field(default_factory=lambda: [])
     sampling: Sampling = "runs"
+    pairing: str = ""  # measurements that share this were made in turns: sample i of each is from round i
     count: int | None = None  # how many samples there were, where the file omits them
     interval: Interval | None = None
     deviation: float | None = None  # standard deviation of the samples

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from sidebench.analysis.paired import paired_change
+
+NOISES = {
+    "normal": lambda random, n: random.normal(0, 0.05, n),
+    "heavy tails": lambda random, n: 0.02 * random.standard_cauchy(n).clip(-100, 100),
+    "two states": lambda random, n: 0.5 * random.integers(2, size=n) + random.normal(0, 0.01, n),
+}
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_looking_after_every_round_keeps_the_error_rate(noise):
+    random, misses = np.random.default_rng(1), 0
+    for _ in range(150):
+        old, new = (np.exp(NOISES[noise](random, 60)) for _ in range(2))
+        looks = (paired_change(old[:n], 1.1 * new[:n]) for n in range(3, 61))
+        misses += any(not look.low <= np.log(1.1) <= look.high for look in looks)
+    assert misses <= 0.05 * 150
+
+
+def test_drift_that_both_sides_share_hides_nothing():
+    random = np.random.default_rng(2)
+    machine = random.lognormal(0, 0.5, 12)
+    change = paired_change(machine, 1.03 * machine * random.lognormal(0, 0.005, 12))
+    assert np.log(1.02) < change.low < change.estimate < change.high < np.log(1.04)
+    assert change.p < 1e-4
+
+
+@pytest.mark.parametrize("rounds", [4, 9, 20, 31, 200])
+def test_the_interval_leaves_out_no_change_just_when_p_is_small(rounds):
+    random = np.random.default_rng(rounds)
+    changes = [paired_change(np.ones(rounds), random.lognormal(0.5**k, 0.05, rounds)) for k in range(12)]
+    assert [each.p <= 0.05 for each in changes] == [not each.low <= 0 <= each.high for each in changes]
+    assert changes[0].p <= 0.05 < changes[-1].p
+
+
+def test_p_is_twice_the_inverse_of_the_likelihood_ratio_mixed_over_the_prior():
+    changes = np.array([0.11, 0.08, 0.13, 0.1, 0.06, 0.12])
+    t = stats.ttest_1samp(changes, 0).statistic
+    mixed = integrate.quad(lambda d: stats.nct.pdf(t, 5, d * 6**0.5) * stats.norm.pdf(d, 0, 2), -2, 12)[0]
+    assert paired_change(np.ones(6), np.exp(changes)).p == pytest.approx(2 * stats.t.pdf(t, 5) / mixed, 1e-3)
+    signs = np.where(np.arange(40) < 33, 2.0, 0.5)
+    assert paired_change(np.ones(40), signs).p == pytest.approx(2 * 41 * stats.binom.pmf(33, 40, 0.5))
+
+
+def test_equal_samples_few_samples_and_zeros():
+    assert paired_change([5] * 40, [5] * 40) == (0, 0, 0, 1)
+    assert paired_change([1, 1, 1], [2, 2, 2]).high == np.inf
+    assert paired_change([1, 1], [2, 2]) is None
+    assert paired_change([0, 1, 1], [2, 2, 2]) is None
