@@ -8,19 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sidebench_kernels.api import (
-        BackendError,
-        InputError,
-        Model,
-        Result,
-        Settings,
-        Shape,
-        Wave,
-        invert,
-        load_model,
-        save_model,
-        train,
-    )
+    from sidebench_kernels.errors import BackendError, InputError
+    from sidebench_kernels.model import Model, load_model, save_model
+    from sidebench_kernels.network import Shape
+    from sidebench_kernels.problem import Wave
+    from sidebench_kernels.training import Result, Settings, invert, train
 
 __all__ = [
     "BackendError",
@@ -38,9 +30,11 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("sidebench_kernels.api"), name)
+    if name in __all__:
+        for module in ("errors", "problem", "network", "model", "training"):  # the lightest first
+            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

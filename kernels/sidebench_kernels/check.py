@@ -1,4 +1,4 @@
-"""Holds a back end to the reference, on the machine that is about to time it."""
+"""Checks before work is timed or trained: that it fits in memory, and that it matches the reference."""
 
 from dataclasses import replace
 
@@ -16,6 +16,21 @@ RAGGED_POINTS = 203  # a multiple of no tile
 _TOLERANCE = 1e-5
 _LOSS_TOLERANCE = 1e-3
 _STEPS = 3
+
+_BYTES_PER_POINT = 160
+_BYTES_PER_WEIGHT = 64  # the check holds copies in float64, with their gradients and Adam's state
+_BYTES_PER_UNIT = 10_000  # and a few streams of every unit at a few hundred points
+
+
+def require_memory(points: int, shape: Shape) -> None:
+    """Raises MemoryError. The estimate is a low one, so that nothing is refused that would have run."""
+    import psutil  # only here, so that the kernels can be checked with NumPy and Numba alone
+
+    inputs = 2 * shape.features + shape.width * (shape.depth - 1)
+    weights, units = inputs * shape.width, inputs + shape.width
+    needed = points * _BYTES_PER_POINT + weights * _BYTES_PER_WEIGHT + units * _BYTES_PER_UNIT
+    if needed > psutil.virtual_memory().available:
+        raise MemoryError
 
 
 def require_close(

@@ -1,9 +1,10 @@
 """What every back end implements."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from sidebench_kernels.network import Weights
+from sidebench_kernels.network import Shape, Weights
 from sidebench_kernels.problem import Array, Task
 from sidebench_kernels.suite import Benchmark, Inputs
 
@@ -51,6 +52,8 @@ class Case(Protocol):
 
 
 class Backend(Protocol):
+    """A back end derives from this, and need only write the first three methods."""
+
     def describe(self) -> dict[str, str]:
         """System fields for a run: device, instruction set, threads, library versions."""
 
@@ -59,8 +62,14 @@ class Backend(Protocol):
     def case(self, benchmark: Benchmark, inputs: Inputs) -> Case | None:
         """None where it has no separate implementation of that row."""
 
+    def compile(self, rows: Sequence[Benchmark], shape: Shape) -> None:
+        """Compiles for these rows on all cores, where that saves time. Else each compiles when first run."""
+        return
+
     def peak_flops(self) -> float | None:
         """The float32 FMA rate of the hardware it uses, measured now; None if it cannot tell."""
+        return None
 
     def transfer_seconds(self, benchmark: Benchmark, inputs: Inputs) -> float | None:
         """The time to copy inputs to the device and results back; None where nothing is copied."""
+        return None

@@ -7,13 +7,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sidebench_kernels.diagnosis import diagnose
+from sidebench_kernels.diagnosis import diagnose, dominant_wavelengths, fit_waves
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.goal import Assessment, Moduli, require_points
 from sidebench_kernels.model import Complexes, Model, Problem, relative_error
 from sidebench_kernels.network import Shape, Weights
 from sidebench_kernels.problem import Array, Task, Wave, as_pairs
-from sidebench_kernels.two_waves import audit, dominant_wavelengths
 
 MIN_POSITIONS = 8
 
@@ -88,7 +87,7 @@ class MeasuredWave:
     def assess(self, model: Model, moduli: Moduli) -> Assessment:
         x, u = self.sample(_MISFIT_POINTS)
         misfit = relative_error(model.predict(x), u)
-        found = audit(1 / cmath.sqrt(model.coefficient), self._s, self._y)
+        found = fit_waves(1 / cmath.sqrt(model.coefficient), self._s, self._y)
         warnings = diagnose(model.shear_modulus, moduli, found, misfit, self._wavelengths, self._s, self._y)
         return Assessment(misfit, warnings, math.hypot(found.error, found.offset) * abs(model.shear_modulus))
 

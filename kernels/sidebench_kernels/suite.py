@@ -1,8 +1,10 @@
-"""The timing suite: its rows, and the inputs that every back end receives for them."""
+"""The timing suite: its rows, the inputs that every back end receives for them, and what a GPU must copy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from time import perf_counter
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from sidebench_kernels.problem import Array, Task, Wave, times
 
 # The closed-form wave has no residual, which would let a kernel that returns zeros pass its check.
 _DETUNING = 1.1
+_TRANSFER_TRIES = 5
 
 
 class Operation(Enum):
@@ -89,6 +92,12 @@ def benchmarks(points: Sequence[int] = ()) -> list[Benchmark]:
     ]
 
 
+def tuned_row(operation: Operation, points: int) -> Benchmark:
+    """The fastest form of an operation: tuned, cached, and one step at a time."""
+    rows = (row for row in benchmarks([points]) if row.tuned and row.cached and row.steps == 1)
+    return next(row for row in rows if row.operation is operation)
+
+
 @dataclass(frozen=True)
 class Inputs:
     """In float64; a back end converts what it needs before the clock starts."""
@@ -109,3 +118,40 @@ class Inputs:
         u_ss = times(-1 / wave.coefficient, task.y)
         detuned = wave.coefficient / _DETUNING**2
         return Inputs(wave, Weights.initial(shape, seed), task, task.s * wave.length, u, u_ss, detuned)
+
+
+def _traffic(benchmark: Benchmark, inputs: Inputs) -> tuple[list[Array], Array]:
+    """What goes to the device, and an array the size of what comes back."""
+    task = inputs.task
+    parameters = np.concatenate([array.ravel() for array in inputs.weights.named().values()])
+    traffic: dict[Operation, tuple[list[Array], Array]] = {
+        Operation.DISPLACEMENT: ([inputs.x], task.y),
+        Operation.ANALYTIC_RESIDUAL: ([inputs.x], task.y),
+        Operation.TENSOR_RESIDUAL: ([inputs.u, inputs.u_ss], task.y),
+        Operation.MSE: ([inputs.u, task.y], task.s[:1]),
+        Operation.FORWARD: ([parameters, task.s], task.y),
+        Operation.NETWORK_RESIDUAL: ([parameters, task.s], task.y),
+        Operation.TRAINING: ([parameters, task.s, task.y], parameters),
+    }
+    return traffic[benchmark.operation]
+
+
+def transfer_seconds(
+    benchmark: Benchmark, inputs: Inputs, upload: Callable[[Array], Any], download: Callable[[Any], Any]
+) -> float | None:
+    """The best of a few tries, from pageable memory. Both functions return once their copy is complete."""
+    if benchmark.operation is Operation.WAVE_NUMBER:
+        return None
+    sent, returned = _traffic(benchmark, inputs)
+    sent = [array.astype(np.float32) for array in sent]
+
+    def once() -> float:
+        result = upload(returned.astype(np.float32))  # afresh: JAX remembers an array's copy on the host
+        start = perf_counter()
+        held = [upload(array) for array in sent]
+        download(result)
+        seconds = perf_counter() - start
+        del held
+        return seconds
+
+    return min(once() for _ in range(_TRANSFER_TRIES))

@@ -1,21 +1,20 @@
-"""Runs the epochs in short stretches, so that a caller can watch, pause and stop."""
+"""`train` and `invert`. Epochs run in short stretches, so that a caller can watch, pause and stop."""
 
 import math
 from dataclasses import dataclass, replace
 from time import perf_counter
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from sidebench_kernels.backends import open_backend
-from sidebench_kernels.check import RAGGED_POINTS, check_backend
-from sidebench_kernels.cuda.availability import simulated
+from sidebench_kernels.backends import BACKENDS, open_backend
+from sidebench_kernels.check import RAGGED_POINTS, check_backend, require_memory
 from sidebench_kernels.errors import InputError
-from sidebench_kernels.goal import ACCURACY, Goal
-from sidebench_kernels.memory import require_memory
+from sidebench_kernels.goal import ACCURACY, POINTS, Goal, KnownWave
+from sidebench_kernels.inverse import MeasuredWave
 from sidebench_kernels.model import Model
 from sidebench_kernels.network import LEARNING_RATE, Shape
-from sidebench_kernels.problem import Array
+from sidebench_kernels.problem import Array, Wave
 
 SCHEDULES = ("cosine", "constant")
 
@@ -70,10 +69,6 @@ class Result:
     seconds_to_accuracy: float | None
 
 
-def is_simulated(backend: str) -> bool:
-    return backend == "cuda" and simulated()
-
-
 class Trainer:
     """Opens the back end, checks it against the reference and compiles it, all before the clock starts."""
 
@@ -82,11 +77,11 @@ class Trainer:
         require_memory(len(goal.task.s), start.weights.shape if start else settings.shape)
         weights = start.weights if start else goal.start(settings.shape, settings.seed)
         self.backend = open_backend(settings.backend, settings.threads, settings.device)
-        slow = is_simulated(settings.backend)
-        points = _SIMULATED_CHECK_POINTS if slow else RAGGED_POINTS
+        simulated = BACKENDS[settings.backend].simulated()
+        points = _SIMULATED_CHECK_POINTS if simulated else RAGGED_POINTS
         check_backend(self.backend, weights.shape, points=points)
         self._engine = self.backend.engine(weights, goal.task)
-        if not slow:
+        if not simulated:
             self._engine.train(np.zeros(1))
             self._engine.reset()
         self.model = self._good = Model.of(weights, goal.problem)
@@ -199,3 +194,24 @@ class Trainer:
         if has_true_wave and len(accurate) and self.seconds_to_accuracy is None:
             self._epochs_to_accuracy = self.epoch + int(accurate[0])
             self.seconds_to_accuracy = self.seconds + int(accurate[0]) * step_seconds
+
+
+def train(
+    wave: Wave, *, points: int = POINTS, settings: Settings | None = None, start: Model | None = None
+) -> Result:
+    """Trains a network on a closed-form wave, from fresh weights or from those of `start`."""
+    return Trainer(KnownWave(wave, points), settings or Settings(), start).run()
+
+
+def invert(
+    x: ArrayLike,
+    u: ArrayLike,
+    *,
+    frequency: float,
+    density: float = Wave.density,
+    settings: Settings | None = None,
+    start: Model | None = None,
+) -> Result:
+    """Recovers the shear modulus from complex displacements u, in any unit, measured at x, in metres."""
+    goal = MeasuredWave(x, u, frequency, density, earlier=start)
+    return Trainer(goal, settings or Settings(), start).run()

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.synthetic_waves import Sample, random_sample
 from sidebench_kernels import InputError, Settings, Shape, invert
+from sidebench_kernels.diagnosis import audit
 from sidebench_kernels.inverse import MeasuredWave
 from sidebench_kernels.training import Trainer
-from sidebench_kernels.two_waves import audit
 
 QUICK = Settings(shape=Shape(16, 16, 2), epochs=1000)
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidebench_kernels import InputError, Model, Shape, load_model, save_model
+from sidebench_kernels.model import decode_model, encode_model
 from sidebench_kernels.network import Weights
-from sidebench_kernels.weights_file import decode_model, encode_model
 
 RELEASED = Path(__file__).parent / "samples" / "weights-0.1.npz"
 MODEL = Model(weights=Weights.initial(Shape(3, 5, 2)), shear_modulus=900 - 3j, origin=-0.5, amplitude=1e-6)

@@ -19,7 +19,7 @@ from sidebench_kernels.suite import Benchmark, Inputs
 _LIBRARIES = {"Numba": "numba", "llvmlite": "llvmlite", "NumPy": "numpy"}
 
 
-class CpuBackend:
+class CpuBackend(Backend):
     def __init__(self, threads: int | None) -> None:
         self._team = Team(threads)
 
@@ -44,9 +44,6 @@ class CpuBackend:
 
     def peak_flops(self) -> float:
         return peak_flops(self._team.size)
-
-    def transfer_seconds(self, benchmark: Benchmark, inputs: Inputs) -> None:
-        return None
 
 
 def open_backend(threads: int | None, device: int | None) -> Backend:

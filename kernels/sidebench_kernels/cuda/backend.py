@@ -5,8 +5,9 @@ from importlib.metadata import version
 
 import numpy as np
 
+from sidebench_kernels import backends
 from sidebench_kernels.check import RAGGED_POINTS, check_engine, expected_output, require_close
-from sidebench_kernels.cuda import availability, driver, small
+from sidebench_kernels.cuda import driver, small
 from sidebench_kernels.cuda.cases import JOBS, case_for
 from sidebench_kernels.cuda.device import Device, Launch, Program, failures_as_messages
 from sidebench_kernels.cuda.engine import CudaEngine
@@ -14,12 +15,11 @@ from sidebench_kernels.cuda.language import SIMULATED, Floats
 from sidebench_kernels.cuda.layout import layout_of
 from sidebench_kernels.cuda.passes import Pass, Resident, fused_pass, plain_pass, tiled_pass
 from sidebench_kernels.cuda.tiling import GRADIENT, Tiling, tiling_for
-from sidebench_kernels.cuda.transfers import transfer_seconds
 from sidebench_kernels.engine import Backend, Case, Engine
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.network import Shape, Weights
 from sidebench_kernels.problem import Array, Task, Wave
-from sidebench_kernels.suite import Benchmark, Inputs, Operation
+from sidebench_kernels.suite import Benchmark, Inputs, Operation, transfer_seconds
 
 _CHECK_BLOCKS = 3  # so that each takes several tiles
 _CHECK_SQUARES_POINTS = 2003  # more than one block of the MSE takes
@@ -28,7 +28,7 @@ _PEAK_THREADS, _PEAK_BLOCKS_EACH, _PEAK_ROUNDS, _PEAK_TRIES = 256, 12, 2048, 5
 
 def open_backend(threads: int | None, device: int | None) -> Backend:
     index = device or 0
-    names = ("CUDA simulator",) if SIMULATED else driver.survey().names
+    names = ["CUDA simulator"] if SIMULATED else backends.gpu_names()
     if not 0 <= index < len(names):
         choices = ", ".join(f"{number} ({name})" for number, name in enumerate(names))
         raise BackendError(f"there is no GPU {index}; choose from {choices}")
@@ -38,10 +38,10 @@ def open_backend(threads: int | None, device: int | None) -> Backend:
 
 def _refuse_simulator() -> None:
     if SIMULATED:
-        raise BackendError(availability.SIMULATED)
+        raise BackendError(backends.SIMULATED)
 
 
-class CudaBackend:
+class CudaBackend(Backend):
     def __init__(self, device: Device, name: str) -> None:
         self._device, self._name = device, name
         self._checked: set[tuple[Shape, Tiling]] = set()

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numba import cuda
 
-from sidebench_kernels.cuda.availability import simulated
+from sidebench_kernels.cuda.driver import simulated
 
 __all__ = [
     "cuda",

@@ -9,9 +9,8 @@ import jax.extend
 import jax.numpy as jnp
 import numpy as np
 
-from sidebench_kernels.cuda.availability import how_to_install
-from sidebench_kernels.cuda.driver import driver_description
-from sidebench_kernels.cuda.transfers import transfer_seconds
+from sidebench_kernels.backends import how_to_install
+from sidebench_kernels.cuda.driver import cuda_major, driver_description
 from sidebench_kernels.engine import Backend, Case, Engine
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.network import Weights
@@ -19,7 +18,7 @@ from sidebench_kernels.peers import formulas
 from sidebench_kernels.peers.cases import PeerCase, repeated
 from sidebench_kernels.peers.jax_engine import JaxEngine, put, setting
 from sidebench_kernels.problem import Task
-from sidebench_kernels.suite import Benchmark, Inputs, Operation
+from sidebench_kernels.suite import Benchmark, Inputs, Operation, transfer_seconds
 
 _POOL_SIZE = "PJRT_NPROC"
 
@@ -51,7 +50,7 @@ def _gpu(index: int) -> Any:
     try:
         devices = jax.devices("gpu")
     except RuntimeError as error:
-        remedy = how_to_install('"jax[cuda12]"')
+        remedy = how_to_install(f"jax[cuda{cuda_major()}]")
         raise BackendError(
             f"JAX sees no GPU; it needs one, its driver and its CUDA build; {remedy}"
         ) from error
@@ -65,7 +64,7 @@ def _jitted(formula: Any) -> Any:
     return jax.jit(partial(formula, jnp))
 
 
-class JaxBackend:
+class JaxBackend(Backend):
     def __init__(self, device: Any, threads: int | None) -> None:
         self._device = device
         self._threads = threads
@@ -94,9 +93,6 @@ class JaxBackend:
         k, x = put(formulas.wave_number(inputs.wave), self._device), put(inputs.x, self._device)
         wave = None if benchmark.cached else (k, x)
         return case(lambda count: engine.start_steps(count * benchmark.steps, wave), reset=engine.reset)
-
-    def peak_flops(self) -> float | None:
-        return None
 
     def transfer_seconds(self, benchmark: Benchmark, inputs: Inputs) -> float | None:
         if self._device.platform == "cpu":

@@ -41,7 +41,7 @@ class NumpyEngine(ReferenceEngine):
         return self.step()
 
 
-class NumpyBackend:
+class NumpyBackend(Backend):
     def __init__(self, threads: int | None) -> None:
         self._threads = threads
         self._blas = ThreadpoolController().select(user_api="blas")
@@ -77,12 +77,6 @@ class NumpyBackend:
         x = inputs.x.astype(np.float32)
         steps = repeated(engine.step if benchmark.cached else lambda: engine.rebuild_and_step(inputs.wave, x))
         return PeerCase(lambda iterations: steps(iterations * benchmark.steps), self._setting, engine.reset)
-
-    def peak_flops(self) -> float | None:
-        return None
-
-    def transfer_seconds(self, benchmark: Benchmark, inputs: Inputs) -> float | None:
-        return None
 
 
 def _small_work(operation: Operation, inputs: Inputs) -> Callable[[], Any]:

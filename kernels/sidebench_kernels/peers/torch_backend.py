@@ -6,7 +6,6 @@ from functools import partial
 import torch
 
 from sidebench_kernels.cuda.driver import driver_description
-from sidebench_kernels.cuda.transfers import transfer_seconds
 from sidebench_kernels.engine import Backend, Case, Engine
 from sidebench_kernels.network import Weights
 from sidebench_kernels.peers import formulas
@@ -15,14 +14,14 @@ from sidebench_kernels.peers.formulas import Tensor
 from sidebench_kernels.peers.torch_engine import TorchEngine
 from sidebench_kernels.peers.torch_runtime import Runtime, fetch
 from sidebench_kernels.problem import Array, Task
-from sidebench_kernels.suite import Benchmark, Inputs, Operation
+from sidebench_kernels.suite import Benchmark, Inputs, Operation, transfer_seconds
 
 
 def open_backend(threads: int | None, device: int | None) -> Backend:
     return TorchBackend(Runtime(threads, device))
 
 
-class TorchBackend:
+class TorchBackend(Backend):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
 
@@ -67,9 +66,6 @@ class TorchBackend:
             return step()
 
         return rebuild_and_step
-
-    def peak_flops(self) -> float | None:
-        return None
 
     def transfer_seconds(self, benchmark: Benchmark, inputs: Inputs) -> float | None:
         def upload(array: Array) -> Tensor:

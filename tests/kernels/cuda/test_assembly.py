@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sidebench_kernels.cuda.availability import simulated
+from sidebench_kernels.cuda.driver import simulated
 
 PTXAS = next(Path(sysconfig.get_path("purelib")).glob("nvidia/cuda_nvcc/bin/ptxas*"), None)
 if PTXAS is None or simulated():

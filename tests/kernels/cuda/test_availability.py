@@ -5,17 +5,20 @@ import sys
 import pytest
 
 from sidebench_kernels import backends
-from sidebench_kernels.cuda import availability, driver
+from sidebench_kernels.cuda import driver
 from sidebench_kernels.errors import BackendError
 
 
 class StandInDriver:
-    def __init__(self, status=0, version=12040, names=()):
+    def __init__(self, status=0, version=12040, names=(), capability=(8, 6)):
         self.cuInit = lambda flags: status
         self.cuDriverGetVersion = lambda number: setattr(number._obj, "value", version)
         self.cuDeviceGetCount = lambda count: setattr(count._obj, "value", len(names))
         self.cuDeviceGet = lambda device, index: setattr(device._obj, "value", index)
         self.cuDeviceGetName = lambda name, size, device: setattr(name, "value", names[device.value].encode())
+        self.cuDeviceGetAttribute = lambda part, which, device: setattr(
+            part._obj, "value", capability[which - 75]
+        )
 
 
 @pytest.fixture
@@ -27,7 +30,7 @@ def machine(monkeypatch):
             return library
 
         monkeypatch.setattr(ctypes, "CDLL", load)
-        monkeypatch.setattr(availability, "find_spec", lambda name: extra or None)
+        monkeypatch.setattr(driver, "find_spec", lambda name: extra or None)
         monkeypatch.delenv("NUMBA_ENABLE_CUDASIM", raising=False)
         driver.survey.cache_clear()
 
@@ -44,6 +47,8 @@ def machine(monkeypatch):
         (StandInDriver(status=803), True, r"fails to start \(CUDA error 803\)"),
         (StandInDriver(version=11080, names=["A"]), True, "supports only CUDA 11"),
         (StandInDriver(version=13000, names=["A"]), False, r"^the CUDA extra.*numba-cuda\[cu13\]"),
+        (StandInDriver(version=13000, names=["Pascal"], capability=(6, 1)), False, r"numba-cuda\[cu12\]"),
+        (StandInDriver(version=13000, names=["Volta"], capability=(7, 0)), False, r"numba-cuda\[cu12\]"),
     ],
 )
 def test_what_is_missing_is_named_and_nothing_stands_in(machine, library, extra, message):
@@ -70,6 +75,15 @@ def test_a_bundle_does_not_suggest_pip(machine, monkeypatch):
     machine(StandInDriver(names=["A"]), extra=False)
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     assert backends.why_unavailable("cuda").endswith("use the Python installation of sidebench")
+
+
+def test_the_command_to_copy_suits_an_environment_made_by_uv(machine, monkeypatch):
+    machine(StandInDriver(names=["A"]), extra=False)
+    monkeypatch.setattr(sys, "executable", "/my tools/python")
+    monkeypatch.setattr(backends, "find_spec", lambda name: None)
+    monkeypatch.setattr(backends.shutil, "which", lambda name: name)
+    assert backends.install_command("cuda") == 'uv pip install --python "/my tools/python" "numba-cuda[cu12]"'
+    assert backends.install_command("cpu") is None
 
 
 def test_asking_imports_no_heavy_library():

@@ -26,9 +26,8 @@ from sidebench.training.order import Order
 from sidebench.training.wording import format_error, format_modulus
 from sidebench_kernels.diagnosis import SIGN_CONVENTION
 from sidebench_kernels.errors import BackendError
-from sidebench_kernels.model import Model
+from sidebench_kernels.model import Model, encode_model, load_model
 from sidebench_kernels.training import Result, Trainer
-from sidebench_kernels.weights_file import encode_model, load_model
 
 _EXAMPLES = """examples:
   sidebench train --save wave.npz

@@ -14,10 +14,9 @@ from sidebench.timing.machine import describe_machine
 from sidebench.timing.plan import Contestant, Plan
 from sidebench.timing.sampler import Sampler
 from sidebench_kernels.backends import open_backend
-from sidebench_kernels.check import RAGGED_POINTS, check_backend, check_case
+from sidebench_kernels.check import RAGGED_POINTS, check_backend, check_case, require_memory
 from sidebench_kernels.engine import Backend
 from sidebench_kernels.errors import BackendError, InputError
-from sidebench_kernels.memory import require_memory
 from sidebench_kernels.suite import Benchmark, Inputs
 
 _LARGEST_CHECK = 4099  # enough to reach the threaded paths, and still quick in float64

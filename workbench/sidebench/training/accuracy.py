@@ -7,8 +7,9 @@ from sidebench.results.names import split_name
 from sidebench.timing.load import Load
 from sidebench.timing.machine import describe_machine
 from sidebench.training.order import Order
+from sidebench_kernels.backends import BACKENDS
 from sidebench_kernels.goal import ACCURACY
-from sidebench_kernels.training import Result, Trainer, is_simulated
+from sidebench_kernels.training import Result, Trainer
 
 TARGET = f"{ACCURACY:.0e}".replace("e-0", "e-")
 
@@ -18,7 +19,7 @@ def why_untimed(order: Order) -> str | None:
         return "measurements have no true wave to be accurate against"
     if order.weights is not None:
         return "loaded weights would have a head start"
-    if is_simulated(order.settings.backend):
+    if BACKENDS[order.settings.backend].simulated():
         return "the CUDA simulator's times say nothing about a GPU"
     return None
 

@@ -13,9 +13,9 @@ from sidebench.training.accuracy import accuracy_run
 from sidebench.training.curves import Curves, curves_of
 from sidebench.training.exports import prediction_csv
 from sidebench.training.order import Order
+from sidebench_kernels.model import encode_model, load_model
 from sidebench_kernels.problem import Array
 from sidebench_kernels.training import Trainer
-from sidebench_kernels.weights_file import encode_model, load_model
 
 JOB = "sidebench.training.job:train"
 

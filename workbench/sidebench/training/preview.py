@@ -8,8 +8,7 @@ from sidebench.training.curves import Curves, Trace, curves_of, target_of
 from sidebench.training.exports import prediction_csv
 from sidebench.training.order import Order
 from sidebench_kernels.errors import InputError
-from sidebench_kernels.model import Model
-from sidebench_kernels.weights_file import load_model
+from sidebench_kernels.model import Model, load_model
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,7 @@ from sidebench.ui.train.record import Record
 from sidebench.ui.train.session import State, TrainSession
 from sidebench.ui.widgets import Banner
 from sidebench_kernels.errors import InputError
-from sidebench_kernels.weights_file import load_model
+from sidebench_kernels.model import load_model
 
 _WEIGHTS, _CSV = "Weights (*.npz)", "CSV (*.csv)"
 _MEASUREMENTS = "Measurements (*.csv *.tsv *.txt *.dat)"
