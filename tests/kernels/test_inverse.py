@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.synthetic_waves import Sample, random_sample
 from sidebench_kernels import InputError, Settings, Shape, invert
-from sidebench_kernels.diagnosis import audit
+from sidebench_kernels.diagnosis import fit_waves
 from sidebench_kernels.inverse import MeasuredWave
 from sidebench_kernels.training import Trainer
 
@@ -55,7 +55,7 @@ def test_the_standard_error_matches_the_scatter_over_noise():
     audits = []
     for seed in range(200):
         x, u = Sample(seed=seed, reflection=0.5).measure()
-        audits.append(audit(120 * np.pi * cmath.sqrt(1040 / (2500 + 500j)) * x[-1], x / x[-1], u))
+        audits.append(fit_waves(120 * np.pi * cmath.sqrt(1040 / (2500 + 500j)) * x[-1], x / x[-1], u))
     _, offsets, errors, patterns = np.transpose(audits)
     assert patterns.max() < 0.003
     assert np.sqrt(np.mean(offsets**2)) == pytest.approx(errors.mean(), rel=0.15)
