@@ -1,6 +1,14 @@
-"""What the user chose to see. It is stored in .sidebench documents: never rename a field."""
+"""What the user chose to see. It is stored in .sidebench documents: never rename a field.
+
+A field's `Option` is its whole description: the flag, its help and the keyword of `sidebench.compare` follow
+from it. The field's type says how it is given: a bool is a switch, a tuple may be repeated, a dict takes
+KEY=VALUE, and a Literal lists the choices.
+"""
 
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import isfinite
 from typing import Annotated, Any
 
 import msgspec
@@ -9,6 +17,32 @@ from sidebench.results.errors import ReadError
 from sidebench.results.model import Direction
 
 EVERY_ROW = "*"
+AUTOMATIC = "auto"
+
+
+@dataclass(frozen=True)
+class Option:
+    flag: str
+    metavar: str
+    help: str
+    parse: Callable[[str], Any] = str  # of the value, or each value; a ValueError's text is shown
+    names_runs: bool = False  # its items or keys are runs, which a file or folder may stand for
+
+
+def percent(text: str) -> float:
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = -1
+    if not (isfinite(value) and value >= 0):
+        raise ValueError(f"{text!r} is not a percentage of 0 or more, such as 5 or 2.5")
+    return value
+
+
+def direction(text: str) -> str:
+    if text not in ("higher", "lower"):
+        raise ValueError(f"{text!r} is neither higher nor lower")
+    return text
 
 
 class Assumption(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -21,25 +55,53 @@ class Assumption(msgspec.Struct, frozen=True, omit_defaults=True):
 class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Runs and columns are referred to by id or by displayed name; references to absent ones are ignored."""
 
-    columns: str = ""  # a parameter whose values are the columns; "" for a column per run
-    families: tuple[str, ...] = ()  # or else these families, groups or functions
-    baselines: tuple[str, ...] = ()  # each section takes the first of these that it has
-    filter: str = ""  # a regular expression, searched in row names whatever their case
-    only_changes: bool = False
-    threshold: Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)] = 2.0  # percent
-    hidden: tuple[str, ...] = ()
-    order: tuple[str, ...] = ()  # these runs come first
-    by_date: bool = False  # the other runs follow oldest first, not in the order of opening
-    names: dict[str, str] = {}  # run → its new name
-    label_by: str = ""  # a system field that names the runs
-    where: dict[str, str] = {}  # system field → text that it must contain
-    repeats: tuple[tuple[str, ...], ...] = ()  # groups of runs that become one column
-    subtotals: str = ""  # a parameter
-    common_rows: bool = False  # take means over the rows that all columns share
-    # "" groups by family. Else "name", or a key of selection.SORT_KEYS, alone or as KEY:COLUMN.
-    sort: str = ""
-    descending: bool = False
-    assumptions: dict[str, Assumption] = {}  # row id, or EVERY_ROW
+    columns: Annotated[str, Option("--columns", "PARAMETER", "a column for each value of the parameter")] = ""
+    families: Annotated[
+        tuple[str, ...], Option("--family", "NAME", "a column for this family, group or function")
+    ] = ()
+    # Each section takes the first of these that it has.
+    baselines: Annotated[
+        tuple[str, ...],
+        Option("--baseline", "NAME", "the column that ratios refer to (default: each section's first)"),
+    ] = ()
+    filter: Annotated[str, Option("--filter", "REGEX", "only rows whose name matches, in any case")] = ""
+    only_changes: Annotated[bool, Option("--only-changes", "", "only rows that changed")] = False
+    threshold: Annotated[
+        float,
+        msgspec.Meta(ge=0, le=sys.float_info.max),
+        Option("--threshold", "PERCENT", "the least change that counts (default: 2)", percent),
+    ] = 2.0
+    hidden: Annotated[tuple[str, ...], Option("--hide", "RUN", "leave this run out", names_runs=True)] = ()
+    order: Annotated[tuple[str, ...], Option("--order", "RUN", "these runs come first", names_runs=True)] = ()
+    by_date: Annotated[bool, Option("--by-date", "", "the oldest run comes first")] = False
+    names: Annotated[
+        dict[str, str], Option("--rename", "RUN=NAME", "give a run another name", names_runs=True)
+    ] = {}
+    label_by: Annotated[str, Option("--label-by", "FIELD", "name the runs after a system field")] = ""
+    where: Annotated[
+        dict[str, str], Option("--where", "FIELD=TEXT", "only runs whose system field contains the text")
+    ] = {}
+    repeats: Annotated[
+        tuple[tuple[str, ...], ...],
+        Option("--repeats", "RUN,RUN...", f"make these runs one column; '{AUTOMATIC}' finds them"),
+    ] = ()
+    subtotals: Annotated[
+        str, Option("--subtotals", "PARAMETER", "a mean for each of its values; or 'family'")
+    ] = ""
+    common_rows: Annotated[
+        bool, Option("--common-rows", "", "take the means over the rows that all columns share")
+    ] = False
+    # "" groups by family.
+    sort: Annotated[
+        str, Option("--sort", "KEY[:COLUMN]", "by name, value, ratio, spread, p, reported-change and more")
+    ] = ""
+    descending: Annotated[bool, Option("--descending", "", "reverse the sort")] = False
+    # By row id, or EVERY_ROW.
+    assumptions: Annotated[
+        dict[str, Assumption],
+        Option("--unit", "[ROW=]UNIT", "for every row, or this row, whose file does not say"),
+        Option("--better", "[ROW=]higher|lower", "likewise", direction),
+    ] = {}
 
     def changed(self, **fields: Any) -> "View":
         return msgspec.structs.replace(self, **fields)

@@ -4,11 +4,9 @@ import argparse
 from pathlib import Path
 
 from sidebench.analysis.comparison import Section
-from sidebench.cli.console import report
-from sidebench.cli.inputs import check_output
+from sidebench.cli.console import Status, report
+from sidebench.cli.inputs import add_view_options, check_output, comparison_from
 from sidebench.cli.qt_start import start_qt
-from sidebench.cli.status import Status
-from sidebench.cli.view_options import add_view_options, comparison_from
 from sidebench.results.errors import SidebenchError, ViewError
 from sidebench.ui.charts.figure import Figure
 from sidebench.ui.charts.kinds.catalogue import KINDS, best_kind, chart, kinds_for
@@ -41,7 +39,8 @@ def run(arguments: argparse.Namespace) -> Status:
             raise SidebenchError("--along and --throughput belong to --kind scaling")
         arguments.kind = "scaling"
     check_output(arguments.output, arguments.paths)
-    sections = comparison_from(arguments).sections
+    comparison, status = comparison_from(arguments)
+    sections = comparison.sections
     if not any(section.rows for section in sections):
         raise ViewError("no row matches the view, so there is nothing to draw")
     figures = [_figure(section, arguments) for section in sections if section.rows]
@@ -52,7 +51,6 @@ def run(arguments: argparse.Namespace) -> Status:
     _write(figures, arguments.output)
     for line in lines:
         report(f"note: {line}")
-    status: Status = arguments.status
     return status
 
 

@@ -1,26 +1,25 @@
 """sidebench compare: a comparison in the terminal, as a report, or as a gate."""
 
 import argparse
-import atexit
 import codecs
-import gc
 import os
+import shlex
 import shutil
 import sys
 from contextlib import suppress
 
-from sidebench.analysis.comparer import Comparer
 from sidebench.analysis.comparison import Comparison, Section
-from sidebench.analysis.gate import Gate, check_gate
+from sidebench.analysis.gate import Gate
+from sidebench.analysis.options import KEYWORDS
 from sidebench.analysis.systems import system_fields
-from sidebench.cli.console import emit, report
-from sidebench.cli.hints import hints
-from sidebench.cli.inputs import check_output, output_path
-from sidebench.cli.status import Status
-from sidebench.cli.view_options import add_view_options, comparer_from, percent
-from sidebench.present.formats import FORMATS, SUFFIXES, Format, encoded, render
+from sidebench.analysis.view import View
+from sidebench.api import ComparisonResult, compare
+from sidebench.cli.console import Status, emit, output_path, report
+from sidebench.cli.inputs import add_view_options, check_output, percent, read_inputs, status_of, view_options
+from sidebench.present.formats import FORMATS, SUFFIXES, encoded, render
 from sidebench.present.terminal import render_hints
 from sidebench.present.text_table import Screen
+from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import write_atomically
 from sidebench.results.text import printable
@@ -32,6 +31,7 @@ examples:
   sidebench compare log.txt --family sort --family sort_parallel
   sidebench compare ryzen.txt i7.txt --subtotals Device --systems
   sidebench compare saved.sidebench -o report.html
+  sidebench compare ryzen.txt i7.txt --columns Device -o devices.sidebench
   cargo bench | sidebench compare main.log - --fail-on-regression 5
 
 exit status:
@@ -47,9 +47,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s PATH... [options]"
     parser.epilog = _EXAMPLES
     add_view_options(parser)
+    add_output_options(parser)
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("output")
     output.add_argument("--format", choices=FORMATS, help="default: by the suffix of OUT, or else table")
-    output.add_argument("-o", "--output", type=output_path, metavar="OUT", help="write to this file")
+    output.add_argument(
+        "-o", "--output", type=output_path, metavar="OUT", help=f"a report, or the runs and view as {SUFFIX}"
+    )
     output.add_argument("--systems", action="store_true", help="list the systems, differences first")
     gate = parser.add_argument_group("gate")
     gate.add_argument(
@@ -62,54 +68,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Status:
-    # Nearly all that is made here lives to the end, so looking for garbage, now or on exit, only costs time.
-    atexit.register(gc.freeze)
-    gc.disable()
-    try:
-        return _compare(arguments)
-    finally:
-        gc.enable()
-
-
-def _compare(arguments: argparse.Namespace) -> Status:
-    format = arguments.format or _format_by_suffix(arguments)
-    gating = arguments.fail_on_regression is not None
-    if arguments.allow_missing and not gating:
-        raise SidebenchError("--allow-missing needs --fail-on-regression")
+    check_output_options(arguments)
     check_output(arguments.output, arguments.paths)
-    # A view that was saved for one input could turn the gate round, or hide the other input from it.
-    comparer, view = comparer_from(arguments, saved_view=not gating or len(arguments.paths) == 1)
-    comparison = comparer.compare(view)
-    gate = _gate(comparer, comparison, arguments) if gating else None
-    if arguments.output:
-        text = render(comparison, format, systems=arguments.systems, gate=gate)
+    options = view_options(arguments)
+    runs = read_inputs(arguments.paths)
+    # The report must show the view that the gate judges.
+    if arguments.fail_on_regression is not None and len(arguments.paths) > 1:
+        if runs._view and not arguments.ignore_saved_view:
+            report("note: a gate on several inputs does not use a saved view")
+        options["ignore_saved_view"] = True
+    return max(deliver(compare(runs, **options), arguments, with_hints=True), status_of(runs))
+
+
+def check_output_options(arguments: argparse.Namespace) -> None:
+    if not arguments.format and (suffix := _suffix(arguments)) in (".png", ".svg", ".pdf"):
+        raise SidebenchError(f"this command writes no {suffix} file; `sidebench chart` does")
+    if arguments.allow_missing and arguments.fail_on_regression is None:
+        raise SidebenchError("--allow-missing needs --fail-on-regression")
+
+
+def deliver(result: ComparisonResult, arguments: argparse.Namespace, *, with_hints: bool = False) -> Status:
+    """Does what the output options ask. Hints name view options, so they suit a command that has those."""
+    gate = None
+    if arguments.fail_on_regression is not None:
+        gate = result.gate(arguments.fail_on_regression, allow_missing=arguments.allow_missing)
+    format = arguments.format or SUFFIXES.get(_suffix(arguments), "table")
+    if not arguments.format and _suffix(arguments) == SUFFIX:
+        result.save(arguments.output)
+    elif arguments.output:
+        text = result.report(format, gate=gate, systems=arguments.systems)
         with suppress(BrokenPipeError):  # OUT may be a pipe, and the gate's status must outlive it
             write_atomically(arguments.output, encoded(text, format))
     elif format == "table":
-        _print_table(comparer, comparison, arguments.systems, with_hints=not gating)
+        _print_table(result, arguments.systems, with_hints=with_hints and gate is None)
     else:
-        emit(encoded(render(comparison, format, gate=gate), format))
-    if gate:
-        _report_gate(gate)
-    status: Status = _STATUSES[gate.outcome] if gate else arguments.status
-    return status
+        emit(encoded(result.report(format, gate=gate), format))
+    if gate is None:
+        return Status.DONE
+    _report_gate(gate._gate)
+    return _STATUSES[gate.outcome]
 
 
-def _format_by_suffix(arguments: argparse.Namespace) -> Format:
-    suffix = arguments.output.suffix.lower() if arguments.output else ""
-    if suffix in (".png", ".svg", ".pdf", ".sidebench"):
-        command = "convert" if suffix == ".sidebench" else "chart"
-        raise SidebenchError(f"compare writes no {suffix} file; `sidebench {command}` does")
-    return SUFFIXES.get(suffix, "table")
-
-
-def _gate(comparer: Comparer, comparison: Comparison, arguments: argparse.Namespace) -> Gate:
-    if comparison.view.only_changes:
-        comparison = comparer.compare(comparison.view.changed(only_changes=False))
-    gate = check_gate(comparison, arguments.fail_on_regression, allow_missing=arguments.allow_missing)
-    if arguments.status != Status.DONE:
-        gate.faults.insert(0, "an input could not be read")
-    return gate
+def _suffix(arguments: argparse.Namespace) -> str:
+    return str(arguments.output.suffix).lower() if arguments.output else ""
 
 
 def _report_gate(gate: Gate) -> None:
@@ -124,11 +125,12 @@ def _report_gate(gate: Gate) -> None:
     report(printable(gate.summary))
 
 
-def _print_table(comparer: Comparer, comparison: Comparison, systems: bool, *, with_hints: bool) -> None:
-    screen = _screen()
+def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -> None:
+    comparison, screen = result._comparison, _screen()
     text = render(comparison, "table", width=screen.width, colour=screen.colour, systems=systems)
     if with_hints:
-        found = hints(comparer, comparison)
+        offers = result._comparer.offers(comparison.view)
+        found = [(offer.text, _options_for(offer.view, comparison)) for offer in offers]
         if not systems and any(map(_systems_differ, comparison.sections)):
             found.append(("What differs between these systems", "--systems"))
         text += render_hints(found, screen)
@@ -136,6 +138,35 @@ def _print_table(comparer: Comparer, comparison: Comparison, systems: bool, *, w
     if not codecs.lookup(encoding).name.startswith("utf"):
         text = text.translate({code: plain for code, plain in _STAND_INS.items() if _lacks(encoding, code)})
     emit(text.encode(encoding, "backslashreplace"))
+
+
+def _options_for(wanted: View, comparison: Comparison) -> str:
+    """The options that lead from the comparison's view to the wanted one, with names in place of ids."""
+    names = {label.run.id: label.name for label in comparison.runs if "," not in label.name}
+    columns = {column.id: column.name for section in comparison.sections for column in section.columns}
+    words = []
+    for keyword in KEYWORDS.values():
+        flag = keyword.option.flag
+        now, then = getattr(comparison.view, keyword.field), getattr(wanted, keyword.field)
+        if now == then:
+            continue
+        if keyword.kind is bool:
+            words += [flag] if then else []
+            continue
+        if keyword.field == "repeats":
+            values = [",".join(names.get(run, run) for run in group) for group in then if group not in now]
+        elif keyword.field == "sort":
+            key, _, column = then.partition(":")
+            values = [f"{key}:{columns.get(column, column)}" if column and len(columns) > 1 else key]
+        elif keyword.kind is dict:
+            values = [f"{names.get(key, key)}={each}" for key, each in then.items() if now.get(key) != each]
+        elif keyword.kind is tuple:
+            new = then[:1] if keyword.field == "baselines" else [each for each in then if each not in now]
+            values = [names.get(each, each) for each in new]
+        else:
+            values = [str(then)]
+        words += [flag + ("=" if value.startswith("-") else " ") + shlex.quote(value) for value in values]
+    return " ".join(words)
 
 
 def _systems_differ(section: Section) -> bool:

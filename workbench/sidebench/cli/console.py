@@ -1,14 +1,32 @@
-"""Results for standard output; warnings and errors for standard error.
+"""What a command gives back: results on standard output, messages on standard error, and an exit status.
 
 A closed pipe ends the writing but not the command, whose exit status must still be the true one.
 """
 
 import os
 import sys
+from enum import IntEnum
+from pathlib import Path
 from typing import TextIO
 
 from sidebench.results.errors import WriteError
 from sidebench.results.text import printable
+
+STANDARD_STREAM = "-"
+
+
+class Status(IntEnum):
+    DONE = 0
+    GATE_TRIPPED = 1
+    BAD_INPUT = 2
+    BACKEND_FAILED = 3
+    INTERNAL_ERROR = 4
+    INTERRUPTED = 130
+
+
+def output_path(text: str) -> Path | None:
+    """The argparse type of -o. None stands for standard output."""
+    return None if text == STANDARD_STREAM else Path(text)
 
 
 def report(message: str) -> None:

@@ -2,9 +2,8 @@
 
 import argparse
 
-from sidebench.cli.console import emit
-from sidebench.cli.inputs import add_paths, check_output, load_inputs, output_path
-from sidebench.cli.status import Status
+from sidebench.cli.console import Status, emit, output_path
+from sidebench.cli.inputs import add_paths, check_output, read_inputs, status_of
 from sidebench.results.document import encode_document, write_document
 
 _EXAMPLES = """\
@@ -25,10 +24,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Status:
     check_output(arguments.output, arguments.paths)
-    inputs = load_inputs(arguments.paths)
-    view = inputs.view.to_stored() if inputs.view else None
+    runs = read_inputs(arguments.paths)
     if arguments.output:
-        write_document(arguments.output, inputs.runs, view)
+        write_document(arguments.output, runs, runs._view)
     else:
-        emit(encode_document(inputs.runs, view))
-    return inputs.status
+        emit(encode_document(runs, runs._view))
+    return status_of(runs)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sidebench.cli.status import Status
+from sidebench.cli.console import Status
 from sidebench.desktop.associations import set_installed
 
 

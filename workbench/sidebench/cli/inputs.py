@@ -1,32 +1,30 @@
-"""Reads the files named on a command line."""
+"""The paths and view options that several commands share."""
 
 import argparse
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from sidebench.analysis.view import View
-from sidebench.cli.console import report
-from sidebench.cli.status import Status
+from sidebench.analysis.comparison import Comparison
+from sidebench.analysis.options import KEYWORDS, parse_options
+from sidebench.analysis.view import percent as parse_percent
+from sidebench.api import RunList, compare, joined, read, run_list
+from sidebench.cli.console import STANDARD_STREAM, Status, report
+from sidebench.cli.console import output_path as output_path
 from sidebench.formats.folders import list_folder
-from sidebench.formats.load import Loaded, load_bytes, load_path
+from sidebench.formats.load import Loaded, load_bytes
 from sidebench.results.errors import ReadError, SidebenchError
 from sidebench.results.files import refuse_overwriting
-from sidebench.results.identity import identified
 from sidebench.results.limits import MAX_BYTES
-from sidebench.results.model import Run
-
-STANDARD_STREAM = "-"
 
 
-@dataclass
-class Inputs:
-    runs: list[Run]
-    view: View | None  # the first that a document brought
-    status: Status  # BAD_INPUT if anything was unreadable
-    ids: dict[str, list[str]] = field(default_factory=dict)  # of the runs behind each path, as it was typed
+def percent(text: str) -> float:
+    try:
+        return parse_percent(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +33,61 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def output_path(text: str) -> Path | None:
-    """The argparse type of -o. None stands for standard output."""
-    return None if text == STANDARD_STREAM else Path(text)
+def add_view_options(parser: argparse.ArgumentParser) -> None:
+    parser.allow_abbrev = False  # a new option must not break a script's abbreviation
+    add_paths(parser)
+    group = parser.add_argument_group("view (* may be repeated)")
+    group.add_argument(
+        "--ignore-saved-view", action="store_true", help="do not start from a .sidebench document's view"
+    )
+    for keyword in KEYWORDS.values():
+        option = keyword.option
+        if keyword.kind is bool:
+            group.add_argument(option.flag, action="store_true", default=None, help=option.help)
+        elif keyword.kind is str:
+            group.add_argument(option.flag, metavar=option.metavar, help=option.help)
+        else:
+            group.add_argument(option.flag, action="append", metavar=option.metavar, help=f"* {option.help}")
+
+
+def view_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `compare`. A mistake is refused now, before a pipe is waited for."""
+    options = {name: getattr(arguments, name) for name in KEYWORDS}
+    parse_options(options)
+    return options | {"ignore_saved_view": arguments.ignore_saved_view}
+
+
+def comparison_from(arguments: argparse.Namespace) -> tuple[Comparison, Status]:
+    options = view_options(arguments)
+    runs = read_inputs(arguments.paths)
+    return compare(runs, **options)._comparison, status_of(runs)
+
+
+def read_inputs(paths: Sequence[str]) -> RunList:
+    """Reports each unreadable path and goes on with the rest. Raises if none is left."""
+    if paths.count(STANDARD_STREAM) > 1:
+        raise SidebenchError("standard input can be named only once")
+    runs = joined(map(_read, paths))
+    for message in (*(f"warning: {warning}" for warning in runs.warnings), *runs.errors):
+        report(message)
+    if not runs:
+        raise ReadError("no results were read")
+    return runs
+
+
+def _read(path: str) -> RunList:
+    try:
+        if path != STANDARD_STREAM:
+            return read(path)
+        if not sys.stdin:
+            raise ReadError("standard input is closed")
+        return run_list(load_bytes(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input"), path)
+    except ReadError as error:
+        return run_list(Loaded([], errors=[str(error)]), path)
+
+
+def status_of(runs: RunList) -> Status:
+    return Status.BAD_INPUT if runs.errors else Status.DONE
 
 
 def check_output(output: Path | None, paths: Sequence[str]) -> None:
@@ -56,48 +106,3 @@ def _files_behind(path: str) -> list[Path]:
     listing = list_folder(Path(path), lambda: None)
     baselines = [folder for folders in listing.criterion.values() for folder in folders]
     return [*listing.files, *(file for folder in baselines for file in folder.iterdir())]
-
-
-def load_inputs(paths: Sequence[str]) -> Inputs:
-    """Reports each unreadable path and goes on with the rest. Raises if none is left."""
-    if paths.count(STANDARD_STREAM) > 1:
-        raise SidebenchError("standard input can be named only once")
-    inputs = Inputs([], None, Status.DONE)
-    for path in paths:
-        try:
-            loaded = _load(path)
-        except ReadError as error:
-            loaded = Loaded([], [], [str(error)], None)
-        _join(inputs, loaded, path)
-    if not inputs.runs:
-        raise ReadError("no results were read")
-    return inputs
-
-
-def _load(path: str) -> Loaded:
-    if not path:  # an unset shell variable, which Path would take for the current folder
-        raise ReadError("an empty argument names no file")
-    if path != STANDARD_STREAM:
-        return load_path(Path(path))
-    if not sys.stdin:
-        raise ReadError("standard input is closed")
-    return load_bytes(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
-
-
-def _join(inputs: Inputs, loaded: Loaded, path: str) -> None:
-    for warning in loaded.warnings:
-        report(f"warning: {warning}")
-    for error in loaded.errors:
-        report(error)
-        inputs.status = Status.BAD_INPUT
-    runs = identified(loaded.runs, (run.id for run in inputs.runs))
-    inputs.runs += runs
-    inputs.ids.setdefault(path, []).extend(run.id for run in runs)
-    if loaded.view and inputs.view is not None:
-        report(f"warning: {path}: its saved view is not used, as an earlier document has one")
-    elif loaded.view:
-        try:
-            inputs.view = View.from_stored(loaded.view)
-        except ReadError as damage:
-            report(f"{path}: {damage}")
-            inputs.status = Status.BAD_INPUT

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from sidebench import __version__
-from sidebench.cli.console import discard, report
-from sidebench.cli.status import Status
+from sidebench.cli.console import Status, discard, report
 from sidebench.results.errors import SidebenchError
 from sidebench_kernels.errors import BackendError, InputError
 

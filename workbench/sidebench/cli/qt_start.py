@@ -5,8 +5,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from sidebench.cli.console import report
-from sidebench.cli.status import Status
+from sidebench.cli.console import Status, report
 from sidebench.desktop.libraries import cure, missing_libraries
 from sidebench.results.errors import SidebenchError
 

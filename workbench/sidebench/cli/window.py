@@ -8,9 +8,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidebench.cli.console import report
+from sidebench.cli.console import Status, report
 from sidebench.cli.qt_start import start_qt
-from sidebench.cli.status import Status
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import refuse_overwriting
 

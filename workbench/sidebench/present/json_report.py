@@ -23,7 +23,7 @@ def render_json(comparison: Comparison, gate: Gate | None) -> str:
         "runs": [_run(label) for label in shown],
         "system_differences": [field.name for field in fields if field.differs],
         "threshold": comparison.view.threshold,
-        "gate": _gate(gate) if gate else None,
+        "gate": gate_object(gate) if gate else None,
     }
     # json copes with a file name that is not valid Unicode; msgspec indents many times faster.
     compact = json.dumps(content, allow_nan=False, ensure_ascii=False).encode(errors="replace")
@@ -130,7 +130,7 @@ def _reported(change: Change) -> _Object:
     }
 
 
-def _gate(gate: Gate) -> _Object:
+def gate_object(gate: Gate) -> _Object:
     findings = [
         {
             "kind": finding.kind,

@@ -1,0 +1,205 @@
+"""The public Python API, which the command line calls too. It prints nothing: doubts travel as data."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sidebench.analysis.comparer import Comparer
+from sidebench.analysis.gate import Gate, Outcome, check_gate
+from sidebench.analysis.options import KEYWORDS, apply_options, parse_options
+from sidebench.analysis.view import View
+from sidebench.analysis.view import percent as parse_percent
+from sidebench.formats.load import Loaded, load_path
+from sidebench.present.formats import FORMATS, Format, render
+from sidebench.results.document import write_document
+from sidebench.results.errors import ReadError, SidebenchError, ViewError, WriteError
+from sidebench.results.files import refuse_overwriting
+from sidebench.results.identity import identified
+from sidebench.results.model import Measurement, Run
+
+__all__ = ["Measurement", "ReadError", "Run", "SidebenchError", "ViewError", "WriteError"]
+
+PathName: TypeAlias = str | os.PathLike[str]
+_Word: TypeAlias = PathName | float | Run
+OptionValue: TypeAlias = _Word | Iterable[_Word | Iterable[_Word]] | Mapping[str, _Word] | None
+
+
+class RunList(list[Run]):
+    """Runs, with what there is to say about reading them."""
+
+    def __init__(self, runs: Iterable[Run] = ()) -> None:
+        super().__init__(runs)
+        self.warnings: list[str] = []  # such as rows that were left out
+        self.errors: list[str] = []  # the files of a folder that could not be read
+        self._view: dict[str, Any] | None = None  # the first that a document brought
+        self._held: dict[str, list[str]] = {}  # the ids of the runs behind each path, as it was given
+
+    def __add__(self, other: Iterable[Run]) -> "RunList":  # type: ignore[override]
+        return joined([self, other if isinstance(other, RunList) else RunList(other)])
+
+
+def run_list(loaded: Loaded, path: str) -> RunList:
+    runs = RunList(loaded.runs)
+    runs.warnings, runs.errors = list(loaded.warnings), list(loaded.errors)
+    runs._held[path] = [run.id for run in runs]
+    try:
+        View.from_stored(loaded.view)
+        runs._view = loaded.view
+    except ReadError as damage:
+        runs.errors.append(f"{path}: {damage}")
+    return runs
+
+
+def joined(parts: Iterable[RunList]) -> RunList:
+    """One list, in which every run has an id of its own."""
+    parts = list(parts)
+    whole = RunList(identified(run for part in parts for run in part))
+    given = iter(whole)
+    for part in parts:
+        ids = {run.id: next(given).id for run in part}
+        for path, held in part._held.items():
+            whole._held.setdefault(path, []).extend(ids[run] for run in held if run in ids)
+        whole.warnings += part.warnings
+        whole.errors += part.errors
+        if part._view and whole._view:
+            path = next(iter(part._held))
+            whole.warnings.append(f"{path}: its saved view is not used, as an earlier document has one")
+        whole._view = whole._view or part._view
+    return whole
+
+
+def read(*paths: PathName) -> RunList:
+    """The runs in result files and folders, in any format that sidebench knows.
+
+    Raises ReadError for a path that gives no results.
+    """
+    return joined(map(_read_path, paths))
+
+
+def _read_path(path: PathName) -> RunList:
+    name = os.fspath(path)
+    if not name:  # an unset variable, which Path would take for the current folder
+        raise ReadError("an empty argument names no file")
+    return run_list(load_path(Path(name).expanduser()), name)
+
+
+def compare(
+    runs: PathName | Run | Iterable[PathName | Run | RunList],
+    /,
+    *,
+    ignore_saved_view: bool = False,
+    **options: OptionValue,
+) -> "ComparisonResult":
+    """Compares runs, or the runs in files and folders.
+
+    Raises ReadError as `read` does, and ViewError for an option that cannot be used. The options are those
+    of `sidebench compare`. One marked * also takes a list or, in place of KEY=VALUE, a dict.
+    """
+    parsed = parse_options(options)
+    items = [runs] if isinstance(runs, str | os.PathLike | Run | RunList) else runs
+    every = joined(
+        each if isinstance(each, RunList) else RunList([each]) if isinstance(each, Run) else _read_path(each)
+        for each in items
+    )
+    if not every:
+        raise ReadError("there are no runs to compare")
+    return ComparisonResult(every, parsed, None if ignore_saved_view else every._view)
+
+
+compare.__doc__ = (compare.__doc__ or "") + "".join(
+    f"\n    {name}{' *' if keyword.kind in (tuple, dict) else ''}: {keyword.option.help}"
+    for name, keyword in KEYWORDS.items()
+)
+
+
+@dataclass(frozen=True)
+class GateResult:
+    """Whether a comparison may pass a CI job."""
+
+    outcome: Outcome
+    summary: str
+    findings: list[dict[str, Any]] = field(repr=False)  # as in the JSON report
+    _gate: Gate = field(repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        """True only if it passed, so that `assert comparison.gate(5)` cannot pass by accident."""
+        return self.outcome == "passed"
+
+
+class ComparisonResult:
+    """What `compare` returns. In a notebook it displays itself."""
+
+    def __init__(self, runs: RunList, options: Mapping[str, Any], saved: dict[str, Any] | None) -> None:
+        self._runs, self._options, self._saved = runs, options, saved
+        self._comparer = Comparer(runs)
+        view = apply_options(options, View.from_stored(saved), self._comparer, runs, runs._held)
+        self._comparison = self._comparer.compare(view)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What went wrong in reading, such as rows left out."""
+        return [*self._runs.errors, *self._runs.warnings]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `sidebench compare --format json` prints."""
+        content: dict[str, Any] = json.loads(self.report("json"))
+        return content
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """A flat dict for each result, all with the same keys: `pandas.DataFrame(c.to_records())`."""
+        from sidebench.present.records import records
+
+        return records(self._comparison)
+
+    def gate(self, percent: float, *, allow_missing: bool = False) -> GateResult:
+        """Holds every column against the baseline, as `--fail-on-regression` does.
+
+        Raises ViewError for a percentage below zero.
+        """
+        from sidebench.present.json_report import gate_object
+
+        comparison, view = self._comparison, self._comparison.view
+        if self._saved and len(self._runs._held) > 1:
+            # A view that was saved for one input could turn the gate round, or hide the other input from it.
+            view = apply_options(self._options, View(), self._comparer, self._runs, self._runs._held)
+        view = view.changed(only_changes=False)
+        if view != comparison.view:
+            comparison = self._comparer.compare(view)
+        gate = check_gate(comparison, _percent(percent), allow_missing=allow_missing)
+        if self._runs.errors:
+            gate.faults.insert(0, "an input could not be read")
+        return GateResult(gate.outcome, gate.summary, gate_object(gate)["findings"], gate)
+
+    def report(
+        self, format: Format = "table", *, gate: GateResult | None = None, systems: bool = False
+    ) -> str:
+        """The text of a report. JSON, Markdown and HTML show the `gate`; the table lists the `systems`.
+
+        Raises ViewError for an unknown format.
+        """
+        if format not in FORMATS:
+            raise ViewError(f"there is no report {format!r}; choose from {', '.join(FORMATS)}")
+        return render(self._comparison, format, systems=systems, gate=None if gate is None else gate._gate)
+
+    def save(self, path: PathName) -> None:
+        """Writes every run, and this view, as a .sidebench document.
+
+        Raises WriteError, and then leaves the file as it was.
+        """
+        output = Path(path).expanduser()
+        refuse_overwriting(output, [*self._runs._held, *(run.source for run in self._runs)])
+        unknown = {name: v for name, v in (self._saved or {}).items() if name not in View.__struct_fields__}
+        write_document(output, self._runs, unknown | self._comparison.view.to_stored())
+
+    def __repr__(self) -> str:
+        return self.report() + "".join(f"Warning: {warning}\n" for warning in self.warnings)
+
+
+def _percent(value: float) -> float:
+    try:
+        return parse_percent(str(value))
+    except ValueError as error:
+        raise ViewError(str(error)) from None
