@@ -3,16 +3,17 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sidebench.formats.limits import check_cells
-from sidebench.formats.reading import quoted
+from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.values import to_number
 from sidebench.results.errors import ReadError
 
 SPACES = " "  # the delimiter of a file that has no other
+HEAD = 200  # rows in which a table must show what it is
 
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also occurs inside numbers
 _DECLARED = re.compile(r'\s*+"?sep=(.)"?[ \t]*+\n', re.IGNORECASE)
@@ -22,10 +23,14 @@ _FIGURE = re.compile(
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _RULE = re.compile(r"[-=_:+| ]*+")
 _LINE = re.compile(r"[^\n]*+\n|[^\n]++")
-_LINES_IN_A_RECORD = 100
-_EMPHASIS = re.compile(r"(?<![^|]) *+(\*\*|`)([^|]{1,500}?)\1 *+(?![^|\n])")
+_EMPHASIS = re.compile(r"(?<![^|\n]) *+(\*\*|`)([^|\n]{1,500}?)\1 *+(?![^|\n])")
 _GROUP_GAP = re.compile(r"(?<=\d)[ '’_\xa0\u202f\u2009](?=\d{3}(?!\d))")
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}([.,])\d{3}")  # 1.234 is about one, or about a thousand
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-?)?totals?|overall|average|geo[ .-]?mean|(?:geometric|harmonic|arithmetic) mean"
+    r"|summe|gesamt|mittelwert|moyenne|promedio|итого|合计|合計|平均)(?: \([^)]*\))?:?",
+    re.IGNORECASE,
+)
 _WITH_MARK = {
     mark: re.compile(
         rf"[-+−]?(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+|\d*+)(?:[{mark}]\d*+)?(?:[eE][-+−]?\d+)?"
@@ -67,54 +72,59 @@ def _is_figure(cell: str) -> bool:
 
 def split_rows(text: str, delimiter: str) -> Iterator[Row]:
     """The rows that hold anything, without rules, Markdown fences and empty columns on the left."""
-    rows = _split_rows(text, delimiter)
-    head = list(islice(rows, 200))
+    check_cells(text.count(delimiter) + text.count("\n"))
+    text = text.replace("\0", "")
+    if delimiter == "|":
+        text = _EMPHASIS.sub(r"\2", text.replace("\\|", "\0"))
+    return without_margin(_filled_rows(_records(text, delimiter), delimiter))
+
+
+def without_margin(rows: Iterator[Row]) -> Iterator[Row]:
+    head = list(islice(rows, HEAD))
     margin = min((next(index for index, cell in enumerate(row.cells) if cell) for row in head), default=0)
     for row in chain(head, rows):
         yield Row(row.line, row.cells[margin:]) if margin and not any(row.cells[:margin]) else row
 
 
-def _split_rows(text: str, delimiter: str) -> Iterator[Row]:
-    check_cells(text.count(delimiter) + text.count("\n"))
-    text = text.replace("\0", "")
-    lines = enumerate(_LINE.finditer(text), 1)
-    for number, found in lines:
-        line = found[0]
-        if delimiter == "|":
-            line = _without_markdown(line)
-        if '"' in line:
-            cells = _quoted_cells(line, text, found.end(), delimiter, number)
-            for _ in range("".join(cells).count("\n")):
-                next(lines, None)
-        else:
-            cells = line.split(delimiter)
-        cells = list(map(str.strip, cells))
+def _filled_rows(records: Iterator[tuple[int, list[str]]], delimiter: str) -> Iterator[Row]:
+    for line, record in records:
+        cells = list(map(str.strip, record))
         if delimiter == SPACES:
             cells = " ".join(cells).split()
         elif delimiter == "|":
             cells = cells[1:-1] if len(cells) > 2 and not cells[0] and not cells[-1] else cells
             cells = [cell.replace("\0", "|") for cell in cells]
         if not _RULE.fullmatch("".join(cells)) and not cells[0][:4].lower().startswith(("```", "sep=")):
-            yield Row(number, cells)
+            yield Row(line, cells)
 
 
-def _without_markdown(line: str) -> str:
-    """The line without emphasis and code marks around its cells, and with NUL for an escaped bar."""
-    return _EMPHASIS.sub(r"\2", line.replace("\\|", "\0"))
+def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record with its first line's number. A stray quotation mark spoils only its own line."""
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in _LINE.finditer(text):
+            taken.append(line[0])
+            yield line[0]
+
+    reader = _reader(lines(), delimiter, strict=True)
+    number = 1
+    while True:
+        try:
+            yield number, next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield from ((at, _cells(line, at, delimiter)) for at, line in enumerate(taken, number))
+        number += len(taken)
+        taken.clear()
 
 
-def _quoted_cells(line: str, text: str, end: int, delimiter: str, number: int) -> list[str]:
-    """The cells of the record that starts with `line`. A stray quotation mark spoils only that line."""
+def _cells(line: str, number: int, delimiter: str) -> list[str]:
     try:
-        cells = next(_reader([line], delimiter))
+        return next(_reader([line], delimiter))
     except csv.Error as error:
         raise ReadError(f"line {number}: a cell is too long, or a quotation mark is never closed") from error
-    if cells[-1].endswith("\n"):
-        following = (found[0] for found in islice(_LINE.finditer(text, end), _LINES_IN_A_RECORD))
-        with suppress(csv.Error):
-            return next(_reader(chain([line], following), delimiter, strict=True))
-        cells[-1] = cells[-1].rstrip()
-    return cells
 
 
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -169,3 +179,80 @@ def _ungapped(cell: str) -> str:
 def narrowed(cell: str) -> str:
     """The cell with East Asian full-width digits and signs as ordinary ones."""
     return cell if cell.isascii() else cell.translate(_FULL_WIDTH)
+
+
+def is_total(name: str) -> bool:
+    return bool(_TOTAL.fullmatch(name))
+
+
+@dataclass
+class Sheet:
+    """The rows of a delimited file, as its readers get them."""
+
+    rows: list[Row]
+    delimiter: str
+    reading: Reading
+
+    def walk(self, rows: list[Row]) -> Iterator[Row]:
+        for index, row in enumerate(rows):
+            if index % 4096 == 0:
+                self.reading.progress(index / len(rows))
+            yield row
+
+    def decimal_mark(self, cells: Iterable[str]) -> str | None:
+        return find_decimal_mark(cells, self.delimiter)
+
+    def number(self, cell: str, mark: str | None, line: int) -> float | None:
+        try:
+            return parse_number(cell, mark)
+        except AmbiguousNumber as error:
+            raise ReadError(f"line {line}: {error}") from error
+
+    def aligned(self, header: list[str], rows: list[Row], least: int | None = None) -> Iterator[Row]:
+        """The rows that line up with the header, padded to its width.
+
+        `least` is how many cells a row needs, if those at its end may be left out.
+        """
+        width = len(header)
+        check_cells(width * len(rows))
+        named = max(index for index, head in enumerate(header) if head) + 1
+        is_last_odd = all(len(row.cells) >= named for row in rows[:-1])
+        for row in self.walk(rows):
+            line, cells = row
+            if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
+                continue  # files joined end to end; a comment
+            if len(cells) == named == width:
+                yield row
+                continue
+            problem = f"it has {len(cells)} cells, the header {named}"
+            if any(cells[named:]) or len(cells) < (least or named):
+                self.reading.warn(line, f"skipped {quoted(cells[0])}: {problem}")
+                continue
+            if len(cells) < named and is_last_odd and row is rows[-1]:
+                self.reading.warn(line, f"{quoted(cells[0])} may be cut off: {problem}")
+            yield Row(line, (cells + [""] * width)[:width])
+
+    def without_totals(self, rows: list[Row]) -> list[Row]:
+        """A tool's export, less the rows that a spreadsheet added at its end to sum it up."""
+        end = len(rows)
+        while end > 1 and is_total(next(filter(None, rows[end - 1].cells))):
+            end -= 1
+        for line, cells in rows[end:]:
+            self.reading.warn(line, f"skipped {quoted(next(filter(None, cells)))}: it sums up the other rows")
+        return rows[:end]
+
+    def records(
+        self, start: int, numeric: Iterable[str], *, least: int | None = None, mark: str | None = None
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each row's line and its filled cells by head, with numbers under the `numeric` heads."""
+        heads = self.rows[start].cells
+        numeric = set(numeric)
+        rows = self.without_totals(list(self.aligned(heads, self.rows[start + 1 :], least)))
+        columns = [index for index, head in enumerate(heads) if head.casefold() in numeric]
+        mark = mark or self.decimal_mark(row.cells[index] for row in rows for index in columns)
+        for line, cells in rows:
+            values: list[Any] = list(cells)
+            for index in columns:
+                number = self.number(cells[index], mark, line)
+                values[index] = cells[index] if number is None else number
+            yield line, {head: value for head, value in zip(heads, values, strict=True) if value != ""}

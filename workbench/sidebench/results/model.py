@@ -48,6 +48,7 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False):
     version: str = ""  # of the program measured
     unit: str  # "" where the file does not say
     better: Direction | None
+    better_assumed: bool = False  # the file states no direction, so the user or another run may overrule it
     value: float | None
     status: Status = "ok"
     message: str = ""  # why it failed, or a doubt that the user must see beside the value
@@ -110,4 +111,6 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     notes: str = ""  # a title, a description or a credit
     warnings: list[str] = []  # doubts about the whole run, such as a busy machine; shown as caveats
     system: dict[str, str] = field(default_factory=lambda: {})
+    price: float | None = None  # what the system costs, in whatever currency the file uses
+    watts: float | None = None  # its mean power
     measurements: list[Measurement]

@@ -2,11 +2,9 @@
 
 import re
 
-from sidebench.formats.delimited import Row
+from sidebench.formats.delimited import Row, Sheet
 from sidebench.formats.pts.results import DIRECTIONS, Results, Test, split_label
 from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.tables.sheet import Sheet
-from sidebench.formats.tables.totals import without_totals
 from sidebench.results.model import Run
 
 _PROFILE = re.compile(r"[\w.-]+/[\w.+-]+-\d+\.\d+\.\d+ -")
@@ -32,7 +30,7 @@ def read(sheet: Sheet, reading: Reading) -> list[Run]:
         reading.warn(rows[-1].line, "the file is cut off before its results")
         return []
     start = later[0] if later else first
-    header, body = _directions_second(rows[start], without_totals(rows[start + 1 :], 0, reading))
+    header, body = _directions_second(rows[start], sheet.without_totals(rows[start + 1 :]))
     offset, systems = _systems(header)
     for system in systems:
         results.system(system)

@@ -2,11 +2,9 @@
 
 import re
 
-from sidebench.formats.delimited import Row
+from sidebench.formats.delimited import Row, Sheet, is_total
 from sidebench.formats.pts.results import DIRECTIONS, Results, Test, split_label, split_version
 from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.tables.sheet import Sheet
-from sidebench.formats.tables.totals import is_total
 from sidebench.formats.values import mean
 from sidebench.results.model import Run
 

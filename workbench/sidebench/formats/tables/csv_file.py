@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from sidebench.formats.delimited import SPACES, Row, find_delimiter, split_rows
+from sidebench.formats.delimited import SPACES, Row, Sheet, find_delimiter, split_rows
 from sidebench.formats.limits import MAX_MEASUREMENTS, check_count
 from sidebench.formats.pts import csv_export, raw_csv
 from sidebench.formats.reading import Reading
 from sidebench.formats.tables import exports, plain
 from sidebench.formats.tables.blocks import find_header
-from sidebench.formats.tables.sheet import Sheet
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Run
 

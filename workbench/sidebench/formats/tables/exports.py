@@ -6,11 +6,10 @@ from typing import Any
 
 from sidebench.formats import hyperfine, pytest_benchmark
 from sidebench.formats.advice import BENCHSTAT, CRITERION_PART
-from sidebench.formats.delimited import Row
+from sidebench.formats.delimited import Row, Sheet
 from sidebench.formats.google import json_report
 from sidebench.formats.jmh import summary
 from sidebench.formats.reading import Reading
-from sidebench.formats.tables.sheet import Sheet
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Run
 

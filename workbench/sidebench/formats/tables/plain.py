@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from sidebench.formats.delimited import Row
+from sidebench.formats.delimited import Row, Sheet
 from sidebench.formats.limits import check_count
 from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.tables.blocks import Block, split_blocks
@@ -10,7 +10,6 @@ from sidebench.formats.tables.cells import split_unit
 from sidebench.formats.tables.columns import Layout, is_own_export, lay_out, needed_cells
 from sidebench.formats.tables.heads import Column
 from sidebench.formats.tables.results import Results
-from sidebench.formats.tables.sheet import Sheet
 from sidebench.formats.tables.totals import without_totals
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Run

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from sidebench.formats.delimited import Row
+from sidebench.formats.delimited import Row, Sheet
 from sidebench.formats.reading import quoted
 from sidebench.formats.tables.cells import STATUS_WORDS, is_blank, split_unit, tidy_unit, unescaped
 from sidebench.formats.tables.columns import Layout
 from sidebench.formats.tables.heads import INPUT, Column, split_direction, stated_unit
-from sidebench.formats.tables.sheet import Sheet
 from sidebench.formats.values import mean
 from sidebench.results.model import Direction, Measurement, Run, Status
 from sidebench.results.names import split_name
