@@ -55,6 +55,7 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False):
     had_errors: bool = False  # there is a value, but some of its runs ended in an error
     samples: list[float] = field(default_factory=lambda: [])
     sampling: Sampling = "runs"
+    invocations: tuple[int, ...] = ()  # how many of the samples each process gave, in order, if several did
     pairing: str = ""  # measurements that share this were made in turns: sample i of each is from round i
     count: int | None = None  # how many samples there were, where the file omits them
     interval: Interval | None = None
@@ -108,6 +109,8 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     source: str = ""  # the path it was read from, or words such as "standard input"
     format: str = ""  # the tool that wrote it, for display
     date: str = ""  # ISO 8601
+    commit: str = ""  # of the code measured
+    subject: str = ""  # the first line of that commit's message
     notes: str = ""  # a title, a description or a credit
     warnings: list[str] = []  # doubts about the whole run, such as a busy machine; shown as caveats
     system: dict[str, str] = field(default_factory=lambda: {})
