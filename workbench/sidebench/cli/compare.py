@@ -17,8 +17,7 @@ from sidebench.api import ComparisonResult, compare
 from sidebench.cli.console import Status, emit, output_path, report
 from sidebench.cli.inputs import add_view_options, check_output, percent, read_inputs, status_of, view_options
 from sidebench.present.formats import FORMATS, SUFFIXES, encoded, render
-from sidebench.present.terminal import render_hints
-from sidebench.present.text_table import Screen
+from sidebench.present.terminal import Screen, render_hints
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import write_atomically

@@ -1,1 +1,1 @@
-"""Writes a comparison as terminal text, Markdown, CSV, JSON or HTML."""
+"""Puts a comparison into words and figures: cells, charts, and the terminal, Markdown, CSV, JSON and HTML."""

@@ -33,8 +33,7 @@ def render(
     """`width`, `colour` and `systems` are for the table; JSON, Markdown and HTML show the `gate`."""
     match format:
         case "table":
-            from sidebench.present.terminal import render_terminal
-            from sidebench.present.text_table import Screen
+            from sidebench.present.terminal import Screen, render_terminal
 
             return render_terminal(comparison, Screen(width, colour), systems=systems)
         case "json":

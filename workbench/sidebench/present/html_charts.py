@@ -6,7 +6,8 @@ from math import ceil, log, log2
 from typing import NamedTuple
 
 from sidebench.analysis.comparison import Cell
-from sidebench.present.sheet import Entry, Line, Sheet, unit_text
+from sidebench.present.cells import CellText, unit_text
+from sidebench.present.sheet import RowText, Sheet
 from sidebench.results.units import format_number, format_ratio, scale_for
 
 MOST_PANELS = 48
@@ -70,7 +71,7 @@ def overview(sheet: Sheet) -> Overview | None:
     return Overview(reach, [(ratio_position(mark, reach), format_ratio(mark)) for mark in marks], tracks)
 
 
-def _ratios(sheet: Sheet, column: int) -> list[tuple[float, Line, Entry]]:
+def _ratios(sheet: Sheet, column: int) -> list[tuple[float, RowText, CellText]]:
     entries = ((line, line.entries[column]) for line in sheet.lines if line.counts)
     return [
         (entry.cell.ratio, line, entry)
@@ -79,7 +80,7 @@ def _ratios(sheet: Sheet, column: int) -> list[tuple[float, Line, Entry]]:
     ]
 
 
-def _track(sheet: Sheet, column: int, ratios: list[tuple[float, Line, Entry]], reach: float) -> Track:
+def _track(sheet: Sheet, column: int, ratios: list[tuple[float, RowText, CellText]], reach: float) -> Track:
     dots = {}  # by place: of thousands, most would cover one another
     for index, (ratio, line, entry) in enumerate(ratios):
         title = f"{line.name}: {entry.ratio} {entry.verdict}".strip()
@@ -96,11 +97,11 @@ class _Figure(NamedTuple):
     cell: Cell | None
 
 
-def panels(sheet: Sheet, changes: list[Line]) -> list[Panel]:
+def panels(sheet: Sheet, changes: list[RowText]) -> list[Panel]:
     """A panel per row, or for a lone column per family. Where they are too many, the changes come first."""
     lines = [line for line in sheet.lines if line.counts]
     colours = [column.colour for column in sheet.section.columns]
-    groups: list[tuple[str, Line, list[_Figure]]] = []
+    groups: list[tuple[str, RowText, list[_Figure]]] = []
     if sheet.compares:
         if len(lines) > MOST_PANELS:
             lines = list({line.row.id: line for line in changes + lines}.values())[:MOST_PANELS]
@@ -114,7 +115,7 @@ def panels(sheet: Sheet, changes: list[Line]) -> list[Panel]:
     return [panel for group in groups[:MOST_PANELS] if (panel := _panel(*group))]
 
 
-def _families(lines: list[Line]) -> list[tuple[str, list[Line]]]:
+def _families(lines: list[RowText]) -> list[tuple[str, list[RowText]]]:
     families = defaultdict(list)
     for line in lines:
         title = "" if line.label == line.family else line.family
@@ -126,7 +127,7 @@ def _families(lines: list[Line]) -> list[tuple[str, list[Line]]]:
     ]
 
 
-def _panel(title: str, line: Line, figures: Sequence[_Figure]) -> Panel | None:
+def _panel(title: str, line: RowText, figures: Sequence[_Figure]) -> Panel | None:
     cells = [figure.cell for figure in figures if figure.cell]
     values = [cell.value for cell in cells if cell.value is not None]
     if len(values) < 2 or min(values) < 0 or not 0 < max(values) < _LARGEST:

@@ -4,6 +4,7 @@ from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
 from itertools import groupby
+from math import log
 from pathlib import PureWindowsPath
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
@@ -11,8 +12,8 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from sidebench import __version__
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.gate import Gate
-from sidebench.present.html_charts import MOST_PANELS, overview, panels, ratio_position
-from sidebench.present.sheet import NO_ROWS, Sheet, systems_of
+from sidebench.present.html_charts import MOST_PANELS, overview, panels
+from sidebench.present.sheet import NO_ROWS, Sheet, bar_reach, systems_of
 from sidebench.results.text import printable
 
 
@@ -25,7 +26,7 @@ def render_html(comparison: Comparison, gate: Gate | None) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"printable": printable, "file_name": _file_name, "spans": _spans}
-    environment.globals |= {"ratio_position": ratio_position, "MOST_PANELS": MOST_PANELS, "NO_ROWS": NO_ROWS}
+    environment.globals |= {"ratio_position": _ratio_position, "MOST_PANELS": MOST_PANELS, "NO_ROWS": NO_ROWS}
     script = _template("report.js")
     return environment.get_template("report.html").render(
         parts=[_part(comparison, section) for section in comparison.sections],
@@ -53,10 +54,16 @@ def _spans(values: list[str]) -> list[tuple[str, int]]:
     return [(value, len(list(neighbours))) for value, neighbours in groupby(values)]
 
 
+def _ratio_position(ratio: float, reach: float) -> float:
+    """Where the bar of a ratio ends, as a percentage of a track that has 1× in its middle."""
+    return round(50 + 50 * max(-1.0, min(1.0, log(ratio) / reach)), 1)
+
+
 def _part(comparison: Comparison, section: Section) -> dict[str, object]:
     sheet = Sheet(section)
     return {
         "sheet": sheet,
+        "reach": bar_reach(section),
         "overview": overview(sheet),
         "panels": panels(sheet, sheet.changes(comparison.view.threshold)),
         "systems": systems_of(comparison, section),

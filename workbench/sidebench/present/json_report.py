@@ -15,16 +15,21 @@ from sidebench.results.model import Change
 _Object = dict[str, Any]
 
 
-def render_json(comparison: Comparison, gate: Gate | None) -> str:
+def json_content(comparison: Comparison, gate: Gate | None = None) -> _Object:
+    """What the JSON report holds, as plain lists and dicts."""
     shown = [label for label in comparison.runs if label.shown]
     fields = system_fields([label.run for label in shown])
-    content = {
+    return {
         "sections": [_section(section) for section in comparison.sections],
         "runs": [_run(label) for label in shown],
         "system_differences": [field.name for field in fields if field.differs],
         "threshold": comparison.view.threshold,
         "gate": gate_object(gate) if gate else None,
     }
+
+
+def render_json(comparison: Comparison, gate: Gate | None) -> str:
+    content = json_content(comparison, gate)
     # json copes with a file name that is not valid Unicode; msgspec indents many times faster.
     compact = json.dumps(content, allow_nan=False, ensure_ascii=False).encode(errors="replace")
     text = msgspec.json.format(compact).decode()
@@ -44,7 +49,7 @@ def _run(label: RunLabel) -> _Object:
         "source": run.source,
         "format": run.format,
         "date": run.date or None,
-        "system": run.system,
+        "system": dict(run.system),
     }
 
 
@@ -53,8 +58,8 @@ def _section(section: Section) -> _Object:
         "id": section.id,
         "title": section.title,
         "baseline": section.baseline,
-        "summary": section.summary,
-        "caveats": section.caveats,
+        "summary": list(section.summary),
+        "caveats": list(section.caveats),
         "columns": [_column(column) for column in section.columns],
         "subtotals": [
             {"label": mean.label, "geomeans": list(map(_number, mean.geomeans)), "shared": mean.counts}
@@ -89,7 +94,7 @@ def _row(section: Section, index: int) -> _Object:
         "id": row.id,
         "name": row.name,
         "family": row.family,
-        "parameters": row.parameters,
+        "parameters": dict(row.parameters),
         "metric": row.metric,
         "parent": row.parent,
         "note": row.note,

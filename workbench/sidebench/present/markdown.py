@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from sidebench.analysis.comparison import Comparison
 from sidebench.analysis.gate import Gate
-from sidebench.present.sheet import NO_ROWS, Entry, Line, Sheet, Systems, systems_of
+from sidebench.present.cells import FAILURES, CellText
+from sidebench.present.sheet import NO_ROWS, RowText, Sheet, SystemTable, systems_of
 from sidebench.results.text import printable
 
 COMMENT_LIMIT = 65_536  # GitHub refuses a longer comment
@@ -53,7 +54,7 @@ def _gate_blocks(gate: Gate, most: int) -> list[str]:
     return blocks
 
 
-def _section_blocks(sheet: Sheet, changes: list[Line], systems: Systems, most: int) -> list[str]:
+def _section_blocks(sheet: Sheet, changes: list[RowText], systems: SystemTable, most: int) -> list[str]:
     blocks = [f"### {escaped(sheet.title)}", _bullets(sheet.summary), _totals(sheet)]
     shown = min(most, _CHANGES_SHOWN)
     if changes:
@@ -89,7 +90,7 @@ def _totals(sheet: Sheet) -> str:
     return _grid(heads, [":--", *["--:"] * len(columns)], rows)
 
 
-def table(sheet: Sheet, lines: Sequence[Line]) -> str:
+def table(sheet: Sheet, lines: Sequence[RowText]) -> str:
     heads = ["Benchmark", "Unit"]
     for column, name in enumerate(sheet.names):
         heads.append(escaped(name) + " (baseline)" * (sheet.compares and column == sheet.section.baseline))
@@ -109,14 +110,14 @@ def table(sheet: Sheet, lines: Sequence[Line]) -> str:
     return _grid(heads, [":--", ":--", *["--:"] * (len(heads) - 2)], rows)
 
 
-def _figures(entry: Entry) -> str:
+def _figures(entry: CellText) -> str:
     judgement = _stressed(f"{entry.ratio} {entry.verdict}", entry.verdict in ("better", "worse"))
-    value = _stressed(entry.value, entry.value in ("failed", "fail"))
+    value = _stressed(entry.value, entry.value in FAILURES)
     parts = [value, entry.spread, escaped(entry.notes), judgement and f"({judgement})"]
     return " ".join(filter(None, parts))
 
 
-def _reported(entry: Entry) -> str:
+def _reported(entry: CellText) -> str:
     changed = entry.reported_verdict in ("improved", "regressed")
     return _stressed(f"{entry.reported_change} {entry.reported_verdict}", changed)
 

@@ -1,58 +1,36 @@
-"""A section's numbers put into words, the same for every report. All text here is printable."""
+"""A section as a report's table: rows in words, their notes and legend, the totals and the systems."""
 
 import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import cycle
-from math import inf, isfinite, log
+from math import inf, log
 from string import ascii_lowercase
 from typing import NamedTuple
+
+import numpy as np
 
 from sidebench.analysis.comparison import Cell, Comparison, Row, Section
 from sidebench.analysis.systems import system_fields
 from sidebench.analysis.verdicts import margin_of
-from sidebench.results.model import Change, Direction
+from sidebench.present.cells import ABSENT, ARROWS, DIRECTIONS, UNLIKE, CellText, RowWording, unit_text
 from sidebench.results.text import counted, printable
-from sidebench.results.units import (
-    Scale,
-    format_number,
-    format_p,
-    format_percent,
-    format_ratio,
-    format_value,
-    scale_for,
-)
+from sidebench.results.units import format_ratio
 
-ARROWS = {"higher": "↑", "lower": "↓", None: "?"}
-_ABSENT = "–"
-_LONG_NAME = 40
 NO_ROWS = "No row matches the view."
+_LONG_NAME = 40
+# A full bar is the largest change, within these bounds: noise stays short, and an outlier flattens nothing.
+_LEAST_REACH, _MOST_REACH = 1.5, 16.0
 
 
-class Entry(NamedTuple):
-    """One cell. The ratio, verdict and p of the baseline are empty."""
-
-    value: str = ""
-    spread: str = ""
-    throughput: str = ""
-    ratio: str = ""
-    verdict: str = ""
-    p: str = ""
-    reported_change: str = ""
-    reported_verdict: str = ""
-    reported_p: str = ""
-    notes: str = ""  # such as "[1]"
-    cell: Cell | None = None
-
-
-class Line(NamedTuple):
+class RowText(NamedTuple):
     row: Row
     name: str  # whole, with the metric
     brief: str  # the label if that is enough and the name is long; else the name
     family: str
     label: str  # enough under the family's heading
     unit: str  # after the arrow of its direction
-    entries: list[Entry]
+    entries: list[CellText]
 
     @property
     def counts(self) -> bool:
@@ -81,18 +59,14 @@ class Sheet:
         self._is_whole = row_indices is None
         self._notes: dict[str, int] = {}
         indices = range(len(section.rows)) if row_indices is None else row_indices
-        cells = {i: [section.cell(i, column) for column in range(len(self.names))] for i in indices}
+        rows = [RowWording(section, index) for index in indices]
+        texts = [[row.text(column) for column in range(len(self.names))] for row in rows]
         kinds = sorted(
-            {
-                _spread_kind(cell.spread)
-                for row in cells.values()
-                for cell in row
-                if cell and spread_text(cell)
-            }
+            {_spread_kind(each.cell.spread) for row in texts for each in row if each.cell and each.spread}
         )
         # An interval, a deviation and a range must not pass for one another.
         self._spreads = dict(zip(kinds, cycle(ascii_lowercase) if len(kinds) > 1 else [""], strict=False))
-        self.lines = [self._line(section.rows[index], row) for index, row in cells.items()]
+        self.lines = list(map(self._line, rows, texts))
         self.reporting_columns = [
             column
             for column in section.reporting_columns
@@ -111,8 +85,7 @@ class Sheet:
     @property
     def legend(self) -> str:
         directions = {line.row.better for line in self.lines}
-        meanings = {"higher": "higher is better", "lower": "lower is better", None: "direction not stated"}
-        parts = [f"{ARROWS[better]} {text}" for better, text in meanings.items() if better in directions]
+        parts = [f"{ARROWS[better]} {text}" for better, text in DIRECTIONS.items() if better in directions]
         if self.compares and directions - {None}:
             parts.append(f"a ratio above 1 is better than {self.names[self.section.baseline]}")
         return "; ".join(parts)
@@ -133,7 +106,7 @@ class Sheet:
         totals = [self._total(*mean) for mean in means]
         return [total for total in totals if any(total.ratios)]
 
-    def changes(self, threshold: float) -> list[Line]:
+    def changes(self, threshold: float) -> list[RowText]:
         """The headline rows that broke or moved, largest change first."""
         sized = [
             (max(_size_of_change(entry.cell, base, threshold) for entry in line.entries), line)
@@ -144,7 +117,7 @@ class Sheet:
         return [line for size, line in sorted(sized, key=lambda pair: -pair[0]) if size]
 
     def has(self, field: str, column: int) -> bool:
-        """Whether any line has text in this field of Entry."""
+        """Whether any line has text in this field of CellText."""
         return any(getattr(line.entries[column], field) for line in self.lines)
 
     def _total(self, label: str, geomeans: list[float | None], counts: list[int]) -> Total:
@@ -155,48 +128,38 @@ class Sheet:
         shown = [f"of {count:,}" if ratio else "" for ratio, count in zip(ratios, counts, strict=True)]
         return Total(printable(label), ratios, shown)
 
-    def _line(self, row: Row, cells: list[Cell | None]) -> Line:
-        values = [cell.value for cell in cells if cell and cell.value]
-        scale = scale_for(values, row.unit)
-        if not all(isfinite(value / scale.divisor) for value in values):
-            scale = Scale(1.0, row.unit)
+    def _line(self, wording: RowWording, texts: list[CellText]) -> RowText:
+        row = wording.row
         mark = self._marks([row.note] if not row.metric else [])
         name = f"{row.name} ({row.metric})" if row.metric else row.name
-        entries = [
-            self._entry(cell, scale.divisor, column == self.section.baseline) if cell else Entry(_ABSENT)
-            for column, cell in enumerate(cells)
-        ]
         name, label = (printable(f"{text} {mark}" if mark else text) for text in (name, row.label))
         is_enough = self._is_whole and (
             row.parent or (row.family == self.section.title and len(name) > _LONG_NAME)
         )
-        brief = label if is_enough else name
-        return Line(
-            row, name, brief, printable(row.family), label, unit_text(row.better, scale.unit), entries
-        )
+        unit = unit_text(row.better, wording.scale.unit)
+        entries = list(map(self._annotated, texts))
+        return RowText(row, name, label if is_enough else name, printable(row.family), label, unit, entries)
 
-    def _entry(self, cell: Cell, divisor: float, is_baseline: bool) -> Entry:
-        spread = spread_text(cell)
+    def _annotated(self, text: CellText) -> CellText:
+        if not (cell := text.cell):
+            return text
         notes = [cell.message, *(source.message for _, source in cell.sources)]
         if not cell.like_for_like:
-            notes.append("not like for like: it did not time the same workload as the baseline")
-        return Entry(
-            cell.status if cell.value is None else format_number(cell.value / divisor),
-            spread and spread + self._spreads[_spread_kind(cell.spread)],
-            printable(", ".join(format_value(rate.value, rate.unit) for rate in cell.throughput)),
-            *(("", "", "") if is_baseline else _judgement(cell)),
-            *(_reported(cell.reported) if cell.reported else ("", "", "")),
-            self._marks(notes),
-            cell,
-        )
+            notes.append(f"{UNLIKE}: it did not time the same workload as the baseline")
+        letter = self._spreads[_spread_kind(cell.spread)] if text.spread else ""
+        marks = self._marks(notes)
+        return text._replace(spread=text.spread + letter, notes=marks) if letter or marks else text
 
     def _marks(self, notes: list[str]) -> str:
         numbers = {self._notes.setdefault(note, len(self._notes) + 1) for note in notes if note}
         return "".join(f"[{number}]" for number in sorted(numbers))
 
 
-def unit_text(better: Direction | None, unit: str) -> str:
-    return printable(f"{ARROWS[better]} {unit}".rstrip())
+def bar_reach(section: Section) -> float:
+    """The logarithm of the ratio that fills a bar in the table."""
+    ratios = section.ratios[section.comparable & (section.ratios > 0)]
+    largest = max(ratios.max(initial=1.0), 1 / max(ratios.min(initial=1.0), 1 / _MOST_REACH))
+    return log(np.clip(largest, _LEAST_REACH, _MOST_REACH))
 
 
 def _size_of_change(cell: Cell | None, base: Cell | None, threshold: float) -> float:
@@ -219,41 +182,12 @@ def _crosses_zero(cell: Cell, base: Cell) -> bool:
     return cell.value is not None and base.value is not None and (cell.value > 0) != (base.value > 0)
 
 
-def spread_text(cell: Cell) -> str:
-    if not cell.value or cell.low is None or cell.high is None:
-        return ""
-    reach = max(cell.high - cell.value, cell.value - cell.low) / abs(cell.value)
-    if 0 < reach < 0.001:
-        return f"±{max(reach, 0.0001):.2%}"
-    return "±" + format_percent(reach)[1:] if reach < 100 else "±>9,999%"
-
-
 @lru_cache(maxsize=256)
 def _spread_kind(spread: str) -> str:
     return re.sub(r"of [\d,]+ samples", "of the samples", spread).removeprefix("± ")
 
 
-def _p(p: float | None) -> str:
-    if p is None:
-        return ""
-    text = format_p(p).replace(" ", "")
-    return f"p{text}" if text.startswith("<") else f"p={text}"
-
-
-def _judgement(cell: Cell) -> tuple[str, str, str]:
-    ratio = "" if cell.ratio is None else format_ratio(cell.ratio)
-    untested = cell.verdict == "unknown" and not cell.test
-    return ratio, "" if untested else cell.verdict, _p(cell.p)
-
-
-def _reported(change: Change) -> tuple[str, str, str]:
-    estimate = "" if change.estimate is None else format_percent(change.estimate)
-    # Criterion prints p with two decimals, so its 0.00 is no evidence of p < 0.001.
-    p = "" if change.p is None else f"p={change.p:.2f}"
-    return estimate, change.verdict or "", p
-
-
-class Systems(NamedTuple):
+class SystemTable(NamedTuple):
     """The machines behind a section. Each row is a field's name and its value in every run."""
 
     names: list[str]
@@ -261,14 +195,14 @@ class Systems(NamedTuple):
     common: list[tuple[str, str]]
 
 
-def systems_of(comparison: Comparison, section: Section) -> Systems:
+def systems_of(comparison: Comparison, section: Section) -> SystemTable:
     used = {run.id for column in section.columns for run in column.runs}
     labels = [label for label in comparison.runs if label.run.id in used]
-    systems = Systems([printable(label.name) for label in labels], [], [])
+    systems = SystemTable([printable(label.name) for label in labels], [], [])
     for field in system_fields([label.run for label in labels]):
         values = [printable(value) for value in field.values]
         if field.differs:
-            systems.differing.append((printable(field.name), [value or _ABSENT for value in values]))
+            systems.differing.append((printable(field.name), [value or ABSENT for value in values]))
         else:
             systems.common.append((printable(field.name), max(values)))
     return systems

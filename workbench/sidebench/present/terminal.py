@@ -1,11 +1,67 @@
 """A comparison as text for a terminal or a log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 from sidebench.analysis.comparison import Comparison
-from sidebench.present.sheet import NO_ROWS, Sheet, Systems, systems_of
-from sidebench.present.text_table import Screen, table_lines
+from sidebench.present.cells import CellText
+from sidebench.present.monospace import cell_width, left, right, wrapped
+from sidebench.present.sheet import NO_ROWS, Sheet, SystemTable, systems_of
 from sidebench.results.text import printable
+
+_GAP = "  "
+_LEAST_NAME_WIDTH = 12
+_HEAD_WIDTHS = (10, 24)  # a column is widened at least to the first, and for one long word to the second
+_DETAIL_LEVELS = [
+    ("value", "spread", "notes", "throughput", "ratio", "verdict", "p"),
+    ("value", "spread", "notes", "ratio", "verdict", "p"),
+    ("value", "spread", "notes", "ratio", "verdict"),
+    ("value", "notes", "ratio", "verdict"),
+]
+_REPORTED = ("reported_change", "reported_verdict", "reported_p")
+_NUMBERS = {"value", "throughput", "ratio", "reported_change"}
+_DETAILS = {"spread", "throughput", "p", "reported_p"}
+_STYLES = {
+    "bold": "1",
+    "dim": "2",
+    "caveat": "33",
+    "better": "32",
+    "improved": "32",
+    "worse": "31",
+    "regressed": "31",
+    "failed": "31",
+    "fail": "31",
+}
+
+
+class Screen(NamedTuple):
+    width: int | None  # None: as wide as it takes
+    colour: bool
+
+    def paint(self, text: str, style: str) -> str:
+        if not (self.colour and style in _STYLES and text.strip()):
+            return text
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+
+    def paragraph(self, text: str, style: str = "", indent: int = 2) -> list[str]:
+        return [self.paint(line, style) for line in wrapped(text, self.width, indent)]
+
+
+class _Strip(NamedTuple):
+    """A column of the table, measured but not yet drawn."""
+
+    entries: list[CellText]  # of the lines, then of the totals
+    widths: dict[str, int]  # of the fields that it shows
+    heads: list[tuple[str, str]]  # each line of its head, and the style
+    width: int
+
+
+class _Stub(NamedTuple):
+    """What stands to the left of a line's numbers."""
+
+    heading: str
+    name: str
 
 
 def render_terminal(comparison: Comparison, screen: Screen, *, systems: bool) -> str:
@@ -28,7 +84,7 @@ def render_hints(hints: Sequence[tuple[str, str]], screen: Screen) -> str:
 
 def _section_lines(sheet: Sheet, screen: Screen) -> list[str]:
     lines = screen.paragraph(f"{sheet.title} ({sheet.extent})", "bold")
-    lines += table_lines(sheet, screen) if sheet.lines else [NO_ROWS]
+    lines += _table_lines(sheet, screen) if sheet.lines else [NO_ROWS]
     if sheet.summary or sheet.caveats:
         lines.append("")
     for sentence in sheet.summary:
@@ -38,7 +94,7 @@ def _section_lines(sheet: Sheet, screen: Screen) -> list[str]:
     return lines
 
 
-def _system_lines(systems: Systems, screen: Screen) -> list[str]:
+def _system_lines(systems: SystemTable, screen: Screen) -> list[str]:
     """A list, as the values are too long to stand side by side. Runs that agree share a line."""
     lines = [screen.paint("System differences", "bold")] if systems.differing else []
     for field, values in systems.differing:
@@ -51,3 +107,170 @@ def _system_lines(systems: Systems, screen: Screen) -> list[str]:
     for field, value in systems.common:
         lines += screen.paragraph(f"  {field}: {value}", indent=4)
     return lines or ["These files do not describe their systems."]
+
+
+def _table_lines(sheet: Sheet, screen: Screen) -> list[str]:
+    """To fit the screen, details go first, then names wrap, then columns move below."""
+    columns = [_entries(sheet, column) for column in range(len(sheet.names))]
+    widths = [_field_widths(entries) for entries in columns]
+    units = max(cell_width(line.unit) for line in sheet.lines) + len(_GAP)
+    labels = _labels(sheet)
+    for fields, stubs in [
+        (_DETAIL_LEVELS[0], _whole_names(sheet)),
+        *((each, labels) for each in _DETAIL_LEVELS),
+    ]:
+        strips = [
+            _strip(columns[column], {field: widths[column][field] for field in shown}, head, screen.width)
+            for column, shown, head in _plan(sheet, fields)
+        ]
+        needed = _usual_width(stubs)
+        if screen.width is None or needed + units + _span(strips) <= screen.width:
+            break
+    else:
+        if len({line.unit for line in sheet.lines}) == 1:
+            units = 0
+    lines = []
+    room = None if screen.width is None else screen.width - min(needed, screen.width // 4) - units
+    for block in _blocks(strips, sheet.section.baseline, room):
+        lines += ["", *_block_lines(sheet, screen, stubs, units, block)]
+    shared_unit = "" if units else f"Every row: {sheet.lines[0].unit}"
+    legend = [shared_unit, sheet.legend, sheet.spread_legend if "spread" in fields else ""]
+    lines.append("")
+    for note in ["; ".join(filter(None, legend)), *sheet.notes]:
+        lines += screen.paragraph(note, "dim")
+    return lines
+
+
+def _whole_names(sheet: Sheet) -> list[_Stub]:
+    return [_Stub("", _GAP + line.name if line.row.parent else line.name) for line in sheet.lines]
+
+
+def _labels(sheet: Sheet) -> list[_Stub]:
+    """Short names under the heading of their family."""
+    stubs: list[_Stub] = []
+    for line in sheet.lines:
+        if line.row.parent:
+            stubs.append(_Stub(stubs[-1].heading, _GAP * 2 + line.label))
+        elif line.label == line.family or not line.family:
+            stubs.append(_Stub("", line.label))
+        elif not sheet.section.grouped:
+            stubs.append(_Stub("", f"{line.family} · {line.label}"))
+        else:
+            stubs.append(_Stub(line.family, _GAP + line.label))
+    return stubs
+
+
+def _usual_width(stubs: list[_Stub]) -> int:
+    """Enough for nine names in ten: a few long ones wrap and cost the rest nothing."""
+    widths = sorted(cell_width(stub.name) for stub in stubs)
+    return max(_LEAST_NAME_WIDTH, widths[len(widths) * 9 // 10])
+
+
+def _span(strips: Sequence[_Strip]) -> int:
+    return sum(len(_GAP) + strip.width for strip in strips)
+
+
+def _blocks(strips: list[_Strip], baseline: int, room: int | None) -> list[list[_Strip]]:
+    """The strips in groups that fit, each beginning with the baseline if there is room for it."""
+    if room is None or _span(strips) <= room:
+        return [strips]
+    blocks = [[strips[baseline]]]
+    for strip in strips[:baseline] + strips[baseline + 1 :]:
+        if _span([*blocks[-1], strip]) <= room:
+            blocks[-1].append(strip)
+        else:
+            pair = [strips[baseline], strip]
+            blocks.append(pair if _span(pair) <= room else [strip])
+    return blocks
+
+
+def _entries(sheet: Sheet, column: int) -> list[CellText]:
+    totals = [CellText(total.counts[column], ratio=total.ratios[column]) for total in sheet.totals]
+    return [line.entries[column] for line in sheet.lines] + totals
+
+
+def _field_widths(entries: list[CellText]) -> dict[str, int]:
+    fields = zip(CellText._fields, zip(*entries, strict=True), strict=True)
+    return {field: max(map(cell_width, set(texts))) for field, texts in fields if field != "cell"}
+
+
+def _plan(sheet: Sheet, fields: Sequence[str]) -> Iterator[tuple[int, Sequence[str], tuple[str, str]]]:
+    """Each strip's column, fields and head."""
+    for column, name in enumerate(sheet.names):
+        yield column, fields, (name, sheet.hardware[column])
+    for column in sheet.reporting_columns:
+        head = ("reported by the file", sheet.names[column] if sheet.compares else "")
+        yield column, _REPORTED if "p" in fields else _REPORTED[:2], head
+
+
+def _strip(
+    entries: list[CellText], widths: dict[str, int], head: tuple[str, str], limit: int | None
+) -> _Strip:
+    widths = {field: width for field, width in widths.items() if width}
+    body = sum(widths.values()) + len(widths) - 1
+    head_width = None if limit is None else max(body, min(_head_width(head), limit // 3))
+    heads = [
+        (line, style)
+        for text, style in zip(head, ("bold", "dim"), strict=True)
+        if text
+        for line in wrapped(text, head_width)
+    ]
+    return _Strip(entries, widths, heads, max([body, *(cell_width(line) for line, _ in heads)]))
+
+
+def _head_width(head: tuple[str, str]) -> int:
+    least, most = _HEAD_WIDTHS
+    return min(most, max(least, *map(cell_width, " ".join(head).split(" "))))
+
+
+def _cell(screen: Screen, strip: _Strip, index: int) -> str:
+    entry, parts, spare = strip.entries[index], [], strip.width + 1
+    for field, width in strip.widths.items():
+        text = getattr(entry, field)
+        padded = right(text, width) if field in _NUMBERS else left(text, width)
+        parts.append(screen.paint(padded, _style(entry, field)) if screen.colour else padded)
+        spare -= width + 1
+    return " " * spare + " ".join(parts)
+
+
+def _style(entry: CellText, field: str) -> str:
+    if field in _DETAILS:
+        return "dim"
+    if field == "value":
+        return entry.value
+    return entry.reported_verdict if field in _REPORTED else entry.verdict
+
+
+def _block_lines(
+    sheet: Sheet, screen: Screen, stubs: list[_Stub], units: int, strips: list[_Strip]
+) -> Iterator[str]:
+    """`units` is the room for the units, and 0 if they are left out."""
+    width = max(map(cell_width, [*(stub.name for stub in stubs), *(total.label for total in sheet.totals)]))
+    if screen.width is not None:
+        width = min(width, max(_LEAST_NAME_WIDTH // 2, screen.width - units - _span(strips)))
+
+    def row(name: str, unit: str, index: int) -> list[str]:
+        first, *rest = wrapped(name, width, indent=min(4, width // 3))
+        stub = left(first, width) + (screen.paint(left(_GAP + unit, units), "dim") if units else "")
+        return [_GAP.join([stub, *(_cell(screen, strip, index) for strip in strips)]).rstrip(), *rest]
+
+    for heads in zip_longest(*(strip.heads for strip in strips), fillvalue=("", "")):
+        cells = [
+            screen.paint(right(text, strip.width), style)
+            for (text, style), strip in zip(heads, strips, strict=True)
+        ]
+        yield _GAP.join([" " * (width + units), *cells]).rstrip()
+    yield (
+        rule := screen.paint(_GAP.join("─" * n for n in [width + units, *(s.width for s in strips)]), "dim")
+    )
+    heading = ""
+    for index, stub in enumerate(stubs):
+        if any(strip.entries[index].cell for strip in strips):
+            if stub.heading not in ("", heading):
+                yield from screen.paragraph(stub.heading, "bold", indent=0)
+            heading = stub.heading
+            yield from row(stub.name, sheet.lines[index].unit, index)
+    if sheet.totals:
+        yield rule
+    for index, total in enumerate(sheet.totals, len(stubs)):
+        yield from row(total.label, "", index)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sidebench.analysis.comparison import Cell, Mean, Row, Section, Verdict
-from sidebench.present.sheet import ARROWS, spread_text
+from sidebench.present.cells import ARROWS, spread_text
 from sidebench.results.model import Change
 from sidebench.results.text import printable
 from sidebench.results.units import (

@@ -1,0 +1,189 @@
+"""The one wording of cells, for the window, the clipboard and every report. All text here is printable."""
+
+from functools import cached_property
+from math import floor, isclose, isfinite, log10
+from statistics import fmean
+from typing import NamedTuple
+
+from sidebench.analysis.comparison import Cell, Section, Verdict
+from sidebench.results.model import Change, Direction
+from sidebench.results.text import printable
+from sidebench.results.units import (
+    Scale,
+    format_number,
+    format_p,
+    format_percent,
+    format_ratio,
+    format_value,
+    parse_unit,
+    scale_for,
+)
+
+ABSENT = "–"
+ARROWS: dict[Direction | None, str] = {"higher": "↑", "lower": "↓", None: "?"}
+DIRECTIONS: dict[Direction | None, str] = {
+    "higher": "higher is better",
+    "lower": "lower is better",
+    None: "direction not stated",
+}
+MARKS: dict[Verdict, str] = {"better": "▲", "worse": "▼", "same": "=", "unknown": ""}
+UNLIKE_MARK = "≠"
+UNLIKE = "not like for like"
+FAILURES = ("failed", "fail")
+REPORTED_VERDICTS: dict[str | None, Verdict] = {
+    "improved": "better",
+    "regressed": "worse",
+    "no change": "same",
+    "within noise": "same",
+}
+_MOST_DIGITS, _LEAST_DIGITS = 4, 2
+_COLUMNS_FOR_PRECISION = 12
+
+
+class CellText(NamedTuple):
+    """The ratio, verdict and p of the baseline are empty."""
+
+    value: str = ""
+    spread: str = ""
+    throughput: str = ""
+    ratio: str = ""
+    verdict: str = ""
+    p: str = ""
+    reported_change: str = ""
+    reported_verdict: str = ""
+    reported_p: str = ""
+    notes: str = ""  # such as "[1]"
+    cell: Cell | None = None
+
+
+class RowWording:
+    """A row's cells in words. They share one display unit.
+
+    Reports are a record, and give four digits. `rounded` is for reading at a glance: the digits that the
+    spread supports, and large changes as factors.
+    """
+
+    def __init__(self, section: Section, index: int, *, rounded: bool = False) -> None:
+        self._section, self._index, self._rounded = section, index, rounded
+        self.row = section.rows[index]
+        self._values: list[float] = section.values[index].tolist()
+        self.scale = row_scale(self._values, self.row.unit)
+
+    def text(self, column: int) -> CellText:
+        cell = self._section.cell(self._index, column)
+        if cell is None:
+            return CellText(ABSENT)
+        return CellText(
+            self._value(cell),
+            spread_text(cell),
+            printable(", ".join(format_value(rate.value, rate.unit) for rate in cell.throughput)),
+            *(("", "", "") if column == self._section.baseline else self._judgement(cell)),
+            *(self._reported(cell.reported) if cell.reported else ("", "", "")),
+            cell=cell,
+        )
+
+    def _value(self, cell: Cell) -> str:
+        if cell.value is None:
+            mean = series_mean(cell, self.row.unit)
+            return cell.status if mean is None else f"mean {rounded_number(mean / self.scale.divisor, 0.01)}"
+        value = cell.value / self.scale.divisor
+        if not self._rounded:
+            return format_number(value)
+        return rounded_number(value, self._precision if reach_of(cell) else 0.0, self._stated_decimals)
+
+    @cached_property
+    def _precision(self) -> float:
+        """One for the row, so that like values get like digits."""
+        columns = [column for column, value in enumerate(self._values) if isfinite(value)]
+        cells = (self._section.cell(self._index, column) for column in columns[:_COLUMNS_FOR_PRECISION])
+        return min(filter(None, (reach_of(cell) for cell in cells if cell)), default=0.0)
+
+    @cached_property
+    def _stated_decimals(self) -> int | None:
+        """How many decimals it takes to give every value of the row exactly, if a few do."""
+        values = [value / self.scale.divisor for value in self._values if isfinite(value)]
+        exact = (n for n in range(4) if all(isclose(v, round(v, n), rel_tol=1e-12) for v in values))
+        return next(exact, None)
+
+    def _judgement(self, cell: Cell) -> tuple[str, str, str]:
+        ratio = "" if cell.ratio is None else (rounded_ratio if self._rounded else format_ratio)(cell.ratio)
+        untested = cell.verdict == "unknown" and not cell.test
+        p = "" if cell.p is None else format_p(cell.p).replace(" ", "")
+        return ratio, "" if untested else cell.verdict, p and (f"p{p}" if p.startswith("<") else f"p={p}")
+
+    def _reported(self, change: Change) -> tuple[str, str, str]:
+        if change.estimate is None:
+            estimate = ""
+        elif self._rounded:
+            estimate = change_text(change.estimate, self.row.unit)
+        else:
+            estimate = format_percent(change.estimate)
+        return estimate, change.verdict or "", "" if change.p is None else f"p={reported_p(change.p)}"
+
+
+def row_scale(values: list[float], unit: str) -> Scale:
+    """The display unit of a row's values, of which the absent ones are NaN."""
+    scale = scale_for(values, unit)
+    overflows = scale.divisor < 1 and any(isfinite(v) and not isfinite(v / scale.divisor) for v in values)
+    return Scale(1.0, unit) if overflows else scale
+
+
+def unit_text(better: Direction | None, unit: str) -> str:
+    return printable(f"{ARROWS[better]} {unit}".rstrip())
+
+
+def rounded_number(value: float, precision: float, most_decimals: int | None = None) -> str:
+    """Ends at the first digit that `precision`, a fraction of the value or 0 if unknown, leaves in doubt."""
+    size = abs(value)
+    if not 1e-4 <= size < 1e12:
+        return format_number(value)
+    magnitude = floor(log10(size))
+    digits = _MOST_DIGITS
+    if 0 < precision < 100:
+        digits = max(_LEAST_DIGITS, min(digits, magnitude - floor(log10(size * precision)) + 1))
+    decimals = max(0, digits - 1 - magnitude)
+    return f"{value:,.{decimals if most_decimals is None else min(decimals, most_decimals)}f}"
+
+
+def rounded_ratio(ratio: float) -> str:
+    return f"{ratio:.1f}×" if 9.995 <= ratio < 99.95 else format_ratio(ratio)
+
+
+def change_text(fraction: float, unit: str) -> str:
+    """A change of a value: "+30.0%", but "212× slower" where a percentage would be hard to picture."""
+    if -0.5 < fraction < 1 or fraction <= -1:
+        return format_percent(fraction)
+    words = ("faster", "slower") if parse_unit(unit).kind == "s" else ("lower", "higher")
+    return f"{rounded_ratio(max(1 + fraction, 1 / (1 + fraction)))} {words[fraction > 0]}"
+
+
+def reach_of(cell: Cell) -> float | None:
+    """How far the error bar reaches from the value, as a fraction of it."""
+    if not cell.value or cell.low is None or cell.high is None:
+        return None
+    return max(cell.high - cell.value, cell.value - cell.low) / abs(cell.value)
+
+
+def spread_text(cell: Cell) -> str:
+    reach = reach_of(cell)
+    if reach is None:
+        return ""
+    if 0 < reach < 0.001:
+        return f"±{max(reach, 0.0001):.2%}"
+    return "±" + format_percent(reach)[1:] if reach < 100 else "±>9,999%"
+
+
+def reported_p(p: float) -> str:
+    # Criterion prints two decimals, so its 0.00 is no evidence of p < 0.001.
+    return f"{p:.2f}"
+
+
+def series_mean(cell: Cell, unit: str) -> float | None:
+    """The mean of a sensor's readings, in `unit`."""
+    means = [
+        sum(reading / len(source.series) for reading in source.series)
+        * (parse_unit(source.unit).factor / parse_unit(unit).factor)
+        for _, source in cell.sources
+        if source.series and cell.status == "series"
+    ]
+    return fmean(means) if means and isfinite(sum(means)) else None
