@@ -37,13 +37,12 @@ def tuned_row(operation: Operation) -> Benchmark:
 def race_workload(gpu: int) -> None:
     """Every kernel that has shared memory, with blocks that take several tiles."""
     from sidebench_kernels.cuda.device import Device, Program, failures_as_messages
-    from sidebench_kernels.cuda.engine import CudaEngine
-    from sidebench_kernels.cuda.passes import fused_pass, tiled_pass
-    from sidebench_kernels.cuda.tiling import FORWARD, GRADIENT, RESIDUAL, tilings
+    from sidebench_kernels.cuda.engine import CudaEngine, fused_pass, tiled_pass
+    from sidebench_kernels.cuda.layout import FORWARD, GRADIENT, RESIDUAL, tilings
 
     device = Device(gpu)
     device.graphs_work = False
-    resident = CudaEngine(device, Weights.initial(SHAPE), Wave().task(RAGGED_POINTS), fused_pass).resident
+    resident = CudaEngine(device, Weights.initial(SHAPE), Wave().task(RAGGED_POINTS), fused_pass).arrays
     for job in (FORWARD, RESIDUAL, GRADIENT):
         for tiling in tilings(resident.layout, job):
             launches, results = tiled_pass(resident, tiling, 3)

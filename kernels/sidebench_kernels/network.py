@@ -11,10 +11,15 @@ from sidebench_kernels.errors import InputError
 from sidebench_kernels.problem import Array
 
 OUTPUTS = 2
+STREAMS = 3  # that pass through each layer: the value, and its two derivatives in s
 FREQUENCY_DEVIATION = 2.0
 
 LEARNING_RATE = 1e-3
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+# Where a gradient vanishes, its moments would decay into denormals, which are many times slower.
+# Adding and removing the first rounds a tiny mean to zero; the second is a floor under the square.
+# Both are far below EPSILON's effect.
+FLUSH, FLOOR = 1e-18, 1e-30
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,30 @@
-"""The Numba back end for the CPU."""
+"""The Numba back end for the CPU: its engines, and the suite's rows."""
 
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
 
 import numpy as np
 
-from sidebench_kernels.cpu.cases import case_for
-from sidebench_kernels.cpu.instruction_set import CHOSEN, NATIVE
-from sidebench_kernels.cpu.peak import peak_flops
+from sidebench_kernels.cpu import small
+from sidebench_kernels.cpu.blocks import aligned_zeros, padded
+from sidebench_kernels.cpu.compiling import CHOSEN, NATIVE
 from sidebench_kernels.cpu.plain import PlainEngine
-from sidebench_kernels.cpu.team import Team
+from sidebench_kernels.cpu.threads import ThreadTeam
 from sidebench_kernels.cpu.tuned import TunedEngine
 from sidebench_kernels.engine import Backend, Case, Engine
 from sidebench_kernels.errors import InputError
-from sidebench_kernels.network import OUTPUTS, Weights
-from sidebench_kernels.problem import Task
-from sidebench_kernels.suite import Benchmark, Inputs
+from sidebench_kernels.network import LEARNING_RATE, OUTPUTS, STREAMS, Weights
+from sidebench_kernels.problem import Array, Task
+from sidebench_kernels.suite import Benchmark, Inputs, Operation
 
 _LIBRARIES = {"Numba": "numba", "llvmlite": "llvmlite", "NumPy": "numpy"}
 
 
 class CpuBackend(Backend):
     def __init__(self, threads: int | None) -> None:
-        self._team = Team(threads)
+        self._team = ThreadTeam(threads)
 
     def describe(self) -> dict[str, str]:
         team = self._team
@@ -40,11 +43,82 @@ class CpuBackend(Backend):
         return TunedEngine(weights, task, self._team) if tuned else PlainEngine(weights, task)
 
     def case(self, benchmark: Benchmark, inputs: Inputs) -> Case:
-        return case_for(benchmark, inputs, self._team)
+        if not benchmark.uses_network:
+            return _small(benchmark.operation, inputs)
+        return _tuned(benchmark, inputs, self._team) if benchmark.tuned else _plain(benchmark, inputs)
 
     def peak_flops(self) -> float:
-        return peak_flops(self._team.size)
+        return small.peak_flops(self._team.size)
 
 
 def open_backend(threads: int | None, device: int | None) -> Backend:
     return CpuBackend(threads)
+
+
+@dataclass(frozen=True)
+class CpuCase:
+    repeat: Callable[[int], object]  # leaves its result in `result`
+    result: Array
+    undo: Callable[[], None] = lambda: None
+
+    def run(self, iterations: int) -> float:
+        start = time.perf_counter()
+        self.repeat(iterations)
+        return time.perf_counter() - start
+
+    def reset(self) -> None:
+        self.undo()
+
+    def output(self) -> Array:
+        return self.result.copy()
+
+
+def _small(operation: Operation, inputs: Inputs) -> CpuCase:
+    constants, coefficient, points = (
+        small.constants_of(inputs.wave),
+        inputs.detuned_coefficient,
+        len(inputs.x),
+    )
+    x, u = padded(inputs.x, small.STRIP), padded(inputs.u, small.STRIP)
+    pairs = aligned_zeros(*u.shape)
+    match operation:
+        case Operation.WAVE_NUMBER:
+            k = np.zeros(2)
+            return CpuCase(lambda n: small.repeat_wave_number(n, constants, k), k)
+        case Operation.DISPLACEMENT:
+            return CpuCase(lambda n: small.repeat_displacement(n, constants, x, pairs), pairs[:points])
+        case Operation.ANALYTIC_RESIDUAL:
+            return CpuCase(
+                lambda n: small.repeat_analytic_residual(n, constants, coefficient, x, pairs), pairs[:points]
+            )
+        case Operation.TENSOR_RESIDUAL:
+            u_ss = padded(inputs.u_ss, small.STRIP)
+            return CpuCase(
+                lambda n: small.repeat_tensor_residual(n, coefficient, u, u_ss, pairs), pairs[:points]
+            )
+        case _:
+            y, mean = padded(inputs.task.y, small.STRIP), np.zeros(1)
+            return CpuCase(lambda n: small.repeat_mse(n, points, u, y, mean), mean)
+
+
+def _tuned(benchmark: Benchmark, inputs: Inputs, team: ThreadTeam) -> CpuCase:
+    engine = TunedEngine(inputs.weights, inputs.task, team, None if benchmark.cached else inputs.wave)
+    if benchmark.operation is Operation.TRAINING:
+        rates, losses = np.array([LEARNING_RATE]), np.zeros((1, 2))
+        return CpuCase(lambda n: engine.repeat(n * benchmark.steps, rates, losses), losses[0], engine.reset)
+    streams = 1 if benchmark.operation is Operation.FORWARD else STREAMS
+    results = aligned_zeros(*inputs.task.y.shape)
+    return CpuCase(lambda n: engine.evaluate(n, streams, results), results)
+
+
+def _plain(benchmark: Benchmark, inputs: Inputs) -> CpuCase:
+    engine = PlainEngine(inputs.weights, inputs.task, None if benchmark.cached else inputs.wave)
+    training = benchmark.operation is Operation.TRAINING
+    rates = np.full(benchmark.steps, LEARNING_RATE)
+    result: Array = np.zeros(2) if training else np.zeros(inputs.task.y.shape, np.float32)
+
+    def repeat(iterations: int) -> None:
+        for _ in range(iterations):
+            result[:] = engine.train(rates)[-1] if training else engine.forward()
+
+    return CpuCase(repeat, result, engine.reset)

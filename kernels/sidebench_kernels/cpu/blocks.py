@@ -1,22 +1,26 @@
 """A Numba type for a few rows of COLUMNS float32 values held in vector registers.
 
 Blocks take + − × ÷ as NumPy arrays do: a number or a single row is repeated to fit. The vectors are
-explicit, so their width never depends on LLVM's vectoriser or on its preference for 256 bits.
+explicit, so their width never depends on LLVM's vectoriser or on its preference for 256 bits. Blocks are
+loaded from raw pointers, which come last in this file.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from sidebench_kernels.cpu.compiling import intrinsic
-from sidebench_kernels.cpu.instruction_set import COLUMNS, LANES, STEPS, VECTORS
-from sidebench_kernels.cpu.memory import address
+from sidebench_kernels.cpu.compiling import COLUMNS, LANES, STEPS, VECTORS, intrinsic
+from sidebench_kernels.problem import Array
 
 Block: TypeAlias = Any
+Pointer: TypeAlias = Any  # an address, or a contiguous array standing for that of its first element
+
+CACHE_LINE = 64
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(cgutils.int32_t, LANES)
@@ -272,3 +276,43 @@ def transpose(_: Any, source: Any, target: Any) -> Any:
             _write(builder, args[1], row * COLUMNS, vector)
 
     return types.void(source, target), generate
+
+
+def aligned_zeros(*shape: int) -> Array:
+    """In float32, starting on a cache line."""
+    size = 4 * int(np.prod(shape))
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(np.float32).reshape(shape)
+
+
+def padded(values: Array, multiple: int) -> Array:
+    """An aligned copy, with zeros appended so that a kernel may read whole vectors."""
+    copy = aligned_zeros(len(values) + -len(values) % multiple, *values.shape[1:])
+    copy[: len(values)] = values
+    return copy
+
+
+def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Of the element that an intrinsic's first two arguments name: a pointer and an offset."""
+    kind, base = signature.args[0], args[0]
+    if isinstance(kind, types.Array):
+        base = context.make_array(kind)(context, builder, base).data
+    return builder.gep(base, [args[1]], inbounds=True)
+
+
+@intrinsic
+def at(_: Any, base: Any, offset: Any) -> Any:
+    """The pointer to base[offset]."""
+    return types.CPointer(base.dtype)(base, types.intp), address
+
+
+@intrinsic
+def forget_memory(_: Any, base: Any, offset: Any) -> Any:
+    """The optimiser must assume that this reads and rewrites all memory, so it cannot fold a loop over it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = address(context, builder, signature, args)
+        builder.asm(ir.FunctionType(ir.VoidType(), [pointer.type]), "", "r,~{memory}", [pointer], True)
+
+    return types.void(base, types.intp), generate

@@ -1,55 +1,300 @@
-"""The tuned engine: owns a workspace and hands the fused kernels to a team of threads."""
+"""The tuned kernels, and the engine that hands them to a team of threads.
+
+A thread takes a chunk of points through every layer, a cache-sized tile at a time. A training step then
+sums the chunks' gradients in a fixed order and applies Adam, a part of the parameters at a time.
+"""
 
 import cmath
+import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sidebench_kernels.cpu import fused
-from sidebench_kernels.cpu.adam import parts_of
-from sidebench_kernels.cpu.layout import STREAMS, Layout, pack, transposed, unpack
-from sidebench_kernels.cpu.team import Job, Team
-from sidebench_kernels.cpu.wave import constants_of
-from sidebench_kernels.cpu.workspace import LOG_MAGNITUDE, PHASE, Points, Workspace, chunk_bounds
+from sidebench_kernels.cpu.blocks import Pointer, at, full, load, sqrt, store, transpose
+from sidebench_kernels.cpu.compiling import COLUMNS, LANES, ROWS, STEPS, inlined, kernel, routine
+from sidebench_kernels.cpu.layers import SEEDS, backward_sweep, forward_sweep, output_bias, output_of
+from sidebench_kernels.cpu.layout import (
+    DATA_LOSS,
+    LOG_MAGNITUDE,
+    PHASE,
+    PHYSICS_LOSS,
+    SQUARE,
+    TILE_POINTS,
+    TILE_ROWS,
+    Buffers,
+    CpuLayout,
+    PaddedPoints,
+    chunk_bounds,
+    hidden_layer,
+    pack,
+    transposed,
+    unpack,
+)
+from sidebench_kernels.cpu.small import LENGTH, constants_of, displace, wave_number
+from sidebench_kernels.cpu.threads import SharedKernel, ThreadTeam, Tickets, finish_piece, next_piece
 from sidebench_kernels.engine import Gradients
-from sidebench_kernels.network import Weights
+from sidebench_kernels.network import BETA_1, BETA_2, EPSILON, FLOOR, FLUSH, STREAMS, Weights
 from sidebench_kernels.problem import Array, Task, Wave
 
-# Points per chunk. Clearing and summing a chunk's gradients costs about as much as a point or two.
+# A tile's points are padded to a multiple of these, so that its rows fill the blocks of both products.
+VALUE_BLOCK = ROWS
+STREAM_BLOCK = math.lcm(STEPS, ROWS // STREAMS)
+# PaddedPoints per chunk. Clearing and summing a chunk's gradients costs about as much as a point or two.
 _SMALLEST_CHUNK = 24
+
+
+@inlined
+def _coefficient(buffers: Buffers) -> complex:
+    magnitude, phase = math.exp(buffers.coefficient[0, 0]), buffers.coefficient[0, 1]
+    return complex(magnitude * math.cos(phase), magnitude * math.sin(phase))
+
+
+@inlined
+def _dot(left: complex, right: complex) -> float:
+    return left.real * right.real + left.imag * right.imag
+
+
+@kernel
+def evaluate(
+    tickets: Tickets,
+    member: int,
+    layout: CpuLayout,
+    buffers: Buffers,
+    s: Array,
+    bounds: NDArray[np.int64],
+    streams: int,
+    results: Array,
+) -> None:
+    """u with one stream; the residual with three."""
+    tile, parameters = at(buffers.tiles, member * layout.tile_size), at(buffers.parameters, 0)
+    length, block = TILE_ROWS // streams, STREAM_BLOCK if streams == STREAMS else VALUE_BLOCK
+    _, chunk = next_piece(tickets, member)
+    while chunk >= 0:
+        coefficient, bias = _coefficient(buffers), output_bias(layout, parameters)
+        for first in range(bounds[chunk], bounds[chunk + 1], length):
+            count = min(length, bounds[chunk + 1] - first)
+            padded = count + -count % block
+            forward_sweep(layout, parameters, at(s, first), padded, streams, tile)
+            for point in range(count):
+                found = output_of(layout, parameters, tile, point) + bias
+                if streams == STREAMS:
+                    found += coefficient * output_of(layout, parameters, tile, 2 * padded + point)
+                results[first + point, 0], results[first + point, 1] = found.real, found.imag
+        finish_piece(tickets)
+        _, chunk = next_piece(tickets, member)
+
+
+@inlined
+def _seed(
+    layout: CpuLayout,
+    buffers: Buffers,
+    points: PaddedPoints,
+    chunk: int,
+    first: int,
+    count: int,
+    y: Pointer,
+    coefficient: complex,
+    tile: Pointer,
+) -> None:
+    """From the last hidden layer to the losses, and back to the bars of u and u_ss."""
+    parameters, padded = at(buffers.parameters, 0), count + -count % STREAM_BLOCK
+    bias, share = output_bias(layout, parameters), 1 / len(points.y)
+    data = physics = magnitude = phase = 0.0
+    bias_bar = 0j
+    for point in range(count):
+        u = output_of(layout, parameters, tile, point) + bias
+        stiff = coefficient * output_of(layout, parameters, tile, 2 * padded + point)
+        misfit, residual = u - complex(y[2 * point], y[2 * point + 1]), stiff + u
+        misfit_bar = share * points.weights[first + point] * misfit
+        residual_bar = share * points.physics_weight * residual
+        data += _dot(misfit_bar, misfit)
+        physics += _dot(residual_bar, residual)
+        magnitude += _dot(residual_bar, stiff)
+        phase += _dot(residual_bar, 1j * stiff)
+        u_bar, u_ss_bar = misfit_bar + residual_bar, coefficient.conjugate() * residual_bar
+        bias_bar += u_bar
+        seeds = at(tile, layout.seeds + SEEDS * point)
+        seeds[0], seeds[1], seeds[2], seeds[3] = u_bar.real, u_bar.imag, u_ss_bar.real, u_ss_bar.imag
+    for place in range(SEEDS * count, SEEDS * padded):
+        tile[layout.seeds + place] = 0
+    buffers.gradients[chunk, layout.output_biases] += bias_bar.real
+    buffers.gradients[chunk, layout.output_biases + 1] += bias_bar.imag
+    buffers.totals[chunk, DATA_LOSS] += data / 2
+    buffers.totals[chunk, PHYSICS_LOSS] += physics / 2
+    buffers.totals[chunk, LOG_MAGNITUDE] += magnitude
+    buffers.totals[chunk, PHASE] += phase
+
+
+@routine
+def _differentiate(
+    layout: CpuLayout,
+    buffers: Buffers,
+    points: PaddedPoints,
+    wave: Array,
+    chunk: int,
+    start: int,
+    stop: int,
+    tile: Pointer,
+) -> None:
+    parameters, gradients = at(buffers.parameters, 0), at(buffers.gradients, chunk * layout.size)
+    for place in range(0, layout.size, COLUMNS):
+        store(gradients, place, full(1, 0.0))
+    for place in range(PHASE + 1):
+        buffers.totals[chunk, place] = 0
+    k, coefficient = 0j, _coefficient(buffers)
+    if len(wave):
+        k = wave_number(wave) * wave[LENGTH]  # per unit of s
+        coefficient = (k * k).conjugate() * (1 / _dot(k * k, k * k))
+    for first in range(start, stop, TILE_POINTS):
+        count = min(TILE_POINTS, stop - first)
+        padded, s, y = count + -count % STREAM_BLOCK, at(points.s, first), at(points.y, 2 * first)
+        if len(wave):
+            y = at(tile, layout.targets)
+            displace(k, s, count, y)
+        forward_sweep(layout, parameters, s, padded, int(STREAMS), tile)  # a literal compiles anew
+        _seed(layout, buffers, points, chunk, first, count, y, coefficient, tile)
+        backward_sweep(layout, parameters, at(buffers.transposed, 0), s, padded, tile, gradients)
+
+
+def _update_parts(layout: CpuLayout) -> int:
+    """The slabs, and the tail."""
+    return layout.depth * layout.width_panels + 1
+
+
+@inlined
+def _corrected(rate: float, step: int) -> tuple[float, float]:
+    """The step size and ε that absorb Adam's bias corrections."""
+    deviation = math.sqrt(1 - math.exp(step * math.log(BETA_2)))
+    return rate * deviation / (1 - math.exp(step * math.log(BETA_1))), EPSILON * deviation
+
+
+@routine
+def _update(buffers: Buffers, chunks: int, start: int, stop: int, rate: float, step: int) -> None:
+    size, epsilon = _corrected(rate, step)
+    stride = len(buffers.parameters)
+    for place in range(start, stop, COLUMNS):
+        slope = load(buffers.gradients, place, 1)
+        for chunk in range(1, chunks):
+            slope += load(buffers.gradients, chunk * stride + place, 1)
+        mean = (BETA_1 * load(buffers.moments, place, 1) + FLUSH) + (1 - BETA_1) * slope - FLUSH
+        square = BETA_2 * load(buffers.moments, stride + place, 1) + (1 - BETA_2) * (slope * slope + FLOOR)
+        store(buffers.moments, place, mean)
+        store(buffers.moments, stride + place, square)
+        store(
+            buffers.parameters,
+            place,
+            load(buffers.parameters, place, 1) - size * mean / (sqrt(square) + epsilon),
+        )
+
+
+@inlined
+def _transpose_square(source: Pointer, target: Pointer) -> None:
+    for row in range(0, COLUMNS, LANES):
+        for column in range(0, COLUMNS, 4):
+            transpose(at(source, row * COLUMNS + column), at(target, column * COLUMNS + row))
+
+
+@inlined
+def _update_slab(layout: CpuLayout, buffers: Buffers, chunks: int, part: int, rate: float, step: int) -> None:
+    index, output = divmod(part, layout.width_panels)
+    layer = hidden_layer(layout, index)
+    slab = layer.slabs + output * layer.slab_size
+    _update(buffers, chunks, slab, slab + layer.slab_size, rate, step)
+    for panel in range(layer.panels):
+        target = at(buffers.transposed, layer.slabs + (panel * layout.width_panels + output) * SQUARE)
+        _transpose_square(at(buffers.parameters, slab + panel * SQUARE), target)
+
+
+@inlined
+def _total_of(buffers: Buffers, chunks: int, which: int) -> float:
+    found = 0.0
+    for chunk in range(chunks):
+        found += buffers.totals[chunk, which]
+    return found
+
+
+@inlined
+def _update_tail(
+    layout: CpuLayout, buffers: Buffers, chunks: int, rate: float, coefficient_rate: float, step: int
+) -> None:
+    _update(buffers, chunks, layout.frequencies, layout.size, rate, step)
+    size, epsilon = _corrected(rate * coefficient_rate, step)
+    state = buffers.coefficient
+    for index in range(2):
+        slope = _total_of(buffers, chunks, LOG_MAGNITUDE + index)
+        state[1, index] += (1 - BETA_1) * (slope - state[1, index])
+        state[2, index] += (1 - BETA_2) * (slope * slope - state[2, index])
+        state[0, index] -= size * state[1, index] / (math.sqrt(state[2, index]) + epsilon)
+
+
+@kernel
+def train(
+    tickets: Tickets,
+    member: int,
+    layout: CpuLayout,
+    buffers: Buffers,
+    points: PaddedPoints,
+    bounds: NDArray[np.int64],
+    wave: Array,
+    steps_before: int,
+    rates: Array,
+    losses: Array,
+) -> None:
+    """Tickets with no parts leave the chunks' gradients and take no step.
+
+    Unless `wave` is empty, every step rebuilds the wave number and the targets from its constants.
+    `rates` and `losses` wrap around, so that one entry serves any number of steps.
+    """
+    tile = at(buffers.tiles, member * layout.tile_size)
+    iteration, piece = next_piece(tickets, member)
+    while piece >= 0:
+        part, slot, step = piece - tickets.chunks, iteration % len(rates), steps_before + iteration + 1
+        if part < 0:
+            _differentiate(layout, buffers, points, wave, piece, bounds[piece], bounds[piece + 1], tile)
+        elif part < tickets.parts - 1:
+            _update_slab(layout, buffers, tickets.chunks, part, rates[slot], step)
+        else:
+            _update_tail(layout, buffers, tickets.chunks, rates[slot], points.coefficient_rate, step)
+            losses[slot, 0] = _total_of(buffers, tickets.chunks, DATA_LOSS)
+            losses[slot, 1] = _total_of(buffers, tickets.chunks, PHYSICS_LOSS)
+        finish_piece(tickets)
+        iteration, piece = next_piece(tickets, member)
 
 
 class TunedEngine:
     """With `rebuilt`, each step computes the coefficient and the targets from that wave."""
 
-    def __init__(self, weights: Weights, task: Task, team: Team, rebuilt: Wave | None = None) -> None:
-        self._shape, self._layout = weights.shape, Layout.of(weights.shape)
+    def __init__(self, weights: Weights, task: Task, team: ThreadTeam, rebuilt: Wave | None = None) -> None:
+        self._shape, self._layout = weights.shape, CpuLayout.of(weights.shape)
         self._initial = pack(weights, self._layout)
         self._initial_coefficient = cmath.log(task.coefficient)
-        self._points = Points.of(task)
+        self._points = PaddedPoints.of(task)
         self._wave = constants_of(rebuilt) if rebuilt else np.zeros(0)
-        self.workspace = Workspace.of(self._layout, team.size)
+        self.workspace = Buffers.of(self._layout, team.size)
 
         count, most = len(task.s), len(self.workspace.gradients)
         self._bounds = {
-            1: chunk_bounds(count, team.size, most, _SMALLEST_CHUNK, fused.VALUE_BLOCK),
-            STREAMS: chunk_bounds(count, team.size, most, _SMALLEST_CHUNK, fused.STREAM_BLOCK),
+            1: chunk_bounds(count, team.size, most, _SMALLEST_CHUNK, VALUE_BLOCK),
+            STREAMS: chunk_bounds(count, team.size, most, _SMALLEST_CHUNK, STREAM_BLOCK),
         }
         flops = 2 * self._layout.size * count  # of one stream, padding included
         self._evaluations = {
-            streams: Job(team, fused.evaluate, len(bounds) - 1, 0, streams * flops)
+            streams: SharedKernel(team, evaluate, len(bounds) - 1, 0, streams * flops)
             for streams, bounds in self._bounds.items()
         }
         self._chunks = len(self._bounds[STREAMS]) - 1
-        self._differentiation = Job(team, fused.train, self._chunks, 0, 3 * STREAMS * flops)
-        self._training = Job(team, fused.train, self._chunks, parts_of(self._layout), 3 * STREAMS * flops)
+        self._differentiation = SharedKernel(team, train, self._chunks, 0, 3 * STREAMS * flops)
+        self._training = SharedKernel(
+            team, train, self._chunks, _update_parts(self._layout), 3 * STREAMS * flops
+        )
         self.reset()
 
     def reset(self) -> None:
-        space = self.workspace
-        space.parameters[:] = self._initial
-        space.transposed[:] = transposed(self._initial, self._layout)
-        space.moments[:] = space.coefficient[:] = 0
-        space.coefficient[0] = self._initial_coefficient.real, self._initial_coefficient.imag
+        buffers = self.workspace
+        buffers.parameters[:] = self._initial
+        buffers.transposed[:] = transposed(self._initial, self._layout)
+        buffers.moments[:] = buffers.coefficient[:] = 0
+        buffers.coefficient[0] = self._initial_coefficient.real, self._initial_coefficient.imag
         self._steps = 0
 
     def weights(self) -> Weights:
@@ -84,6 +329,6 @@ class TunedEngine:
         self._steps += steps
         return losses
 
-    def _run(self, job: Job, steps: int, rates: Array, losses: Array) -> None:
+    def _run(self, job: SharedKernel, steps: int, rates: Array, losses: Array) -> None:
         inputs = self._points, self._bounds[STREAMS], self._wave
         job.run(steps, self._layout, self.workspace, *inputs, self._steps, rates, losses)

@@ -4,9 +4,7 @@ Each block sums gradients into its own row of `sums`, and each element of the ro
 """
 
 from sidebench_kernels.cuda import pointwise
-from sidebench_kernels.cuda.language import ONE, ZERO, Float, Floats, Quad, device_function, load4, store4
-from sidebench_kernels.cuda.layout import ROW_GROUP, TAIL_SUMS
-from sidebench_kernels.cuda.tile import (
+from sidebench_kernels.cuda.forward import (
     Tile,
     curvature,
     displacement,
@@ -18,7 +16,9 @@ from sidebench_kernels.cuda.tile import (
     set_jet,
     unit_at,
 )
-from sidebench_kernels.cuda.tiling import SPARE_ROWS, STREAMS
+from sidebench_kernels.cuda.language import ONE, ZERO, Float, Floats, Quad, device_function, load4, store4
+from sidebench_kernels.cuda.layout import ROW_GROUP, SPARE_ROWS, TAIL_SUMS
+from sidebench_kernels.network import STREAMS
 
 _U_BAR, _U_SS_BAR = 0, TAIL_SUMS  # spare rows, each the first of two
 

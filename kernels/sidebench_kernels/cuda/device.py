@@ -1,6 +1,7 @@
-"""One GPU and its stream: memory, launches, timing, and its failures as messages."""
+"""One GPU and its stream: memory, launches, CUDA graphs, timing, and its failures as messages."""
 
 import warnings
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -11,6 +12,9 @@ from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel, cuda
 from sidebench_kernels.cuda.layout import groups_of
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.problem import Array
+
+if not SIMULATED:  # the simulator needs no extra
+    from cuda.bindings import driver
 
 _THREADS = 128
 _BLOCKS_EACH = 8
@@ -93,8 +97,6 @@ class Program:
         self._once: Callable[[], None] = self._launch
         self._many: Callable[[], None] = lambda: self._launch(_ROUNDS_PER_GRAPH)
         if device.graphs_work:
-            from sidebench_kernels.cuda.graphs import Graph  # needs the extra, which the simulator does not
-
             try:
                 self._once, self._many = Graph(self._stream, self._once), Graph(self._stream, self._many)
             except (
@@ -113,3 +115,38 @@ class Program:
             self._many()
         for _ in range(single):
             self._once()
+
+
+def _checked(status: Any, *results: Any) -> Any:
+    if status != driver.CUresult.CUDA_SUCCESS:
+        raise BackendError(f"a CUDA graph failed: {status.name}")
+    return results[0] if results else None
+
+
+class Graph:
+    """Launches recorded once and replayed by one driver call, far quicker than Numba launches them.
+
+    Recording runs nothing. Whatever the launches use must outlive the graph.
+    """
+
+    def __init__(self, stream: Any, launch: Callable[[], None]) -> None:
+        self._stream = driver.CUstream(stream.__cuda_stream__()[1])
+        # Relaxed, since Python may collect and free some other array meanwhile.
+        _checked(
+            *driver.cuStreamBeginCapture(
+                self._stream, driver.CUstreamCaptureMode.CU_STREAM_CAPTURE_MODE_RELAXED
+            )
+        )
+        try:
+            launch()
+        finally:
+            ended = driver.cuStreamEndCapture(self._stream)
+        recording = _checked(*ended)
+        try:
+            self._graph = _checked(*driver.cuGraphInstantiate(recording, 0))
+        finally:
+            driver.cuGraphDestroy(recording)
+        weakref.finalize(self, driver.cuGraphExecDestroy, self._graph).atexit = False
+
+    def __call__(self) -> None:
+        _checked(*driver.cuGraphLaunch(self._graph, self._stream))

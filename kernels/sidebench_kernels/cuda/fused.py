@@ -9,9 +9,7 @@ from functools import cache
 import numpy as np
 
 from sidebench_kernels.cuda import backward
-from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel, cuda, device_function, kernel
-from sidebench_kernels.cuda.layout import Layout
-from sidebench_kernels.cuda.tile import (
+from sidebench_kernels.cuda.forward import (
     JET_FLOATS,
     Tile,
     activate,
@@ -21,7 +19,8 @@ from sidebench_kernels.cuda.tile import (
     publish_features,
     write_results,
 )
-from sidebench_kernels.cuda.tiling import GRADIENT, THREADS, Tiling
+from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel, cuda, device_function, kernel
+from sidebench_kernels.cuda.layout import GRADIENT, THREADS, CudaLayout, Tiling
 
 _REGISTERS = 4 * JET_FLOATS
 _UNSAVED = -1
@@ -76,7 +75,7 @@ def _backward_sweep(tile: Tile, y: Floats, sums: Floats) -> None:
 
 
 @cache
-def fused_kernel(layout: Layout, tiling: Tiling) -> Kernel:
+def fused_kernel(layout: CudaLayout, tiling: Tiling) -> Kernel:
     """`results` takes u or r, or each block's sums of gradients. Only gradients use `y` and `saved`.
 
     It needs at most as many blocks as there are tiles.

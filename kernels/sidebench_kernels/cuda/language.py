@@ -5,20 +5,12 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from llvmlite import ir
 from numba import cuda
 
 from sidebench_kernels.cuda.driver import simulated
 
-__all__ = [
-    "cuda",
-    "device_function",
-    "kernel",
-    "load4",
-    "quick_exp2",
-    "quick_reciprocal",
-    "sin_cos_pi",
-    "store4",
-]
+__all__ = ["cuda"]
 
 Floats: TypeAlias = Any  # a flat float32 array in global, shared or local memory
 Float: TypeAlias = Any  # a float32: a bare Python number would bring in double precision
@@ -29,6 +21,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 SIMULATED = simulated()
 ZERO, ONE, TWO, PI = (np.float32(number) for number in (0, 1, 2, math.pi))
 PER_PI = np.float32(1 / math.pi)
+_VECTOR = ir.VectorType(ir.FloatType(), 4)
+_ALIGNMENT = 16
 
 
 def device_function(function: _Function) -> _Function:
@@ -43,6 +37,50 @@ def kernel(function: Callable[..., None], bounds: tuple[int, int] | None = None)
     """`bounds` are a block's threads and the blocks that a multiprocessor must have registers for."""
     # Without link-time optimisation, what runs is the PTX that the tests assemble.
     return cuda.jit(function) if SIMULATED else cuda.jit(launch_bounds=bounds, lto=False)(function)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]], inbounds=True), _VECTOR.as_pointer())
+
+
+def _load4(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = builder.load(_address(context, builder, signature, arguments), align=_ALIGNMENT)
+        values = [builder.extract_element(vector, cgutils.int32_t(lane)) for lane in range(4)]
+        return context.make_tuple(builder, types.UniTuple(types.float32, 4), values)
+
+    return (
+        (types.UniTuple(types.float32, 4)(array, types.int64), generate)
+        if array.dtype == types.float32
+        else None
+    )
+
+
+def _store4(typing: Any, array: Any, index: Any, quad: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.Constant(_VECTOR, ir.Undefined)
+        for lane, value in enumerate(cgutils.unpack_tuple(builder, arguments[2])):
+            vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
+        builder.store(vector, _address(context, builder, signature, arguments), align=_ALIGNMENT)
+        return context.get_dummy_value()
+
+    return (
+        (types.none(array, types.int64, types.UniTuple(types.float32, 4)), generate)
+        if array.dtype == types.float32
+        else None
+    )
+
+
+def _instruction(name: str) -> Any:
+    def typed(typing: Any, x: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            function = ir.FunctionType(ir.FloatType(), [ir.FloatType()])
+            return builder.asm(function, f"{name} $0, $1;", "=f,f", arguments, side_effect=False)
+
+        return types.float32(types.float32), generate
+
+    return intrinsic(typed)
 
 
 if SIMULATED:
@@ -73,4 +111,8 @@ if SIMULATED:
         return ONE / x
 
 else:
-    from sidebench_kernels.cuda.instructions import load4, quick_exp2, quick_reciprocal, sin_cos_pi, store4
+    from numba.cuda import cgutils, libdevice, types
+    from numba.cuda.extending import intrinsic
+
+    load4, store4, sin_cos_pi = intrinsic(_load4), intrinsic(_store4), libdevice.sincospif
+    quick_exp2, quick_reciprocal = _instruction("ex2.approx.ftz.f32"), _instruction("rcp.approx.ftz.f32")

@@ -1,4 +1,4 @@
-"""Where a network's numbers lie in device memory.
+"""Where a network's numbers lie in device memory, and how blocks and threads share out points and units.
 
 The width is padded with zeros to a multiple of 8, and the features (sine and cosine interleaved) to a
 multiple of that. Every matrix but the output layer's is then one or more *squares* of width × width, stored
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sidebench_kernels.errors import BackendError
-from sidebench_kernels.network import OUTPUTS, Shape, Weights
+from sidebench_kernels.network import OUTPUTS, STREAMS, Shape, Weights
 from sidebench_kernels.problem import Array, Task
 
 WIDEST = 512
@@ -20,8 +20,13 @@ OUTPUT_BIAS, SHIFT, LOSSES, TAIL_SUMS = 0, 2, 4, 6
 # Offsets from `task`.
 COEFFICIENT, PHYSICS_WEIGHT, COEFFICIENT_RATE = 0, 2, 3
 
+FORWARD, RESIDUAL, GRADIENT = range(3)
+THREADS = 128
+# Rows of the spare shared memory, one float a point: six terms to be summed, then the loss's slopes by u_ss.
+SPARE_ROWS = 8
 
-class Layout(NamedTuple):
+
+class CudaLayout(NamedTuple):
     """Sizes, then offsets into the parameter array, which starts with the frequencies."""
 
     features: int  # not padded
@@ -37,7 +42,7 @@ class Layout(NamedTuple):
     task: int
 
 
-def layout_of(shape: Shape) -> Layout:
+def layout_of(shape: Shape) -> CudaLayout:
     if shape.width > WIDEST:
         raise BackendError(
             f"the CUDA kernels take a width of at most {WIDEST}, not {shape.width}, since a layer must "
@@ -51,7 +56,7 @@ def layout_of(shape: Shape) -> Layout:
     head = biases + shape.depth * width
     tail = head + OUTPUTS * width
     size = tail + ROW_GROUP
-    return Layout(
+    return CudaLayout(
         shape.features,
         width,
         shape.depth,
@@ -71,7 +76,7 @@ def groups_of(size: int, count: int) -> int:
     return -(-count // size)
 
 
-def _places(layout: Layout, shape: Shape) -> list[np.ndarray]:
+def _places(layout: CudaLayout, shape: Shape) -> list[np.ndarray]:
     """Each parameter's index, in the order and the shapes of `Weights.named`."""
     width, units = layout.width, np.arange(shape.width)
     sines = 2 * np.arange(shape.features)
@@ -84,7 +89,7 @@ def _places(layout: Layout, shape: Shape) -> list[np.ndarray]:
     return [*places, layout.head + outputs[:, None] * width + units, layout.tail + OUTPUT_BIAS + outputs]
 
 
-def pack(layout: Layout, weights: Weights, task: Task) -> Array:
+def pack(layout: CudaLayout, weights: Weights, task: Task) -> Array:
     packed = np.zeros(layout.task + 4, np.float32)
     for place, array in zip(_places(layout, weights.shape), weights.named().values(), strict=True):
         packed[place] = array
@@ -99,5 +104,57 @@ def pack(layout: Layout, weights: Weights, task: Task) -> Array:
     return packed
 
 
-def unpack(layout: Layout, shape: Shape, packed: Array) -> Weights:
+def unpack(layout: CudaLayout, shape: Shape, packed: Array) -> Weights:
     return Weights.from_arrays([packed[place] for place in _places(layout, shape)])
+
+
+class Tiling(NamedTuple):
+    """A thread owns `columns` units of 4 points in 3 streams; a block has `groups` such sets of 4 points.
+
+    The forward pass has no derivatives to carry, so it fills the three streams with three times the points.
+    """
+
+    job: int
+    groups: int
+    columns: int
+    lanes: int  # threads across a layer
+    threads: int
+    span: int  # points in a stream
+    points: int  # in a tile
+    tile_floats: int  # shared memory, for one layer
+    spare_floats: int
+    saved_floats: int  # global memory, for a block's inputs to all layers
+
+
+def tilings(layout: CudaLayout, job: int) -> list[Tiling]:
+    """From the least latency, for few points, to the most arithmetic per load."""
+    most_groups = min(8, max(1, 4 * THREADS // layout.width))
+    choices = [(1, 1), (2, 1)] if layout.width <= THREADS else [(1, 4)]
+    return [_tiling(layout, job, *choice) for choice in dict.fromkeys([*choices, (most_groups, 4)])]
+
+
+def tiling_for(layout: CudaLayout, job: int, points: int, processors: int) -> Tiling:
+    """A small tile while it leaves each multiprocessor only a few warps, else the largest."""
+    *small, large = tilings(layout, job)
+    for tiling, blocks_each in zip(small, (1, 2), strict=False):
+        if groups_of(tiling.points, points) <= blocks_each * processors:
+            return tiling
+    return large
+
+
+def _tiling(layout: CudaLayout, job: int, groups: int, columns: int) -> Tiling:
+    lanes, span = layout.width // columns, 4 * groups
+    layer = STREAMS * span * layout.width
+    backward = job == GRADIENT
+    return Tiling(
+        job,
+        groups,
+        columns,
+        lanes,
+        threads=lanes * groups,
+        span=span,
+        points=STREAMS * span if job == FORWARD else span,
+        tile_floats=layer + layout.width,
+        spare_floats=max(SPARE_ROWS * span, groups * layout.width) if backward else 0,
+        saved_floats=(layout.chunks + layout.depth) * layer if backward else 0,
+    )

@@ -9,13 +9,21 @@ from typing import NamedTuple
 
 from sidebench_kernels.cuda import pointwise
 from sidebench_kernels.cuda.language import ONE, ZERO, Float, Floats, Kernel, cuda, device_function, kernel
-from sidebench_kernels.cuda.layout import OUTPUT_BIAS, TAIL_SUMS, Layout
+from sidebench_kernels.cuda.layout import (
+    FORWARD,
+    GRADIENT,
+    OUTPUT_BIAS,
+    RESIDUAL,
+    SPARE_ROWS,
+    TAIL_SUMS,
+    CudaLayout,
+)
 from sidebench_kernels.cuda.pointwise import Jet
-from sidebench_kernels.cuda.tiling import FORWARD, GRADIENT, RESIDUAL, SPARE_ROWS, STREAMS
+from sidebench_kernels.network import STREAMS
 
 
-class _Point(NamedTuple):
-    layout: Layout
+class _PointState(NamedTuple):
+    layout: CudaLayout
     streams: int
     parameters: Floats
     scratch: Floats
@@ -23,19 +31,19 @@ class _Point(NamedTuple):
     batch: int
 
 
-def scratch_floats(layout: Layout, job: int) -> int:
+def scratch_floats(layout: CudaLayout, job: int) -> int:
     """For each point of a batch."""
     units = (layout.chunks + layout.depth) * layout.width
     return {FORWARD: units, RESIDUAL: STREAMS * units, GRADIENT: 2 * STREAMS * units + SPARE_ROWS}[job]
 
 
 @device_function
-def _units(layout: Layout) -> int:
+def _units(layout: CudaLayout) -> int:
     return (layout.chunks + layout.depth) * layout.width
 
 
 @device_function
-def _get(point: _Point, unit: int) -> Jet:
+def _get(point: _PointState, unit: int) -> Jet:
     at = unit * point.streams * point.batch + point.place
     if point.streams == 1:
         return point.scratch[at], ZERO, ZERO
@@ -43,18 +51,18 @@ def _get(point: _Point, unit: int) -> Jet:
 
 
 @device_function
-def _set(point: _Point, unit: int, jet: Jet) -> None:
+def _set(point: _PointState, unit: int, jet: Jet) -> None:
     for stream in range(point.streams):
         point.scratch[(unit * point.streams + stream) * point.batch + point.place] = jet[stream]
 
 
 @device_function
-def _term_at(point: _Point, row: int) -> int:
+def _term_at(point: _PointState, row: int) -> int:
     return (2 * STREAMS * _units(point.layout) + row) * point.batch + point.place
 
 
 @device_function
-def _dot(point: _Point, first: int, count: int, weights: int, stride: int) -> Jet:
+def _dot(point: _PointState, first: int, count: int, weights: int, stride: int) -> Jet:
     """Of that many units with weights that far apart."""
     value = slope = curvature = ZERO
     for index in range(count):
@@ -68,7 +76,7 @@ def _dot(point: _Point, first: int, count: int, weights: int, stride: int) -> Je
 
 
 @device_function
-def _forward(point: _Point, s: Float) -> tuple[Jet, Jet]:
+def _forward(point: _PointState, s: Float) -> tuple[Jet, Jet]:
     """The two outputs, without their bias."""
     layout, width = point.layout, point.layout.width
     first, count = 0, layout.chunks * width
@@ -86,13 +94,13 @@ def _forward(point: _Point, s: Float) -> tuple[Jet, Jet]:
 
 
 @device_function
-def _outputs_of(layout: Layout, unit: int) -> int:
+def _outputs_of(layout: CudaLayout, unit: int) -> int:
     """The slopes of the first unit that this one feeds."""
     return _units(layout) + max(unit // layout.width + 1, layout.chunks) * layout.width
 
 
 @device_function
-def _backward(point: _Point, s: Float, terms: tuple[Float, ...]) -> None:
+def _backward(point: _PointState, s: Float, terms: tuple[Float, ...]) -> None:
     """A tanh unit's slopes are by its pre-activation. A feature's first is its share of its frequency's."""
     layout, width, parameters = point.layout, point.layout.width, point.parameters
     units = _units(layout)
@@ -116,14 +124,14 @@ def _backward(point: _Point, s: Float, terms: tuple[Float, ...]) -> None:
 
 
 @cache
-def point_kernel(layout: Layout, job: int) -> Kernel:
+def point_kernel(layout: CudaLayout, job: int) -> Kernel:
     """For the batch that starts at point `first`. `results` takes u or r; only gradients use `y`."""
     streams, floats = 1 if job == FORWARD else STREAMS, scratch_floats(layout, job)
 
     def each_point(
         parameters: Floats, s: Floats, y: Floats, scratch: Floats, results: Floats, first: int
     ) -> None:
-        point = _Point(layout, streams, parameters, scratch, cuda.grid(1), len(scratch) // floats)
+        point = _PointState(layout, streams, parameters, scratch, cuda.grid(1), len(scratch) // floats)
         index = first + point.place
         if point.place >= point.batch or index >= len(s):
             return
@@ -141,7 +149,7 @@ def point_kernel(layout: Layout, job: int) -> Kernel:
 
 
 @device_function
-def _share(point: _Point, index: int) -> Float:
+def _share(point: _PointState, index: int) -> Float:
     """One point's part of one parameter's gradient."""
     layout, width, scratch = point.layout, point.layout.width, point.scratch
     units = _units(layout)
@@ -161,7 +169,7 @@ def _share(point: _Point, index: int) -> Float:
 
 
 @cache
-def parameter_kernel(layout: Layout) -> Kernel:
+def parameter_kernel(layout: CudaLayout) -> Kernel:
     """A thread for each parameter adds the batch's `count` points to `sums`; the first batch overwrites."""
     floats = scratch_floats(layout, GRADIENT)
 
@@ -170,7 +178,7 @@ def parameter_kernel(layout: Layout) -> Kernel:
         for index in range(cuda.grid(1), layout.tail + TAIL_SUMS, cuda.gridsize(1)):
             total = ZERO
             for place in range(count):
-                total += _share(_Point(layout, STREAMS, scratch, scratch, place, batch), index)
+                total += _share(_PointState(layout, STREAMS, scratch, scratch, place, batch), index)
             sums[index] = sums[index] + total if first else total
 
     return kernel(each_parameter)

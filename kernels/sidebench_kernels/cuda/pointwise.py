@@ -21,7 +21,7 @@ from sidebench_kernels.cuda.language import (
     quick_reciprocal,
     sin_cos_pi,
 )
-from sidebench_kernels.cuda.layout import COEFFICIENT, PHYSICS_WEIGHT, SHIFT, Layout
+from sidebench_kernels.cuda.layout import COEFFICIENT, PHYSICS_WEIGHT, SHIFT, CudaLayout
 
 Jet: TypeAlias = tuple[Float, Float, Float]
 Pair: TypeAlias = tuple[Float, Float]  # a complex number
@@ -48,7 +48,7 @@ def tanh(z: Float) -> Float:
 
 
 @device_function
-def feature_jets(layout: Layout, parameters: Floats, feature: int, s: Float) -> tuple[Jet, Jet]:
+def feature_jets(layout: CudaLayout, parameters: Floats, feature: int, s: Float) -> tuple[Jet, Jet]:
     """The sine's and the cosine's."""
     twice = TWO * parameters[feature]
     sin, cos = sin_cos_pi(twice * s)
@@ -83,7 +83,7 @@ def tanh_jet_bar(a: Jet, bar: Jet) -> Jet:
 
 
 @device_function
-def coefficient_of(layout: Layout, parameters: Floats) -> Pair:
+def coefficient_of(layout: CudaLayout, parameters: Floats) -> Pair:
     initial, shift = layout.task + COEFFICIENT, layout.tail + SHIFT
     return times(
         (parameters[initial], parameters[initial + 1]), complex_exp(parameters[shift], parameters[shift + 1])
@@ -98,7 +98,7 @@ def residual(coefficient: Pair, u: Pair, u_ss: Pair) -> Pair:
 
 @device_function
 def loss_terms(
-    layout: Layout, parameters: Floats, u: Pair, u_ss: Pair, y: Floats, point: int
+    layout: CudaLayout, parameters: Floats, u: Pair, u_ss: Pair, y: Floats, point: int
 ) -> tuple[Float, ...]:
     """A point's part of the layout's six tail sums (u_bar, the shift's slopes, the losses), then u_ss_bar.
 

@@ -17,14 +17,14 @@ Tensor: TypeAlias = Any
 Derivatives = Callable[[Any, Sequence[Tensor], Tensor], tuple[Tensor, Tensor]]
 
 
-class Form(NamedTuple):
+class Formulation(NamedTuple):
     """What a compilation depends on, beside the shapes."""
 
     derivatives: Derivatives  # `streams`, or the library's nested autograd
     learns_coefficient: bool
 
 
-class Data(NamedTuple):
+class TaskTensors(NamedTuple):
     s: Tensor
     y: Tensor
     shares: Tensor  # (n, 1): of the data loss
@@ -33,13 +33,13 @@ class Data(NamedTuple):
     coefficient_rate: Tensor
 
 
-def data_of(task: Task, put_points: Callable[[Any], Tensor], put: Callable[[Any], Tensor]) -> Data:
+def data_of(task: Task, put_points: Callable[[Any], Tensor], put: Callable[[Any], Tensor]) -> TaskTensors:
     points = task.s, task.y, task.point_weights[:, None]
     numbers = factor(task.coefficient), task.physics_weight, task.coefficient_rate
-    return Data._make([*map(put_points, points), *map(put, numbers)])
+    return TaskTensors._make([*map(put_points, points), *map(put, numbers)])
 
 
-class State(NamedTuple):
+class TrainingState(NamedTuple):
     learnt: list[Tensor]  # the network's parameters, then the coefficient's shift
     means: list[Tensor]
     squares: list[Tensor]
@@ -92,21 +92,23 @@ def residual(xp: Any, coefficient: Tensor, u: Tensor, u_ss: Tensor) -> Tensor:
     return times(xp, coefficient, u_ss) + u
 
 
-def fields(xp: Any, form: Form, learnt: list[Tensor], data: Data) -> tuple[Tensor, Tensor]:
+def fields(xp: Any, form: Formulation, learnt: list[Tensor], data: TaskTensors) -> tuple[Tensor, Tensor]:
     """u and r through the network."""
     u, u_ss = form.derivatives(xp, learnt[:-1], data.s)
     coefficient = _moved(xp, data.coefficient, learnt[-1]) if form.learns_coefficient else data.coefficient
     return u, residual(xp, coefficient, u, u_ss)
 
 
-def loss(xp: Any, form: Form, learnt: list[Tensor], data: Data) -> tuple[Tensor, Tensor]:
+def loss(xp: Any, form: Formulation, learnt: list[Tensor], data: TaskTensors) -> tuple[Tensor, Tensor]:
     """The loss, and its two parts."""
     u, r = fields(xp, form, learnt, data)
     misfit, physics = xp.mean(data.shares * (u - data.y) ** 2), data.physics_weight * xp.mean(r**2)
     return misfit + physics, xp.stack([misfit, physics])
 
 
-def adam(xp: Any, data: Data, state: State, slopes: list[Tensor], rate: Tensor) -> State:
+def adam(
+    xp: Any, data: TaskTensors, state: TrainingState, slopes: list[Tensor], rate: Tensor
+) -> TrainingState:
     steps = state.steps + 1
     means = [m + (1 - BETA_1) * (g - m) for m, g in zip(state.means, slopes, strict=True)]
     squares = [v + (1 - BETA_2) * (g * g - v) for v, g in zip(state.squares, slopes, strict=True)]
@@ -116,7 +118,7 @@ def adam(xp: Any, data: Data, state: State, slopes: list[Tensor], rate: Tensor) 
         p - size * m / (xp.sqrt(v / second) + EPSILON)
         for p, size, m, v in zip(state.learnt, sizes, means, squares, strict=True)
     ]
-    return State(learnt, means, squares, steps)
+    return TrainingState(learnt, means, squares, steps)
 
 
 def displacement(xp: Any, k: Tensor, x: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from sidebench_kernels.engine import Backend, Case, Engine
 from sidebench_kernels.network import LEARNING_RATE, Weights
-from sidebench_kernels.peers.cases import PeerCase, repeated
+from sidebench_kernels.peers import PeerCase, repeated
 from sidebench_kernels.problem import Array, Task, Wave
 from sidebench_kernels.reference import ReferenceEngine
 from sidebench_kernels.suite import Benchmark, Inputs, Operation

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import sidebench_kernels
-from sidebench_kernels.cpu.instruction_set import CHOSEN, INSTRUCTION_SETS, OVERRIDE, best_for
+from sidebench_kernels.cpu.compiling import CHOSEN, INSTRUCTION_SETS, OVERRIDE, best_for
 
 CHECK_TUNED = """
 from sidebench_kernels.backends import open_backend
@@ -29,7 +29,7 @@ print(backend.describe()["Instruction set"])
 """
 PRODUCTS = """
 from numba import float32, int64, types
-from sidebench_kernels.cpu.products import add_weight_gradients, multiply
+from sidebench_kernels.cpu.layers import add_weight_gradients, multiply
 pointer = types.CPointer(float32)
 multiply.compile((pointer, int64, int64, pointer, pointer))
 add_weight_gradients.compile((pointer, pointer, int64, pointer))
@@ -37,11 +37,11 @@ print(*multiply.inspect_asm().values(), *add_weight_gradients.inspect_asm().valu
 """
 DISPLACEMENT = """
 import numpy as np
-from sidebench_kernels.cpu import wave
+from sidebench_kernels.cpu import small
 from sidebench_kernels.problem import Wave
-u = np.zeros((wave.STRIP, 2), np.float32)
-wave.repeat_displacement(1, wave.constants_of(Wave()), np.zeros(wave.STRIP, np.float32), u)
-print(u[0, 0], "cached" if wave.repeat_displacement.stats.cache_hits else "compiled")
+u = np.zeros((small.STRIP, 2), np.float32)
+small.repeat_displacement(1, small.constants_of(Wave()), np.zeros(small.STRIP, np.float32), u)
+print(u[0, 0], "cached" if small.repeat_displacement.stats.cache_hits else "compiled")
 """
 
 
@@ -99,7 +99,7 @@ def test_products_use_whole_registers_and_spill_none(processor, features, regist
 
 def test_an_unknown_shape_is_refused():
     with pytest.raises(AssertionError, match=r"BackendError: .* must be one of AVX2, .* not 'MMX'"):
-        python("import sidebench_kernels.cpu.instruction_set", **{OVERRIDE: "MMX"})
+        python("import sidebench_kernels.cpu.compiling", **{OVERRIDE: "MMX"})
 
 
 def test_the_cache_notices_an_edit_to_an_imported_file(installed):

@@ -3,8 +3,8 @@ import pytest
 from numba import njit
 
 from sidebench_kernels.cpu.blocks import load, store
+from sidebench_kernels.cpu.compiling import COLUMNS
 from sidebench_kernels.cpu.elementary import exp2, sin_cos_pi, tanh
-from sidebench_kernels.cpu.instruction_set import COLUMNS
 
 COUNT = 4096 * COLUMNS
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from sidebench_kernels.backends import open_backend
 from sidebench_kernels.check import check_backend
-from sidebench_kernels.cpu.team import Job, Team, Thrift
+from sidebench_kernels.cpu.layout import chunk_bounds
+from sidebench_kernels.cpu.threads import HelperBudget, SharedKernel, ThreadTeam
 from sidebench_kernels.cpu.tuned import TunedEngine
-from sidebench_kernels.cpu.workspace import chunk_bounds
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.network import Shape, Weights
 from sidebench_kernels.problem import Wave
@@ -33,11 +33,11 @@ def test_any_thread_count_matches_the_reference(threads):
 
 @pytest.mark.parametrize("threads", [1, 2, 5, None])
 def test_the_same_thread_count_gives_the_same_bits(threads):
-    assert len({trained_bits(Team(threads)) for _ in range(4)}) == 1
+    assert len({trained_bits(ThreadTeam(threads)) for _ in range(4)}) == 1
 
 
 def test_absent_helpers_hold_nothing_up_and_change_nothing_when_they_come():
-    team, release = Team(3), threading.Event()
+    team, release = ThreadTeam(3), threading.Event()
     for _ in range(2):
         team.helpers.submit(release.wait)
     engine = TunedEngine(Weights.initial(SHAPE), Wave().task(1003), team)
@@ -48,26 +48,26 @@ def test_absent_helpers_hold_nothing_up_and_change_nothing_when_they_come():
     finally:
         release.set()
     team.helpers.shutdown()
-    assert alone == trained_bits(Team(3))
+    assert alone == trained_bits(ThreadTeam(3))
     team.helpers = ThreadPoolExecutor()
     assert np.array_equal(engine.forward(), before)
 
 
 def test_engines_may_share_a_team_from_several_threads():
-    team = Team(2)
+    team = ThreadTeam(2)
     with ThreadPoolExecutor(3) as callers:
-        assert set(callers.map(trained_bits, [team] * 3)) == {trained_bits(Team(2))}
+        assert set(callers.map(trained_bits, [team] * 3)) == {trained_bits(ThreadTeam(2))}
 
 
 def test_an_explicit_count_is_obeyed_beyond_the_cores_and_the_work():
     meeting, seen = threading.Barrier(40, timeout=60), set()
 
-    def kernel(shift, member):
-        if shift.last > shift.first:
+    def kernel(tickets, member):
+        if tickets.last > tickets.first:
             seen.add((member, threading.get_ident()))
             meeting.wait()
 
-    Job(Team(40), kernel, chunks=1, parts=0, flops=1).run(1)
+    SharedKernel(ThreadTeam(40), kernel, chunks=1, parts=0, flops=1).run(1)
     assert {member for member, _ in seen} == set(range(40))
     assert len({thread for _, thread in seen}) == 40
 
@@ -77,7 +77,7 @@ def test_an_explicit_count_is_obeyed_beyond_the_cores_and_the_work():
     [(KeyboardInterrupt, KeyboardInterrupt), (RuntimeError("can't start new thread"), BackendError)],
 )
 def test_an_engine_survives_a_fault_while_its_helpers_start(monkeypatch, fault, raised):
-    team = Team(3)
+    team = ThreadTeam(3)
     engine = TunedEngine(Weights.initial(SHAPE), Wave().task(203), team)
     expected = engine.forward()
     with monkeypatch.context() as patch:
@@ -89,11 +89,11 @@ def test_an_engine_survives_a_fault_while_its_helpers_start(monkeypatch, fault, 
 
 def cost_against_one_thread(helped_seconds, iterations=20_000):
     """An iteration takes 1 ms alone."""
-    thrift, done, spent = Thrift(1), 0, 0.0
+    budget, done, spent = HelperBudget(1), 0, 0.0
     while done < iterations:
-        count, helped = thrift.plan(10)
+        count, helped = budget.plan(10)
         seconds = count * (helped_seconds(done) if helped else 1e-3)
-        thrift.record(count, helped, seconds)
+        budget.record(count, helped, seconds)
         done, spent = done + count, spent + seconds
     return spent / (done * 1e-3)
 

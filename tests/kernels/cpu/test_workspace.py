@@ -14,8 +14,8 @@ SMALL = Shape(4, 8, 2)
 @pytest.mark.parametrize("threads", [1, 4, None])
 def test_the_workspace_does_not_grow_with_the_points(threads):
     backend, weights = open_backend("cpu", threads), Weights.initial(Shape())
-    spaces = [backend.engine(weights, Wave().task(points)).workspace for points in (1, 200, 1_000_000)]
-    assert len({sum(array.nbytes for array in space) for space in spaces}) == 1
+    buffers = [backend.engine(weights, Wave().task(points)).workspace for points in (1, 200, 1_000_000)]
+    assert len({sum(array.nbytes for array in each) for each in buffers}) == 1
 
 
 @pytest.mark.parametrize(

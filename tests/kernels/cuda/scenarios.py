@@ -9,11 +9,10 @@ import numpy as np
 from sidebench_kernels.backends import open_backend
 from sidebench_kernels.check import check_case, check_engine
 from sidebench_kernels.cuda import engine as engine_module
-from sidebench_kernels.cuda.cases import case_for
+from sidebench_kernels.cuda.backend import case_for
 from sidebench_kernels.cuda.device import Device, Program
-from sidebench_kernels.cuda.engine import CudaEngine
-from sidebench_kernels.cuda.passes import fused_pass, plain_pass, tiled_pass
-from sidebench_kernels.cuda.tiling import tilings
+from sidebench_kernels.cuda.engine import CudaEngine, fused_pass, plain_pass, tiled_pass
+from sidebench_kernels.cuda.layout import tilings
 from sidebench_kernels.network import Shape
 from sidebench_kernels.suite import Inputs, benchmarks
 from tests.kernels.cuda.problems import awkward_problem
@@ -45,8 +44,8 @@ class Rows:
 def _engine(variant, weights, task):
     """The fused kernels' tiling of that number, on two blocks; or the plain kernels, in batches of four."""
 
-    def tiled(resident, job):
-        return tiled_pass(resident, tilings(resident.layout, job)[variant], 2)
+    def tiled(arrays, job):
+        return tiled_pass(arrays, tilings(arrays.layout, job)[variant], 2)
 
     planner = partial(plain_pass, largest_batch=4) if variant == "plain" else tiled
     return CudaEngine(PoisonedDevice(0), weights, task, planner)

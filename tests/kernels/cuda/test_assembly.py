@@ -18,9 +18,14 @@ pytest.importorskip("numba_cuda")
 from numba import cuda  # noqa: E402
 from numba.cuda import dispatcher, types  # noqa: E402
 
-from sidebench_kernels.cuda import fused, optimiser, plain, small  # noqa: E402
-from sidebench_kernels.cuda.layout import layout_of  # noqa: E402
-from sidebench_kernels.cuda.tiling import FORWARD, GRADIENT, RESIDUAL, tilings  # noqa: E402
+from sidebench_kernels.cuda import adam, fused, plain, small  # noqa: E402
+from sidebench_kernels.cuda.layout import (  # noqa: E402
+    FORWARD,
+    GRADIENT,
+    RESIDUAL,
+    layout_of,
+    tilings,
+)
 from sidebench_kernels.network import Shape  # noqa: E402
 
 JOBS = {"forward": FORWARD, "residual": RESIDUAL, "gradient": GRADIENT}
@@ -34,7 +39,7 @@ KERNELS = {
     },
     **{f"plain {name}": plain.point_kernel(DEFAULT, job) for name, job in JOBS.items()},
     "plain sums": plain.parameter_kernel(DEFAULT),
-    "adam": optimiser.adam_kernel(DEFAULT),
+    "adam": adam.adam_kernel(DEFAULT),
     **{
         name: value
         for name, value in vars(small).items()

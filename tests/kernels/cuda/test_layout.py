@@ -1,8 +1,17 @@
 import numpy as np
 import pytest
 
-from sidebench_kernels.cuda.layout import WIDEST, layout_of, pack, unpack
-from sidebench_kernels.cuda.tiling import FORWARD, GRADIENT, RESIDUAL, tiling_for, tilings
+from sidebench_kernels.cuda.layout import (
+    FORWARD,
+    GRADIENT,
+    RESIDUAL,
+    WIDEST,
+    layout_of,
+    pack,
+    tiling_for,
+    tilings,
+    unpack,
+)
 from sidebench_kernels.network import Shape
 from tests.kernels.cuda.problems import awkward_problem
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sidebench_kernels.cuda.language import ONE, ZERO, Float, Floats, Kernel, cuda, device_function, kernel
-from sidebench_kernels.cuda.layout import COEFFICIENT_RATE, LOSSES, SHIFT, TAIL_SUMS, Layout
+from sidebench_kernels.cuda.layout import COEFFICIENT_RATE, LOSSES, SHIFT, TAIL_SUMS, CudaLayout
 from sidebench_kernels.network import BETA_1, BETA_2, EPSILON
 
 # The journal is a ring with an entry for each step: its rate, then the two losses before it.
@@ -21,7 +21,7 @@ _IN_FLIGHT = 16
 
 
 @device_function
-def _total(layout: Layout, sums: Floats, index: int) -> Float:
+def _total(layout: CudaLayout, sums: Floats, index: int) -> Float:
     """Over all rows, with many loads in flight."""
     total, at, end = ZERO, index, len(sums)
     while at < end:
@@ -35,7 +35,7 @@ def _total(layout: Layout, sums: Floats, index: int) -> Float:
 
 
 @device_function
-def _store(layout: Layout, parameters: Floats, index: int, value: Float) -> None:
+def _store(layout: CudaLayout, parameters: Floats, index: int, value: Float) -> None:
     parameters[index] = value
     if layout.squares <= index < layout.biases:
         row, column = divmod(index - layout.squares, layout.width)
@@ -44,7 +44,7 @@ def _store(layout: Layout, parameters: Floats, index: int, value: Float) -> None
 
 
 @device_function
-def _direction(layout: Layout, moments: Floats, index: int, slope: Float, steps: Float) -> Float:
+def _direction(layout: CudaLayout, moments: Floats, index: int, slope: Float, steps: Float) -> Float:
     mean, square = moments[index], moments[layout.size + index]
     mean += _GAIN_1 * (slope - mean)
     square += _GAIN_2 * (slope * slope - square)
@@ -54,7 +54,7 @@ def _direction(layout: Layout, moments: Floats, index: int, slope: Float, steps:
 
 
 @cache
-def adam_kernel(layout: Layout) -> Kernel:
+def adam_kernel(layout: CudaLayout) -> Kernel:
     """`clock` has a step count for each thread, so that no thread reads what another advances."""
 
     def adam(parameters: Floats, sums: Floats, moments: Floats, journal: Floats, clock: Any) -> None:

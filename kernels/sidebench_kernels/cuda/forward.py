@@ -7,9 +7,9 @@ import numpy as np
 
 from sidebench_kernels.cuda import pointwise
 from sidebench_kernels.cuda.language import ZERO, Float, Floats, Quad, device_function, load4, store4
-from sidebench_kernels.cuda.layout import OUTPUT_BIAS, ROW_GROUP, Layout
+from sidebench_kernels.cuda.layout import FORWARD, GRADIENT, OUTPUT_BIAS, ROW_GROUP, CudaLayout, Tiling
 from sidebench_kernels.cuda.pointwise import Jet, Pair
-from sidebench_kernels.cuda.tiling import FORWARD, GRADIENT, STREAMS, Tiling
+from sidebench_kernels.network import STREAMS
 
 JET_FLOATS = 4 * STREAMS  # the registers of one column
 _MANY_ROWS = 32
@@ -18,7 +18,7 @@ _MANY_ROWS = 32
 class Tile(NamedTuple):
     """What one thread knows while its block works on one tile."""
 
-    layout: Layout
+    layout: CudaLayout
     tiling: Tiling
     thread: int
     column: int  # the first of its units

@@ -1,22 +1,43 @@
-"""The small kernels: wave number, displacement, residuals and MSE.
+"""The kernels with no network: wave number, displacement, residuals, MSE, and the FMA peak.
 
 Complex arrays hold (real, imaginary) pairs and are padded to whole strips. Each `repeat_` kernel reads
 its inputs afresh and writes its result on every pass.
 """
 
 import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sidebench_kernels.cpu.blocks import Block, full, interleave, load, store, swap_pairs, total
-from sidebench_kernels.cpu.compiling import inlined, kernel
+from sidebench_kernels.cpu.blocks import (
+    Block,
+    Pointer,
+    aligned_zeros,
+    fma,
+    forget_memory,
+    full,
+    interleave,
+    load,
+    store,
+    swap_pairs,
+    total,
+)
+from sidebench_kernels.cpu.compiling import COLUMNS, ROWS, inlined, kernel
 from sidebench_kernels.cpu.elementary import exp2, sin_cos_pi
-from sidebench_kernels.cpu.instruction_set import COLUMNS
-from sidebench_kernels.cpu.memory import Pointer, forget_memory
+from sidebench_kernels.cpu.threads import advance_counter, read_counter
 from sidebench_kernels.problem import Array, Wave
 
 STRIP = 2 * COLUMNS  # points that go through the wave at once
 _SUM_RUN = 256 * STRIP  # values summed in float32 before the sum moves to float64
+
+Counters = NDArray[np.int64]
+
+_PASSES = 2000  # per burst: some microseconds
+_WINDOWS, _WINDOW_SECONDS = 8, 0.005
+_SPACING = 32  # keeps each thread's counter on cache lines of its own
 
 
 def constants_of(wave: Wave) -> Array:
@@ -103,3 +124,35 @@ def repeat_mse(iterations: int, points: int, u: Array, y: Array, mean: Array) ->
             squares += total(sums)
         mean[0] = squares / (2 * points)
         forget_memory(mean, 0)
+
+
+@kernel
+def multiply_and_add(values: Array, factor: float, bursts: Counters, stop: Counters) -> None:
+    """As many independent chains as the micro-kernel has, with no loads between them."""
+    block = load(values, 0, ROWS)
+    while read_counter(stop, 0) == 0:
+        for _ in range(_PASSES):
+            block = fma(block, factor, block)
+        advance_counter(bursts, 0)
+    store(values, 0, block)
+
+
+def peak_flops(threads: int) -> float:
+    """The FMA rate that no kernel can exceed: the best of several short windows in which all threads run."""
+    values, factor = aligned_zeros(threads, ROWS * COLUMNS), 1e-12  # rounds away, so the values stay at 1
+    values[:] = 1
+    bursts, stop = np.zeros((threads, _SPACING), np.int64), np.zeros(1, np.int64)
+    multiply_and_add(values[0], factor, bursts[0], np.ones_like(stop))  # compiles
+    readings: list[tuple[float, int, float]] = []
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            for own_values, own_bursts in zip(values, bursts, strict=True):
+                pool.submit(multiply_and_add, own_values, factor, own_bursts, stop)
+            while len(readings) <= _WINDOWS:
+                time.sleep(_WINDOW_SECONDS)
+                if bursts[:, 0].all():
+                    readings.append((time.perf_counter(), int(bursts[:, 0].sum()), time.perf_counter()))
+        finally:
+            stop[0] = 1
+    rate = max((last - first) / (end - start) for (start, first, _), (_, last, end) in pairwise(readings))
+    return rate * _PASSES * 2 * ROWS * COLUMNS
