@@ -3,7 +3,7 @@
 import sys
 
 if sys.argv[1:2] == ["--child"]:
-    from sidebench.timing.child import main as run_child
+    from sidebench.measure.child import main as run_child
 
     run_child(sys.argv[2:])
 else:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sidebench.cli.main import main
-from sidebench.timing.storage import saved_files
+from sidebench.measure.storage import saved_files
 from sidebench_kernels import backends
 
 CHEAP = ["time", "--backend", "numpy", "--quick", "--filter", "calculate_k"]
@@ -40,8 +40,9 @@ def test_prints_a_table_without_qt_or_numba():
     )
     done = subprocess.run([sys.executable, "-c", script, *CHEAP], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
-    assert "Interval" in done.stdout
-    assert "\ncalculate_k\n" in done.stdout
+    assert "interval" in done.stdout
+    assert "\ncalculate_k " in done.stdout
+    assert "Processor: " in done.stdout
     assert "first sample" in done.stderr
 
 
@@ -52,7 +53,7 @@ def test_writes_the_document_to_standard_output(capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_an_interrupt_keeps_the_results_so_far(tmp_path, stop):
     out = tmp_path / "run.sidebench"
     script = (
@@ -62,7 +63,7 @@ def test_an_interrupt_keeps_the_results_so_far(tmp_path, stop):
     command = [sys.executable, "-c", script, "time", "--backend", "numpy", "-o", out]
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
         next(line for line in process.stderr if "first sample" in line)
-        process.send_signal(stop)
+        process.send_signal(signal.Signals[stop])
         process.stderr.read()
     assert process.returncode == 130
     (run,) = json.loads(out.read_bytes())["runs"]

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -7,8 +8,8 @@ import numpy as np
 import pytest
 
 from sidebench.cli.main import main
-from sidebench.timing.load import Load
-from sidebench.training.example import example_path
+from sidebench.measure.machine import Load
+from sidebench.pinn.wave_file import example_path
 from sidebench_kernels import Wave, load_model
 from sidebench_kernels.training import Trainer
 
@@ -92,17 +93,26 @@ def test_divergence_still_saves_good_weights(train):
     assert abs(load_model("w.npz").predict(0.05)) < 3
 
 
-def test_an_interrupt_keeps_what_was_learnt(train, monkeypatch):
-    advance = Trainer.advance
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_keeps_what_was_learnt_even_if_it_comes_again_while_saving(train, monkeypatch, name):
+    advance, result, number = Trainer.advance, Trainer.result, signal.Signals[name]
 
     def interrupted(trainer):
         if trainer.epoch == 5:
-            raise KeyboardInterrupt
+            signal.raise_signal(number)
         return advance(trainer)
 
     monkeypatch.setattr(Trainer, "advance", interrupted)
-    assert len(train(*BRIEF, "--save", "w.npz", "--json", status=130)["losses"]) == 5
-    assert load_model("w.npz").weights.biases[0].any()
+    monkeypatch.setattr(Trainer, "result", lambda trainer: signal.raise_signal(number) or result(trainer))
+    usual = signal.signal(number, lambda *_: pytest.fail("the command left the signal to us"))
+    try:
+        assert len(train(*BRIEF, "--save", "w.npz", "--json", status=130)["losses"]) == 5
+        assert load_model("w.npz").weights.biases[0].any()
+        signal.signal(number, signal.SIG_IGN)  # as nohup does
+        assert len(train(*BRIEF, "--json")["losses"]) == 20
+    finally:
+        signal.signal(number, usual)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,17 @@
+import os
+
 import psutil
 import pytest
 
+from sidebench.measure.child import Child
 from sidebench.ui.child_process import ChildProcess
-from tests.timing.jobs import ROOT
+from sidebench_kernels.errors import BackendError
+from tests.measure.jobs import ROOT
 
 
 @pytest.fixture
 def process(qapp, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", ROOT)
+    monkeypatch.setenv("PYTHONPATH", ROOT, prepend=os.pathsep)
     process = ChildProcess()
     process.log = []
     process.message.connect(process.log.append)
@@ -18,14 +22,14 @@ def process(qapp, monkeypatch):
 
 def test_failure_arrives_after_the_messages(process, qtbot):
     with qtbot.waitSignal(process.ended, timeout=60_000):
-        process.start("tests.timing.jobs:fail", "backend")
+        process.follow(Child("tests.measure.jobs:fail", "backend", [BackendError]))
     assert process.log == ["before", ("ended", "why")]
     assert not process.running
 
 
 def test_cancel_has_ended_the_job_when_it_returns(process, qtbot):
     with qtbot.waitSignal(process.message, timeout=60_000):
-        process.start("tests.timing.jobs:block", None)
+        process.follow(Child("tests.measure.jobs:block", None))
     pid = process.pid
     process.cancel()
     assert process.log == [pid, ("ended", "")]

@@ -8,12 +8,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from sidebench.formats.load import load_path
-from sidebench.timing.figures import HEADS
-from sidebench.timing.storage import runs_folder, save_runs, saved_files
+from sidebench.measure.storage import runs_folder, save_runs, saved_files
 from sidebench.ui.application import create_application
 from sidebench.ui.kernels.panel import KernelsPanel
 from sidebench_kernels import backends
-from tests.timing.made_up import gpu_against_cpu
+from tests.pinn.made_up import gpu_against_cpu
 
 PATIENCE = 120_000
 
@@ -53,10 +52,9 @@ def panel(open_panel, qtbot, click):
     return panel
 
 
-def column(panel, head):
-    table = panel.view.table
-    groups = [table.topLevelItem(index) for index in range(table.topLevelItemCount())]
-    return [group.child(row).text(HEADS.index(head)) for group in groups for row in range(group.childCount())]
+def times(panel):
+    section = panel.view.section
+    return {row.name: section.values[index, 0] for index, row in enumerate(section.rows)} if section else {}
 
 
 def start_long_run(panel, qtbot, click):
@@ -64,7 +62,7 @@ def start_long_run(panel, qtbot, click):
     others = set(psutil.Process().children())
     click(panel.form.quick)
     click(panel.run_button)
-    qtbot.waitUntil(lambda: bool(column(panel, "Time")), timeout=PATIENCE)
+    qtbot.waitUntil(lambda: bool(times(panel)), timeout=PATIENCE)
     (child,) = set(psutil.Process().children()) - others
     return child
 
@@ -75,9 +73,9 @@ def test_run_fills_table_and_chart_and_is_saved(panel, qtbot, click):
         click(panel.run_button)
     (run,) = load_path(saved.args[0]).runs
     assert [each.name for each in run.measurements] == [f"mse_loss/mse_computation/{n}" for n in (300, 2000)]
-    assert column(panel, "Points") == ["300", "2,000"]
-    (line,) = panel.view.chart.lines.values()
-    assert list(line.values) == [each.value for each in run.measurements]
+    assert times(panel) == {each.name: each.value for each in run.measurements}
+    assert panel.view.table.isVisible()
+    assert panel.view.chart.panel().has_chart()
     with qtbot.waitSignal(panel.show_requested) as shown:
         click(panel.compare_button)
     assert shown.args == saved.args == saved_files()
@@ -86,7 +84,7 @@ def test_run_fills_table_and_chart_and_is_saved(panel, qtbot, click):
 @pytest.mark.parametrize("how", ["cancel", "shutdown"])
 def test_stopping_ends_the_process_at_once_and_keeps_the_results(panel, qtbot, click, how):
     child = start_long_run(panel, qtbot, click)
-    assert panel.progress.value() > 0
+    qtbot.waitUntil(lambda: panel.progress.value() > 0, timeout=PATIENCE)
     click(panel.cancel_button) if how == "cancel" else panel.shutdown()
     assert not child.is_running()
     (run,) = load_path(saved_files()[0]).runs
@@ -99,7 +97,7 @@ def test_a_killed_process_gives_a_message_and_keeps_the_results(panel, qtbot, cl
     with qtbot.waitSignal(panel.run_saved, timeout=PATIENCE):
         start_long_run(panel, qtbot, click).kill()
     assert panel.banner.text().count("was killed") == 1
-    assert column(panel, "Time")
+    assert times(panel)
 
 
 def test_an_unwritable_data_folder_loses_nothing(panel, qtbot, click, tmp_path, monkeypatch):
@@ -151,10 +149,10 @@ def test_earlier_runs_are_shown_and_one_click_from_the_comparison(open_panel, qt
     path = save_runs(gpu_against_cpu())
     (runs_folder() / "damaged.sidebench").write_text("{")
     panel = open_panel()
-    assert column(panel, "Transfer")[-1] == "1.000 ms"
-    (pane,) = panel.view.chart.canvas.figure.panes
-    assert pane.title.endswith("the GPU overtakes the CPU near 5,000 points")
-    assert panel.view.chart.lines["crossover"].positions == pytest.approx([5000])
+    assert [column.name for column in panel.view.section.columns] == ["cpu", "cuda"]
+    assert panel.view.remarks.text().endswith("the GPU overtakes the CPU near 5,000 points.")
+    panel.view.table.select_rows([panel.view.section.rows[0].id])
+    assert panel.view.remarks.text().endswith("forward pass in float32")
     (link,) = panel.view.history.findChildren(QPushButton)
     with qtbot.waitSignal(panel.show_requested) as shown:
         click(link)
@@ -176,6 +174,5 @@ def test_until_the_first_result_there_is_no_empty_chart_and_pytorchs_wait_is_exp
     click(panel.run_button)
     assert "PyTorch takes a few minutes" in panel.banner.text()
     assert not panel.view.chart.isVisible()
-    assert panel.view.chart.canvas.figure.panes == []
     click(panel.cancel_button)
     assert not panel.banner.isVisible()

@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from sidebench.training.example import example_path
+from sidebench.pinn.wave_file import example_path
 from sidebench.ui.train.panel import TrainPanel
-from sidebench.ui.train.session import State
+from sidebench.ui.train.session import TrainingState
 from sidebench_kernels import Shape, load_model
 
 PATIENCE = 180_000
@@ -45,7 +45,7 @@ class User:
 
     def wait(self, condition=None):
         def idle():
-            return self.panel.session.state is State.IDLE and not self.panel.background.running
+            return self.panel.session.state is TrainingState.IDLE and not self.panel.background.running
 
         self.qtbot.waitUntil(condition or idle, timeout=PATIENCE)
 
@@ -140,6 +140,33 @@ def test_results_export_and_weights_load_again(user, tmp_path):
     user.train()
     assert user.record.losses[0] == pytest.approx(first.losses[-1], rel=0.01)
     assert user.board.readout.figures["Time to 5e-4"] == "not timed"
+
+
+def test_only_the_problem_on_show_is_exported_and_unsaved_weights_are_not_forgotten(user, tmp_path):
+    controls = user.controls
+    assert user.panel.unsaved_work() == ""
+    user.train(epochs=5, frequency=45)
+    assert user.panel.unsaved_work() == "The trained weights are not saved."
+    for leave in (
+        lambda: user.panel.open_data(example_path()),
+        lambda: user.type(length=0.2),
+        lambda: user.type(density="-"),
+    ):
+        leave()
+        for _ in ("at once", "once the preview is there"):
+            exports = controls.save, controls.export_prediction, controls.export_losses
+            assert not any(each.isEnabled() for each in exports)
+            assert ("real", "network") not in drawn(user.board.wave)
+            user.wait()
+        user.click(controls.back)
+        assert user.form.order() == user.record.order
+        assert ("real", "network") in drawn(user.board.wave)
+    user.choose(tmp_path / "w.npz")
+    user.click(controls.save)
+    assert load_model(tmp_path / "w.npz").frequency == 45
+    assert user.panel.unsaved_work() == ""
+    user.click(controls.start)
+    assert user.panel.unsaved_work() == "Training is under way."
 
 
 def test_the_example_converges_and_cannot_be_overwritten(user, tmp_path):

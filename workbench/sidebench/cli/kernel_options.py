@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import TypeVar
 
-from sidebench.timing.counts import parse_count, parse_counts
+from sidebench.pinn.options import parse_count, parse_counts
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.network import Shape
 
@@ -46,13 +46,14 @@ def add_kernel_options(parser: ArgumentParser, *, sweep: bool = False) -> None:
     for name, default in asdict(Shape()).items():
         purpose = f"{_SHAPE_OPTIONS[name]} (default: {default})"
         network.add_argument(f"--{name}", type=count, metavar="N", help=purpose)
+    threads = "CPU threads (default: chosen by the size of the work)"
     hardware = parser.add_argument_group("hardware")
     hardware.add_argument(
         "--threads",
         type=_thread_counts if sweep else _thread_count,
         action="extend" if sweep else "store",
         metavar="N",
-        help="CPU threads (default: chosen by the size of the work)" + "; 1,2,4 gives a run for each" * sweep,
+        help=f"{threads}; 1,2,4 gives a run for each" if sweep else threads,
     )
     hardware.add_argument(
         "--device",

@@ -1,25 +1,28 @@
 """sidebench time: the kernel suite on this machine, one run for each back end."""
 
 import argparse
-import signal
 from contextlib import closing, suppress
 from pathlib import Path
 
+from sidebench.api import compare
 from sidebench.cli.console import emit, report
 from sidebench.cli.inputs import output_path
 from sidebench.cli.kernel_options import add_kernel_options, counts, shape_from
+from sidebench.cli.progress import StopSignals, show_progress
 from sidebench.cli.status import Status
-from sidebench.cli.time_progress import progress
-from sidebench.cli.time_table import render_timings
+from sidebench.measure.storage import save_runs
+from sidebench.pinn.contest import Contest
+from sidebench.pinn.findings import findings
+from sidebench.pinn.options import compiling_note
+from sidebench.pinn.plan import Plan
+from sidebench.pinn.tally import Tally
+from sidebench.pinn.worker import Sampled
 from sidebench.present.formats import encoded
 from sidebench.results.document import encode_document, write_document
 from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.files import require_writable
 from sidebench.results.model import Run
-from sidebench.timing.contest import Contest
-from sidebench.timing.plan import Plan, compiling_note
-from sidebench.timing.storage import save_runs
-from sidebench.timing.tally import Tally
+from sidebench.results.units import format_value
 from sidebench_kernels.backends import BACKENDS
 
 _EXAMPLES = """\
@@ -66,10 +69,14 @@ def run(arguments: argparse.Namespace) -> Status:
         require_writable(output)
     if note := compiling_note(plan.backends):
         report(note)
-    try:
-        _follow(contest, tally)
-    finally:  # whatever ends the timing, its results so far are kept
-        _deliver(tally, output, style)
+    with StopSignals() as signals:
+        try:
+            with signals.measuring():
+                _follow(contest, tally)
+        finally:  # whatever ends the timing, its results so far are kept
+            _deliver(tally, output, style)
+    if signals.received:
+        return Status.INTERRUPTED
     if tally.failures():
         return Status.BACKEND_FAILED
     if not tally.runs():
@@ -78,14 +85,14 @@ def run(arguments: argparse.Namespace) -> Status:
 
 
 def _follow(contest: Contest, tally: Tally) -> None:
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as `timeout` and CI runners send
-    try:
-        with progress(tally) as watch, closing(contest.messages()) as messages:
-            for contestant, event in messages:
-                tally.add(contestant, event)
-                watch(contestant, event)
-    finally:
-        signal.signal(signal.SIGTERM, usual)
+    with show_progress(tally.activity) as progress, closing(contest.messages()) as messages:
+        for contestant, event in messages:
+            tally.add(contestant, event)
+            progress.activity, progress.fraction = tally.activity, tally.progress
+            own = tally.records[contestant]
+            if isinstance(event, Sampled) and not own.rounds:
+                time = format_value(event.seconds, "s")
+                report(f"{own.name}: {own.rows[event.row].name}: {time} (first sample)")
 
 
 def _deliver(tally: Tally, output: Path | None, style: str | None) -> None:
@@ -95,18 +102,20 @@ def _deliver(tally: Tally, output: Path | None, style: str | None) -> None:
         report(message)
     if not tally.has_results:
         return
-    if output:
-        _write(output, runs)
-    if style:
-        emit(encode_document(runs) if style == "json" else encoded(render_timings(runs), "table"))
-
-
-def _write(output: Path, runs: list[Run]) -> None:
     try:
-        write_document(output, runs)
-    except WriteError:
-        emit(encoded(render_timings(runs), "table"))
+        if output:
+            write_document(output, runs)
+            report(f"wrote {output}")
+        if style:
+            emit(encode_document(runs) if style == "json" else _table(runs))
+    except WriteError:  # a full disk, or a terminal that has hung up
         with suppress(WriteError):
             report(f"the results are kept in {save_runs(runs)}")
+        if output:
+            emit(_table(runs))
         raise
-    report(f"wrote {output}")
+
+
+def _table(runs: list[Run]) -> bytes:
+    table = compare(runs).report("table", systems=True)
+    return encoded("\n".join([table, *findings(runs)]).rstrip() + "\n", "table")

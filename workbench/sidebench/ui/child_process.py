@@ -1,14 +1,19 @@
-"""Runs a job in a child process and turns its messages into signals."""
+"""Follows work in child processes from the window, without taking much processor time from it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from queue import SimpleQueue
+from time import monotonic, thread_time
 from typing import Protocol
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from sidebench.timing.child import Child
-from sidebench_kernels.errors import BackendError
+from sidebench.measure.child import Child
+from sidebench.measure.machine import usable_processors
+
+# Of one core. With few cores a redraw displaces a training thread, and the others wait for it.
+_DRAWING_SHARE = min(0.015 * len(usable_processors()), 0.3)
+_LONGEST_WAIT = 1.0  # seconds
 
 
 class Work(Protocol):
@@ -20,7 +25,7 @@ class Work(Protocol):
 
 
 class ChildProcess(QObject):
-    """One job at a time. Every `start` is answered by exactly one `ended`, after the job's last `message`."""
+    """One job at a time. Every `follow` is answered by exactly one `ended`, after the last `message`."""
 
     message = Signal(object)
     ended = Signal(str)  # what went wrong; empty if the job finished or was cancelled
@@ -41,15 +46,8 @@ class ChildProcess(QObject):
     def pid(self) -> int | None:
         return self._child.pid if isinstance(self._child, Child) else None
 
-    def start(self, job: str, request: object) -> None:
-        """See timing.child.Child. A job that is still running is cancelled first."""
-        try:
-            self.follow(Child(job, request))
-        except BackendError as error:
-            self.cancel()
-            self.ended.emit(str(error))
-
     def follow(self, work: Work) -> None:
+        """Work that is still running is cancelled first."""
         self.cancel()
         self._child = work
         self._reader = threading.Thread(target=self._read, args=[self._child], daemon=True)
@@ -83,3 +81,28 @@ class ChildProcess(QObject):
             if is_end:
                 self._child = None
             (self.ended if is_end else self.message).emit(content)
+
+
+class RedrawPacer(QObject):
+    """Spaces out redraws, so that they take only a small share of the processor."""
+
+    def __init__(self, draw: Callable[[], None], parent: QObject) -> None:
+        super().__init__(parent)
+        self._draw = draw
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._fire)
+        self._wall, self._processor = 0.0, 0.0
+
+    def request(self) -> None:
+        """A burst of requests costs one redraw."""
+        if not self._timer.isActive():
+            # Qt paints after `draw` returns, so count all that this thread has done since.
+            wait = min((thread_time() - self._processor) / _DRAWING_SHARE, _LONGEST_WAIT)
+            self._timer.start(max(0, round(1000 * (self._wall + wait - monotonic()))))
+
+    def cancel(self) -> None:
+        self._timer.stop()
+
+    def _fire(self) -> None:
+        self._wall, self._processor = monotonic(), thread_time()
+        self._draw()

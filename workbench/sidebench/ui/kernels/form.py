@@ -1,8 +1,11 @@
-"""The choices that make a timing plan."""
+"""The choices that make a timing plan, and the pickers that the Train tab shares."""
 
 import re
+from collections.abc import Callable
+from dataclasses import asdict
 
 from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -11,44 +14,24 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QSpinBox,
     QVBoxLayout,
     QWidget,
 )
 
+from sidebench.measure.machine import usable_processors
+from sidebench.pinn.findings import FAMILIES
+from sidebench.pinn.options import can_use_gpu, parse_counts
+from sidebench.pinn.plan import FULL, QUICK, WORK, Plan, title_of
 from sidebench.results.errors import SidebenchError
-from sidebench.timing.counts import parse_counts
-from sidebench.timing.machine import usable_processors
-from sidebench.timing.measurements import WORK
-from sidebench.timing.plan import FULL, GPU_BACKENDS, QUICK, Plan
-from sidebench.ui.kernels.pickers import BACKEND_TITLES, DevicePicker, ShapePicker, sentence
 from sidebench.ui.widgets import PlainLabel, button, tooltip
 from sidebench_kernels import backends
 from sidebench_kernels.errors import InputError
-from sidebench_kernels.suite import Benchmark, Operation, benchmarks
+from sidebench_kernels.network import Shape
 
 _FAMILY = Qt.ItemDataRole.UserRole
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
-_TITLES = {
-    Operation.WAVE_NUMBER: "Wave number",
-    Operation.DISPLACEMENT: "Displacement",
-    Operation.FORWARD: "Forward pass",
-    Operation.ANALYTIC_RESIDUAL: "Residual of the closed form",
-    Operation.TENSOR_RESIDUAL: "Residual of arrays",
-    Operation.NETWORK_RESIDUAL: "Residual of the network",
-    Operation.MSE: "Mean squared error",
-    Operation.TRAINING: "Step",
-}
-
-
-def title_of(row: Benchmark) -> str:
-    """Says what the suite's name does not."""
-    parts = [f"{row.steps} steps" if row.steps > 1 else _TITLES[row.operation]]
-    if row.operation in (Operation.FORWARD, Operation.TRAINING):
-        parts.append("tuned" if row.tuned else "plain")
-    return ", ".join(parts + ["targets rebuilt"] * (not row.cached))
-
-
-FAMILIES = {row.family: row for row in benchmarks()}
+_LARGEST = {"features": 65_536, "width": 65_536, "depth": 1024}
 
 
 class PlanForm(QWidget):
@@ -89,7 +72,7 @@ class PlanForm(QWidget):
         return Plan(
             backends=ticked,
             threads=tuple(self.threads.currentData()),
-            device=self.device.device() if GPU_BACKENDS & {*ticked} else None,
+            device=self.device.device() if can_use_gpu(ticked) else None,
             shape=self.shape.shape(),
             points=tuple(points),
             pattern=rf"^({'|'.join(map(re.escape, chosen))})(/\d+)?$",
@@ -97,10 +80,10 @@ class PlanForm(QWidget):
         )
 
     def describe_missing(self) -> str:
-        return "\n".join(f"{BACKEND_TITLES[name]}: {why}" for name, why in self.missing.items())
+        return "\n".join(f"{backends.BACKENDS[name].title}: {why}" for name, why in self.missing.items())
 
     def _backend_box(self, name: str) -> QCheckBox:
-        box = QCheckBox(BACKEND_TITLES[name])
+        box = QCheckBox(backends.BACKENDS[name].title)
         box.setChecked(name in Plan().backends)
         box.setEnabled(name not in self.missing)
         box.setToolTip(tooltip(sentence(self.missing.get(name, ""))))
@@ -177,3 +160,75 @@ def _thread_choices() -> QComboBox:
     for threads in range(1, most + 1):
         choices.addItem(str(threads), [threads])
     return choices
+
+
+def sentence(message: str) -> str:
+    """A message worded for the terminal, as the window shows it."""
+    return message[:1].upper() + message[1:]
+
+
+class ShapePicker(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes: dict[str, QSpinBox] = {}
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setVerticalSpacing(2)
+        for column, (name, default) in enumerate(asdict(Shape()).items()):
+            box = self.boxes[name] = QSpinBox(minimum=1, maximum=_LARGEST[name], value=default)
+            box.setAccessibleName(name.capitalize())
+            box.setMinimumWidth(60)
+            box.valueChanged.connect(self.changed)
+            layout.addWidget(PlainLabel(name.capitalize(), "muted"), 0, column)
+            layout.addWidget(box, 1, column)
+            layout.setColumnStretch(column, 1)
+
+    def shape(self) -> Shape:
+        return Shape(**{name: box.value() for name, box in self.boxes.items()})
+
+    def set_shape(self, shape: Shape) -> None:
+        for name, value in asdict(shape).items():
+            self.boxes[name].setValue(value)
+
+
+class BackendPicker(QComboBox):
+    """One back end. Those that are missing are greyed out, and their tooltip says how to get them."""
+
+    def __init__(self, why_not: Callable[[str], str | None] = backends.why_unavailable) -> None:
+        super().__init__()
+        self.setAccessibleName("Back end")
+        model = QStandardItemModel(self)
+        for name in backends.BACKENDS:
+            reason = why_not(name)
+            item = QStandardItem(backends.BACKENDS[name].title + (" (unavailable)" if reason else ""))
+            item.setData(name, Qt.ItemDataRole.UserRole)
+            item.setToolTip(tooltip(sentence(reason or "")))
+            item.setEnabled(not reason)
+            model.appendRow(item)
+        self.setModel(model)
+
+    def backend(self) -> str:
+        return str(self.currentData())
+
+
+class DevicePicker(QComboBox):
+    """The `device` of `open_backend`. It has no use, and is best left out, where `has_gpus` is false."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("GPU")
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setToolTip(tooltip("Choosing a GPU also moves PyTorch and JAX to it."))
+        self.addItem("CUDA on GPU 0, peers on the CPU", None)
+        for index, name in enumerate(backends.gpu_names()):
+            self.addItem(f"GPU {index}: {name}", index)
+
+    @property
+    def has_gpus(self) -> bool:
+        return self.count() > 1
+
+    def device(self) -> int | None:
+        device: int | None = self.currentData()
+        return device

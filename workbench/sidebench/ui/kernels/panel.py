@@ -6,22 +6,21 @@ from pathlib import Path
 from PySide6.QtCore import QElapsedTimer, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
+from sidebench.measure.machine import processor_name
+from sidebench.pinn.contest import Contest
+from sidebench.pinn.options import compiling_note
+from sidebench.pinn.plan import Contestant, Plan
+from sidebench.pinn.tally import Tally
+from sidebench.pinn.worker import Event
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError, WriteError
-from sidebench.timing.contest import Contest
-from sidebench.timing.events import Event
-from sidebench.timing.machine import processor_name
-from sidebench.timing.plan import Contestant, Plan, compiling_note
-from sidebench.timing.tally import Tally
-from sidebench.ui.child_process import ChildProcess
-from sidebench.ui.kernels.form import PlanForm
-from sidebench.ui.kernels.history import Timing
-from sidebench.ui.kernels.pickers import sentence
-from sidebench.ui.kernels.results_view import ResultsView
+from sidebench.ui.child_process import ChildProcess, RedrawPacer
+from sidebench.ui.kernels.form import PlanForm, sentence
+from sidebench.ui.kernels.results import Timing, TimingResults
 from sidebench.ui.widgets import Banner, Choice, Level, PlainLabel, button, tooltip
 from sidebench_kernels.errors import BackendError, InputError
 
-_REFRESH_MS = 400  # drawing takes processor time from the kernels
+_REFRESH_MS = 400
 _FORM_WIDTH = 256
 _PROGRESS_STEPS = 1000
 _MOST_MESSAGES = 5
@@ -35,7 +34,7 @@ class KernelsPanel(QWidget):
         super().__init__(parent)
         self._tally = Tally(Plan())
         self._shown: Timing | None = None  # None while the view follows the tally
-        self._changed = False
+        self._pacer = RedrawPacer(lambda: self.view.show_runs(self._tally.runs()), self)
         self._clock = QElapsedTimer()
         self._refresher = QTimer(self, interval=_REFRESH_MS)
         self._refresher.timeout.connect(self._refresh)
@@ -45,7 +44,7 @@ class KernelsPanel(QWidget):
         self.form, self.banner = PlanForm(), Banner()
         self.form.explanation_requested.connect(self.banner.show_message)
         self.form.points.returnPressed.connect(self.start)
-        self.view = ResultsView(self.form.describe_missing())
+        self.view = TimingResults(self.form.describe_missing())
         self.view.history.chosen.connect(self._show_earlier)
         self.view.history.compare_requested.connect(self._compare)
         self.run_button = button("Run", self.start, "primary")
@@ -84,22 +83,26 @@ class KernelsPanel(QWidget):
         """Ends a timing that is under way, and saves what it has measured."""
         self.blockSignals(True)  # a closing window has no use for another run
         self.process.cancel()
+        self.view.chart.shutdown()
+
+    def unsaved_work(self) -> str:
+        """What closing would lose, as a sentence, or ""."""
+        unsaved = any(timing.path is None for timing in self.view.history.timings)
+        return "A timing could not be saved, and is only in this window." if unsaved else ""
 
     def _record(self, message: tuple[Contestant, Event]) -> None:
         self._tally.add(*message)
-        self._changed = True
+        self._pacer.request()
 
     def _refresh(self) -> None:
         self.progress.setValue(round(self._tally.progress * _PROGRESS_STEPS))
         self.status.setText(f"{self._clock.elapsed() // 1000} s · {self._tally.activity}")
-        if self._changed:
-            self._changed = False
-            self.view.update_runs(self._tally.runs())
 
     def _finish(self, failure: str) -> None:
         self._refresher.stop()
+        self._pacer.cancel()
         timing = Timing(self._tally.runs())
-        self.view.update_runs(timing.runs)
+        self.view.show_runs(timing.runs)
         self.status.setText("Nothing was timed")
         if self._tally.has_results:
             timing.save()

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sidebench.analysis.palette import colour
-from sidebench.training.curves import Curves, Trace
+from sidebench.pinn.live_training import Curves, Trace
 from sidebench.ui.charts.figure import Axis, Figure, Floats, LegendEntry, Pane, Series, Style
-from sidebench.ui.train.record import Record
+from sidebench.ui.train.session import TrainingRecord
 from sidebench_kernels.problem import Array
 
 MOST_LOSS_CURVES = 6
@@ -37,7 +37,7 @@ def residual_figure(curves: Curves | None, measured: bool) -> Figure:
     return Figure([Pane("Misfit and residual", _X, Axis("as a fraction of the peak"), series)], legend)
 
 
-def loss_figure(records: Sequence[Record], inverse: bool) -> Figure:
+def loss_figure(records: Sequence[TrainingRecord], inverse: bool) -> Figure:
     shown = [record for record in records if record.inverse == inverse and len(record.losses)][
         -MOST_LOSS_CURVES:
     ]
@@ -57,7 +57,7 @@ def loss_figure(records: Sequence[Record], inverse: bool) -> Figure:
     return Figure([Pane("Loss", Axis("epoch"), Axis(log=True), series)], legend)
 
 
-def modulus_figure(record: Record | None) -> Figure:
+def modulus_figure(record: TrainingRecord | None) -> Figure:
     history = np.reshape(record.frame.moduli if record and record.frame else [], (-1, 3))
     lines = {"G′": (1, colour(2)), "G″": (2, colour(3))}
     series = [

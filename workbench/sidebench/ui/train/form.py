@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -14,10 +14,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sidebench.timing.counts import parse_count
-from sidebench.training.columns import X_UNITS
-from sidebench.training.order import Order, material_of
-from sidebench.ui.kernels.pickers import BackendPicker, DevicePicker, ShapePicker
+from sidebench.pinn.options import parse_count
+from sidebench.pinn.training import TrainingOrder, material_of
+from sidebench.pinn.wave_file import X_UNITS
+from sidebench.ui.kernels.form import BackendPicker, DevicePicker, ShapePicker
 from sidebench.ui.widgets import PlainLabel, button, tooltip
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.goal import POINTS
@@ -25,11 +25,11 @@ from sidebench_kernels.model import Model, Problem
 from sidebench_kernels.training import SCHEDULES, Settings
 
 _FIELDS = {  # name → label, first value
-    "storage_modulus": ("Storage G′ (Pa)", Order.storage_modulus),
-    "loss_modulus": ("Loss G″ (Pa)", Order.loss_modulus),
-    "frequency": ("Frequency (Hz)", Order.frequency),
-    "density": ("Density (kg/m³)", Order.density),
-    "length": ("Length (m)", Order.length),
+    "storage_modulus": ("Storage G′ (Pa)", TrainingOrder.storage_modulus),
+    "loss_modulus": ("Loss G″ (Pa)", TrainingOrder.loss_modulus),
+    "frequency": ("Frequency (Hz)", TrainingOrder.frequency),
+    "density": ("Density (kg/m³)", TrainingOrder.density),
+    "length": ("Length (m)", TrainingOrder.length),
     "points": ("Points", POINTS),
     "epochs": ("Epochs", Settings.epochs),
     "learning_rate": ("Learning rate", Settings.learning_rate),
@@ -103,11 +103,25 @@ class TrainForm(QWidget):
             self.set_values(**material_of(model))
         self.changed.emit()
 
+    def show_order(self, order: TrainingOrder) -> None:
+        """States the problem of an earlier training again."""
+        with QSignalBlocker(self):
+            if order.data:
+                self.use_data(Path(order.data))
+                self.x_unit.setCurrentIndex(max(self.x_unit.findData(order.x_unit), 0))
+            else:
+                self.known_button.setChecked(True)
+                self._show_mode()
+                self.set_values(points=order.points or POINTS)
+            self.start_from(Path(order.weights) if order.weights else None)
+            self.shape.set_shape(order.settings.shape)
+            self.set_values(**{name: getattr(order, name) for name in material_of(Problem())})
+
     def set_values(self, **values: float) -> None:
         for name, value in values.items():
             self.fields[name].setText(f"{value:.10g}")
 
-    def order(self, preview: bool = False) -> Order:
+    def order(self, preview: bool = False) -> TrainingOrder:
         """Raises InputError, naming the field. A preview of measurements needs no frequency."""
         settings = Settings(
             epochs=self._count("epochs"),
@@ -119,10 +133,10 @@ class TrainForm(QWidget):
             device=self.device.device(),
         )
         waiting = preview and self.inverse and not self.fields["frequency"].text()
-        frequency = Order.frequency if waiting else self._number("frequency")
+        frequency = TrainingOrder.frequency if waiting else self._number("frequency")
         density = self._number("density")
         weights = str(self.weights) if self.weights else None
-        order = Order(settings=settings, frequency=frequency, density=density, weights=weights)
+        order = TrainingOrder(settings=settings, frequency=frequency, density=density, weights=weights)
         if not self.inverse:
             return replace(
                 order,

@@ -1,4 +1,4 @@
-"""The Train tab: the form, the controls and the board, joined to a session."""
+"""The Train tab: the form, the buttons and the board, joined to a session."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,32 +6,41 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QHBoxLayout,
+    QMenu,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
+from sidebench.measure.storage import save_runs
+from sidebench.pinn.live_training import Preview, preview
+from sidebench.pinn.options import compiling_note
+from sidebench.pinn.training import TrainingOrder, losses_csv
+from sidebench.pinn.wave_file import EXAMPLE_DENSITY, EXAMPLE_FREQUENCY, example_path
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import refuse_overwriting, write_atomically
 from sidebench.results.model import Run
-from sidebench.timing.plan import compiling_note
-from sidebench.timing.storage import save_runs
-from sidebench.training.example import EXAMPLE_DENSITY, EXAMPLE_FREQUENCY, example_path
-from sidebench.training.exports import losses_csv
-from sidebench.training.order import Order
-from sidebench.training.preview import Preview, preview
 from sidebench.ui.background import Background
-from sidebench.ui.kernels.pickers import sentence
-from sidebench.ui.train.board import Board
-from sidebench.ui.train.controls import Controls
+from sidebench.ui.child_process import RedrawPacer
+from sidebench.ui.kernels.form import sentence
+from sidebench.ui.train.board import TrainBoard
 from sidebench.ui.train.form import TrainForm
-from sidebench.ui.train.pacer import Pacer
-from sidebench.ui.train.record import Record
-from sidebench.ui.train.session import State, TrainSession
-from sidebench.ui.widgets import Banner
+from sidebench.ui.train.session import TrainingRecord, TrainingState, TrainSession
+from sidebench.ui.widgets import Banner, PlainLabel, styled
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.model import load_model
 
 _WEIGHTS, _CSV = "Weights (*.npz)", "CSV (*.csv)"
 _MEASUREMENTS = "Measurements (*.csv *.tsv *.txt *.dat)"
 _FORM_CHARACTERS = 36
+_STEPS = 1000
 
 
 class TrainPanel(QWidget):
@@ -39,12 +48,17 @@ class TrainPanel(QWidget):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.form, self.controls, self.board, self.banner = TrainForm(), Controls(), Board(), Banner()
+        self.form, self.controls, self.board, self.banner = (
+            TrainForm(),
+            TrainControls(),
+            TrainBoard(),
+            Banner(),
+        )
         self.session = TrainSession(self)
         self.background = Background(self)
-        self._pacer = Pacer(self._draw_progress, self)
-        self._trained: Record | None = None  # whose results are saved and exported
-        self._preview: Preview | None = None
+        self._pacer = RedrawPacer(self._draw_progress, self)
+        self._latest: TrainingRecord | None = None  # the last training that gave weights
+        self._shown: TrainingRecord | Preview = Preview(measured=False)  # only this is saved and exported
         self._previews = 0
         self._folder = ""
         self._lay_out()
@@ -62,6 +76,12 @@ class TrainPanel(QWidget):
     def shutdown(self) -> None:
         self.background.stop()
         self.session.child.cancel()
+
+    def unsaved_work(self) -> str:
+        """What closing would lose, as a sentence, or ""."""
+        if self.session.state is not TrainingState.IDLE:
+            return "Training is under way."
+        return "The trained weights are not saved." if self._latest and not self._latest.weights_saved else ""
 
     def open_data(self, path: Path) -> None:
         self.form.use_data(path.absolute())
@@ -116,6 +136,7 @@ class TrainPanel(QWidget):
             (controls.export_prediction.triggered, self._export_prediction),
             (controls.export_losses.triggered, self._export_losses),
             (controls.clear.clicked, self._clear),
+            (controls.back.clicked, self._return_to_latest),
             (form.submitted, self.start),
             (form.changed, self._refresh_preview),
             (form.data_requested, lambda: self._ask_to_open(_MEASUREMENTS, self.open_data)),
@@ -127,7 +148,7 @@ class TrainPanel(QWidget):
         ]:
             signal.connect(action)
 
-    def _checked_order(self, preview: bool = False) -> Order | None:
+    def _checked_order(self, preview: bool = False) -> TrainingOrder | None:
         self.banner.hide()
         try:
             return self.form.order(preview)
@@ -136,47 +157,65 @@ class TrainPanel(QWidget):
             return None
 
     def _show_state(self) -> None:
-        self.form.setEnabled(self.session.state is State.IDLE)
-        trained, previewed = self._trained is not None, bool(self._preview and self._preview.prediction)
-        self.controls.show_state(self.session.state, trained, previewed, len(self.session.records) > 1)
+        self.form.setEnabled(self.session.state is TrainingState.IDLE)
+        trained, predicted = isinstance(self._shown, TrainingRecord), bool(self._prediction())
+        self.controls.show_state(self.session.state, trained, predicted, len(self.session.records) > 1)
+        self.controls.offer_return(
+            self._latest if self.session.state is TrainingState.IDLE and not trained else None
+        )
 
     def _draw_progress(self) -> None:
-        if self.session.state is not State.IDLE and self.isVisible():
+        if self.session.state is not TrainingState.IDLE and self.isVisible():
             record = self.session.records[-1]
             self.controls.show_progress(len(record.losses) / record.order.settings.epochs)
-            self.board.show_progress(self.session.records)
+            self.board.show_progress(self.session.records, record)
 
     def _finish(self, failure: str) -> None:
         self._pacer.cancel()
         self.banner.hide()
         records = self.session.records
-        self.board.show_records(records, self.form.inverse)
-        if records and records[-1].outcome and records[-1] is not self._trained:
-            self._trained, self._preview, outcome = records[-1], None, records[-1].outcome
-            self.board.show_progress(records)
-            if text := "\n".join(f"{sentence(warning)}." for warning in outcome.warnings):
-                self.banner.show_message(text, "error" if outcome.diverged else "warning")
+        if records and records[-1].outcome and records[-1] is not self._latest:
+            self._latest = records[-1]
+            self._show_record(self._latest)
         else:
             self._refresh_preview(quietly=True)
         if failure:
             self._fail(failure)
+
+    def _show_record(self, record: TrainingRecord) -> None:
+        assert record.outcome
+        self._previews += 1
+        self._shown = record
+        self.board.show_records(self.session.records, record.inverse)
+        self.board.show_progress(self.session.records, record)
+        if text := "\n".join(f"{sentence(warning)}." for warning in record.outcome.warnings):
+            self.banner.show_message(text, "error" if record.outcome.diverged else "warning")
         self._show_state()
+
+    def _return_to_latest(self) -> None:
+        if self._latest:
+            self.form.show_order(self._latest.order)
+            self.banner.hide()
+            self._show_record(self._latest)
 
     def _refresh_preview(self, quietly: bool = False) -> None:
         self._previews += 1
         self.board.show_records(self.session.records, self.form.inverse)
+        shown, blank = self._shown, Preview(measured=self.form.inverse)
+        # A network's results go at once, as they belong to the problem that the form no longer states.
+        if isinstance(shown, TrainingRecord) or shown.prediction or shown.measured != blank.measured:
+            self._show_preview(self._previews, True, blank)
+        self._show_state()
         try:
             order = self.form.order(preview=True)
         except InputError:  # half-typed; Start says what is wrong
-            if self._preview is None or self._preview.measured != self.form.inverse:
-                self._show_preview(self._previews, True, Preview(measured=self.form.inverse))
             return
         self.background.start(partial(preview, order), partial(self._show_preview, self._previews, quietly))
 
     def _show_preview(self, number: int, quietly: bool, found: Preview) -> None:
         if number != self._previews:
             return
-        self._preview = found
+        self._shown = found
         self.board.show_preview(found.target, found.curves, found.measured)
         self._show_state()
         if found.measured:
@@ -190,7 +229,7 @@ class TrainPanel(QWidget):
             self.banner.show_message("\n".join(found.warnings), "warning")
 
     def _clear(self) -> None:
-        self.session.records[:] = [record for record in self.session.records if record is self._trained]
+        self.session.records[:] = [record for record in self.session.records if record is self._latest]
         self.board.show_records(self.session.records, self.form.inverse)
         self._show_state()
 
@@ -200,29 +239,31 @@ class TrainPanel(QWidget):
         except SidebenchError as error:
             self._fail(str(error))
 
+    def _prediction(self) -> bytes:
+        result = self._shown.outcome if isinstance(self._shown, TrainingRecord) else self._shown
+        return result.prediction if result else b""
+
     def _save_weights(self) -> None:
-        if self._trained and self._trained.outcome:
-            self._ask_to_save("weights.npz", _WEIGHTS, self._trained.outcome.weights)
+        if isinstance(record := self._shown, TrainingRecord) and record.outcome:
+            record.weights_saved |= self._ask_to_save("weights.npz", _WEIGHTS, record.outcome.weights)
 
     def _export_prediction(self) -> None:
-        if self._preview and self._preview.prediction:
-            self._ask_to_save("prediction.csv", _CSV, self._preview.prediction)
-        elif self._trained and self._trained.outcome:
-            self._ask_to_save("prediction.csv", _CSV, self._trained.outcome.prediction)
+        if content := self._prediction():
+            self._ask_to_save("prediction.csv", _CSV, content)
 
     def _export_losses(self) -> None:
-        if self._trained:
-            self._ask_to_save("losses.csv", _CSV, losses_csv(self._trained.losses))
+        if isinstance(self._shown, TrainingRecord):
+            self._ask_to_save("losses.csv", _CSV, losses_csv(self._shown.losses))
 
     def _ask_to_open(self, kinds: str, use: Callable[[Path], None]) -> None:
         if name := QFileDialog.getOpenFileName(self, "Open", self._folder, f"{kinds};;All files (*)")[0]:
             self._folder = str(Path(name).parent)
             use(Path(name))
 
-    def _ask_to_save(self, suggestion: str, kind: str, content: bytes) -> None:
+    def _ask_to_save(self, suggestion: str, kind: str, content: bytes) -> bool:
         name = QFileDialog.getSaveFileName(self, "Save", str(Path(self._folder, suggestion)), kind)[0]
         if not name:
-            return
+            return False
         path = Path(name)
         self._folder = str(path.parent)
         try:
@@ -230,6 +271,71 @@ class TrainPanel(QWidget):
             write_atomically(path, content)
         except SidebenchError as error:
             self._fail(str(error))
+            return False
+        return True
 
     def _fail(self, message: str) -> None:
         self.banner.show_message(message, "error")
+
+
+class TrainControls(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.start = styled(QPushButton("Start"), "primary")
+        self.pause, self.stop = QPushButton("Pause"), QPushButton("Stop")
+        self.pause.setMinimumWidth(QPushButton("Resume").sizeHint().width())
+        self.load, self.save = QPushButton("Load weights…"), QPushButton("Save weights…")
+        self.clear = styled(QPushButton("Clear earlier"), "link")
+        self.clear.setToolTip("Remove the earlier trainings' curves and times")
+        self.back = styled(QPushButton(), "link")
+        self.back.setToolTip("Show that training again, to save its weights or export it")
+        self.export = styled(QToolButton(), "field")
+        self.export.setText("Export")
+        self.export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.export.setMenu(QMenu(self.export))
+        self.export_prediction = self.export.menu().addAction("Prediction as CSV…")
+        self.export_losses = self.export.menu().addAction("Loss history as CSV…")
+        self.status = PlainLabel(role="muted")
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.progress = QProgressBar(textVisible=False, maximum=_STEPS)
+        self.progress.setFixedHeight(3)
+        row = QHBoxLayout()
+        row.setContentsMargins(0, 10, 12, 7)
+        row.setSpacing(6)
+        left = [self.start, self.pause, self.stop, self.status]
+        for part in [*left, self.back, self.clear, self.load, self.save, self.export]:
+            row.addWidget(part, int(part is self.status))
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addLayout(row)
+        layout.addWidget(self.progress)
+
+    def show_state(self, state: TrainingState, trained: bool, predicted: bool, earlier: bool) -> None:
+        idle = state is TrainingState.IDLE
+        self.status.setText(state.value)
+        self.pause.setText("Resume" if state is TrainingState.PAUSED else "Pause")
+        self.stop.setToolTip(
+            "Stop at once, and lose this training's weights" if state is TrainingState.STOPPING else ""
+        )
+        self.clear.setVisible(idle and earlier)
+        for control, enabled in [
+            (self.start, idle),
+            (self.pause, state in (TrainingState.TRAINING, TrainingState.PAUSED)),
+            (self.stop, not idle),
+            (self.load, idle),
+            (self.save, idle and trained),
+            (self.export, idle and predicted),
+            (self.export_prediction, predicted),
+            (self.export_losses, trained),
+        ]:
+            control.setEnabled(enabled)
+        if idle:
+            self.progress.reset()
+
+    def offer_return(self, record: TrainingRecord | None) -> None:
+        self.back.setText(f"Back to #{record.number}" if record else "")
+        self.back.setVisible(record is not None)
+
+    def show_progress(self, fraction: float) -> None:
+        self.progress.setValue(round(fraction * _STEPS))

@@ -1,0 +1,188 @@
+"""Runs a job in a fresh process, which can be killed at once and never outlives its parent.
+
+Both directions carry one JSON value a line. The parent's first line is the request, and its later ones are
+commands. The child's lines are messages, closed by one that says how the job ended.
+"""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from queue import Queue
+from typing import IO, Any
+
+import msgspec
+
+_MARK = b"\x1e"  # opens each of our lines, so that whatever a site script prints at start-up is skipped
+_KEPT_LINES = 4
+_PR_SET_PDEATHSIG = 1
+
+
+class ProcessError(Exception):
+    """A child process could not be started, or ended before its job did."""
+
+
+class Channel:
+    """A job's line to its parent."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.commands: Queue[Any] = Queue()
+
+    def send(self, message: object) -> None:
+        """Takes whatever msgspec encodes. NaN and infinity arrive as None."""
+        self.write("message", message)
+
+    def write(self, kind: str, content: object) -> None:
+        self._stream.write(_MARK + msgspec.json.encode([kind, content]) + b"\n")
+        self._stream.flush()
+
+
+class Child:
+    """Starts `job`, a "module:function" that is called with the request and a Channel.
+
+    An exception of the job is raised again here: as itself if it is one of `expected`, or else as a bug.
+    Create it on a thread that outlives the job: Linux ends the child when that thread ends.
+    The child has its own working directory, so paths in the request must be absolute.
+    """
+
+    def __init__(self, job: str, request: object, expected: Sequence[type[Exception]] = ()) -> None:
+        self._expected = expected
+        self._killed = False
+        self._last_words: deque[bytes] = deque(maxlen=_KEPT_LINES)
+        try:
+            self._process = _spawn(job)
+        except OSError as error:
+            raise ProcessError(f"cannot start a worker process: {error}") from error
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._input, self._output = self._process.stdin, self._process.stdout
+        self._drain = threading.Thread(target=self._keep_last_words, args=[self._process.stderr], daemon=True)
+        self._drain.start()
+        self.send(request)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def send(self, command: object) -> None:
+        with suppress(OSError, ValueError):  # it has ended, and `messages` says how
+            self._input.write(msgspec.json.encode(command) + b"\n")
+            self._input.flush()
+
+    def messages(self) -> Iterator[Any]:
+        """Until the job ends or `kill` is called. Raises the job's error, or ProcessError for a crash."""
+        try:
+            for line in self._output:
+                if _MARK not in line or not line.endswith(b"\n"):
+                    continue
+                kind, content = msgspec.json.decode(line.rpartition(_MARK)[2])
+                if kind == "done":
+                    return
+                if kind == "error":
+                    raise self._error(*content)
+                yield content
+            if not self._killed:
+                raise ProcessError(self._describe_crash())
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Kills it and waits until it is gone. Only for the thread that reads `messages`."""
+        self.kill()
+        self._process.wait()
+        self._output.close()
+        with suppress(OSError):
+            self._input.close()
+
+    def kill(self) -> None:
+        """Returns at once, from any thread."""
+        if self._killed:
+            return
+        self._killed = True
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)  # with any compilers it has started
+        self._process.kill()
+
+    def _error(self, class_names: list[str], message: str, trace: str) -> Exception:
+        for kind in self._expected:
+            if kind.__name__ in class_names:
+                return kind(message)
+        return RuntimeError(f"internal error in the worker process:\n{trace}")
+
+    def _keep_last_words(self, stream: IO[bytes]) -> None:
+        with stream:
+            self._last_words.extend(line for line in stream if line.strip())
+
+    def _describe_crash(self) -> str:
+        code = self._process.wait()
+        self._drain.join(1)
+        if code >= 0:
+            fate = f"stopped unexpectedly with status {code}"
+        elif -code == signal.SIGKILL:
+            return "the worker process was killed, by another program or for lack of memory"
+        else:
+            fate = f"was ended by signal {-code} ({signal.strsignal(-code)})"
+        words = b"".join(self._last_words.copy()).decode(errors="replace").strip()
+        return f"the worker process {fate}" + (f". Its last output:\n{words}" if words else "")
+
+
+def _spawn(job: str) -> "subprocess.Popen[bytes]":
+    entry = ["--child"] if getattr(sys, "frozen", False) else ["-P", "-m", "sidebench.measure.child"]
+    environment = dict(os.environ)
+    if folders := environment.get("PYTHONPATH"):
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders.split(os.pathsep)))
+    return subprocess.Popen(
+        [sys.executable, *entry, job],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        cwd=Path(sys.executable).parent,  # in a bundle, Numba keys its cache by the working directory
+        env=environment,
+        process_group=None if sys.platform == "win32" else 0,  # Ctrl+C is the parent's to handle
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def main(argv: Sequence[str]) -> None:
+    """The child's entry point. It never returns."""
+    if sys.platform == "linux":  # this works even while a kernel holds the interpreter's lock
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # Private copies of the pipes: libraries that print, even from C, reach only standard error.
+    incoming, channel = os.fdopen(os.dup(0), "rb"), Channel(os.fdopen(os.dup(1), "wb"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    threading.Thread(target=_listen, args=[incoming, channel.commands], daemon=True).start()
+    try:
+        channel.write(*_outcome(argv[0], channel))
+    finally:
+        os._exit(0)
+
+
+def _listen(incoming: IO[bytes], commands: Queue[Any]) -> None:
+    try:
+        for line in incoming:
+            commands.put(msgspec.json.decode(line))
+    finally:
+        os._exit(1)  # the parent is gone
+
+
+def _outcome(job: str, channel: Channel) -> tuple[str, object]:
+    module, _, function = job.partition(":")
+    try:
+        getattr(import_module(module), function)(channel.commands.get(), channel)
+    except Exception as error:
+        return "error", ([kind.__name__ for kind in type(error).__mro__], str(error), traceback.format_exc())
+    return "done", ""
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,1 @@
+"""Times the network's kernel suite and trains the network, for the command line and the window."""

@@ -1,1 +1,0 @@
-"""Times the kernel suite and describes the machine."""

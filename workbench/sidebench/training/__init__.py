@@ -1,1 +1,0 @@
-"""Training jobs for the command line and the window."""
