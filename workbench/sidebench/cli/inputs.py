@@ -12,7 +12,6 @@ from sidebench.analysis.options import KEYWORDS, parse_options
 from sidebench.analysis.view import percent as parse_percent
 from sidebench.api import RunList, compare, joined, read, run_list
 from sidebench.cli.console import STANDARD_STREAM, Status, report
-from sidebench.cli.console import output_path as output_path
 from sidebench.formats.folders import list_folder
 from sidebench.formats.load import Loaded, load_bytes
 from sidebench.results.errors import ReadError, SidebenchError

@@ -5,11 +5,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from sidebench.api import compare
-from sidebench.cli.console import emit, report
-from sidebench.cli.inputs import output_path
+from sidebench.cli.console import Status, emit, output_path, report
 from sidebench.cli.kernel_options import add_kernel_options, counts, shape_from
 from sidebench.cli.progress import StopSignals, show_progress
-from sidebench.cli.status import Status
 from sidebench.measure.storage import save_runs
 from sidebench.pinn.contest import Contest
 from sidebench.pinn.findings import findings

@@ -8,10 +8,9 @@ from typing import Any
 
 import msgspec
 
-from sidebench.cli.console import emit, report
+from sidebench.cli.console import Status, emit, report
 from sidebench.cli.kernel_options import add_kernel_options, count, index, shape_from
 from sidebench.cli.progress import ProgressState, StopSignals, show_progress
-from sidebench.cli.status import Status
 from sidebench.measure.machine import Load, watch_load
 from sidebench.pinn.options import compiling_note, explaining_lack_of_memory, require_gpu_user
 from sidebench.pinn.training import (
