@@ -1,6 +1,7 @@
 """Splits benchmark names into a family and parameters, and orders them as people would."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from math import isfinite
 
@@ -10,6 +11,8 @@ _KEYED = re.compile(r"([A-Za-z_][\w .-]{0,40}?)(?:=|:(?!:)) ?(.+)")
 _DIGITS = re.compile(r"(\d{1,30}(?:\.\d{1,30})?)")
 _BRACKETS = re.compile(r"\(\)|\[]|<>|{}")
 _JOINERS = " /_-,;:="
+_EARLIER = {"old", "before", "base", "baseline", "previous", "prev", "original", "main", "master", "control"}
+_LATER = {"new", "after", "head", "current", "candidate", "patched", "optimized", "optimised", "pr", "branch"}
 POSITIONAL = "input"
 
 
@@ -77,3 +80,18 @@ def natural_key(text: str) -> tuple[str | float, ...]:
     """A sort key under which 2 comes before 10. Text and numbers alternate, so any two keys compare."""
     parts = _DIGITS.split(text.casefold())
     return tuple([float(part) if index % 2 else part for index, part in enumerate(parts)])
+
+
+def age_of(name: str) -> int:
+    """-1 for a name such as `old` or `base-gcc`, 1 for one such as `after`, and 0 for any other."""
+    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    return bool(words & _LATER) - bool(words & _EARLIER)
+
+
+def earlier_first(names: Sequence[str]) -> list[int]:
+    """The names' places, in their own order but for `old` coming before `new`, and the like."""
+    ages = [age_of(name) for name in names]
+    order = list(range(len(names)))
+    if -1 in ages and 1 in ages[: ages.index(-1)]:
+        order.insert(ages.index(1), order.pop(ages.index(-1)))
+    return order
