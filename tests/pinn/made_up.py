@@ -2,8 +2,8 @@
 
 from sidebench.measure.machine import Load
 from sidebench.pinn import worker
+from sidebench.pinn.contest import Tally
 from sidebench.pinn.plan import Plan
-from sidebench.pinn.tally import Tally
 
 
 def tally_of(plan, seconds, *, peak=0.0, foreign_cores=0.0):

@@ -1,9 +1,8 @@
 import psutil
 
 from sidebench.pinn import worker
-from sidebench.pinn.contest import Contest
+from sidebench.pinn.contest import Contest, Tally
 from sidebench.pinn.plan import Plan
-from sidebench.pinn.tally import Tally
 
 
 def test_contestants_take_turns_and_one_outlives_the_others_crash():

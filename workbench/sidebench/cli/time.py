@@ -9,11 +9,10 @@ from sidebench.cli.console import Status, emit, output_path, report
 from sidebench.cli.kernel_options import add_kernel_options, counts, shape_from
 from sidebench.cli.progress import StopSignals, show_progress
 from sidebench.measure.storage import save_runs
-from sidebench.pinn.contest import Contest
+from sidebench.pinn.contest import Contest, Tally
 from sidebench.pinn.findings import findings
 from sidebench.pinn.options import compiling_note
 from sidebench.pinn.plan import Plan
-from sidebench.pinn.tally import Tally
 from sidebench.pinn.worker import Sampled
 from sidebench.present.formats import encoded
 from sidebench.results.document import encode_document, write_document

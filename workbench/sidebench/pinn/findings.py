@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import log
 
+from sidebench.pinn.contest import SHARE_OF_PEAK
 from sidebench.pinn.plan import title_of
-from sidebench.pinn.tally import SHARE_OF_PEAK
 from sidebench.results.model import Run
 from sidebench.results.names import POSITIONAL
 from sidebench_kernels.suite import benchmarks

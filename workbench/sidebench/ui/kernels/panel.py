@@ -7,10 +7,9 @@ from PySide6.QtCore import QElapsedTimer, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from sidebench.measure.machine import processor_name
-from sidebench.pinn.contest import Contest
+from sidebench.pinn.contest import Contest, Tally
 from sidebench.pinn.options import compiling_note
 from sidebench.pinn.plan import Contestant, Plan
-from sidebench.pinn.tally import Tally
 from sidebench.pinn.worker import Event
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError, WriteError

@@ -23,8 +23,8 @@ from sidebench.analysis.comparison import Section
 from sidebench.analysis.view import View
 from sidebench.formats.load import load_path
 from sidebench.measure.storage import save_runs, saved_files
+from sidebench.pinn.contest import SHARE_OF_PEAK
 from sidebench.pinn.findings import findings
-from sidebench.pinn.tally import SHARE_OF_PEAK
 from sidebench.results.document import SUFFIX, write_document
 from sidebench.results.errors import ReadError, WriteError
 from sidebench.results.model import Run

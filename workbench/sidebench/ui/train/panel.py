@@ -326,10 +326,10 @@ class TrainControls(QWidget):
             (self.load, idle),
             (self.save, idle and trained),
             (self.export, idle and predicted),
-            (self.export_prediction, predicted),
-            (self.export_losses, trained),
         ]:
             control.setEnabled(enabled)
+        self.export_prediction.setEnabled(predicted)
+        self.export_losses.setEnabled(trained)
         if idle:
             self.progress.reset()
 
