@@ -19,7 +19,9 @@ from sidebench.results.errors import ReadError, SidebenchError, ViewError, Write
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.identity import identified
 from sidebench.results.model import Measurement, Run
+from sidebench.results.text import printable
 
+# The package takes these from here too.
 __all__ = ["Measurement", "ReadError", "Run", "SidebenchError", "ViewError", "WriteError"]
 
 PathName: TypeAlias = str | os.PathLike[str]
@@ -36,6 +38,9 @@ class RunList(list[Run]):
         self.errors: list[str] = []  # the files of a folder that could not be read
         self._view: dict[str, Any] | None = None  # the first that a document brought
         self._held: dict[str, list[str]] = {}  # the ids of the runs behind each path, as it was given
+
+    def __repr__(self) -> str:
+        return f"<RunList of {[run.name for run in self]}>"  # a run's own would list every sample
 
     def __add__(self, other: Iterable[Run]) -> "RunList":  # type: ignore[override]
         return joined([self, other if isinstance(other, RunList) else RunList(other)])
@@ -150,7 +155,7 @@ class ComparisonResult:
 
     def to_records(self) -> list[dict[str, Any]]:
         """A flat dict for each result, all with the same keys: `pandas.DataFrame(c.to_records())`."""
-        from sidebench.present.records import records
+        from sidebench.present.notebook import records
 
         return records(self._comparison)
 
@@ -194,8 +199,18 @@ class ComparisonResult:
         unknown = {name: v for name, v in (self._saved or {}).items() if name not in View.__struct_fields__}
         write_document(output, self._runs, unknown | self._comparison.view.to_stored())
 
+    def _repr_html_(self) -> str:
+        from sidebench.present.notebook import notebook_html
+
+        return notebook_html(self._comparison, self.warnings)
+
     def __repr__(self) -> str:
-        return self.report() + "".join(f"Warning: {warning}\n" for warning in self.warnings)
+        sections = self._comparison.sections
+        lines = [line for each in sections for line in (each.title, *(f"  {s}" for s in each.summary))]
+        return "\n".join(map(printable, [*lines, *(f"Warning: {warning}" for warning in self.warnings)]))
+
+    def __str__(self) -> str:
+        return self.report() + "".join(f"Warning: {printable(warning)}\n" for warning in self.warnings)
 
 
 def _percent(value: float) -> float:
