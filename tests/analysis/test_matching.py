@@ -62,7 +62,7 @@ def test_assumptions_fill_gaps_and_never_override_a_file():
     row = section(*runs).rows[0]
     for key in (row.id, EVERY_ROW):
         assert section(*runs, assumptions={key: Assumption("ms")}).cell(0, 1).ratio == 4
-    assert section(runs[0], assumptions={EVERY_ROW: Assumption("ms", "higher")}).rows == [row]
+    assert section(runs[0], assumptions={EVERY_ROW: Assumption("ms", "higher")}).rows[:] == [row]
 
 
 def test_a_recurring_name_keeps_every_value():

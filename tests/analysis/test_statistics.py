@@ -22,7 +22,7 @@ tied_samples = st.lists(st.integers(0, 5).map(float), min_size=3, max_size=6).ma
 
 @given(tied_samples, tied_samples)
 def test_u_test_is_exact_with_ties(first, second):
-    found, shift = statistics.mann_whitney(first, second)
+    (found,), (shift,) = statistics.mann_whitney(first[None], second[None])
     exact = stats.permutation_test(
         (first, second), lambda a, b, axis: stats.mannwhitneyu(a, b, axis=axis).statistic, vectorized=True
     )
@@ -34,7 +34,7 @@ def test_u_test_is_exact_with_ties(first, second):
 )
 def test_u_test_on_larger_samples(size, decimals, method):
     first, second = (np.random.default_rng(1).normal(size=(2, size)) + np.array([[0], [0.4]])).round(decimals)
-    found, shift = statistics.mann_whitney(first, second)
+    (found,), (shift,) = statistics.mann_whitney(first[None], second[None])
     assert found == pytest.approx(stats.mannwhitneyu(first, second, method=method).pvalue)
     assert shift > 0
 

@@ -1,14 +1,14 @@
 """What a reader must know before trusting a section."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
 
 import numpy as np
 
-from sidebench.analysis.comparison import Column, Row
+from sidebench.analysis.arrays import Mask, groups
+from sidebench.analysis.comparison import Column
 from sidebench.analysis.grid import Grid
-from sidebench.analysis.matching import Entry, Key
-from sidebench.analysis.verdicts import ONE_PROCESS_PERCENT, Judgement
+from sidebench.analysis.table import STATUSES
+from sidebench.analysis.verdicts import ONE_PROCESS_PERCENT, Judgement, workload_against
 from sidebench.results.text import counted
 
 _LISTED = 3
@@ -17,64 +17,84 @@ _MOST_DOUBTS = 12
 
 def matching_caveats(grid: Grid) -> list[str]:
     """Those that hold whatever the baseline."""
-    versions: dict[str, None] = {}
-    tally: Counter[str] = Counter()
-    flagged = np.asarray(grid.per_cell([_is_remarkable(entry) for entry in grid.filled], 0).any(axis=1))
-    for key, row, cells, remarkable in zip(grid.keys, grid.rows, grid.entries, flagged, strict=True):
-        if remarkable or row.better is None or row.note or key.occurrence > 1:
-            entries = [entry for entry in cells if entry]
-            stated = {source.version for entry in entries for _, source in entry.sources} - {""}
-            if len(stated) > 1:
-                versions[f"{row.family} {' against '.join(sorted(stated))}".strip()] = None
-            tally.update(_doubts(key, row, entries))
-    caveats = [f"Different versions are matched: {_listing(versions)}."] if versions else []
-    doubts = [f"{doubt.rstrip('.')} ({counted(rows, 'row')})." for doubt, rows in tally.items()]
+    found = [(rows[0], doubt, len(rows)) for doubt, rows in _doubts(grid).items() if rows]
+    found.sort(key=lambda each: each[0])
+    doubts = [f"{doubt.rstrip('.')} ({counted(rows, 'row')})." for _, doubt, rows in found]
     if len(doubts) > _MOST_DOUBTS:
         doubts[_MOST_DOUBTS:] = [f"And {len(doubts) - _MOST_DOUBTS:,} more."]
-    return caveats + grid.layout_caveats + doubts
+    return [*_version_caveats(grid), *grid.placement.caveats, *doubts]
 
 
-def _is_remarkable(entry: Entry) -> bool:
-    """Most entries are not, which spares their rows the closer look."""
-    own = entry.measurement
-    unusual = entry.borrowed_unit or own.version or own.message or len(entry.sources) > 1
-    return bool(unusual) or (own.value or 0) <= 0
+def _version_caveats(grid: Grid) -> list[str]:
+    table = grid.table
+    if len(table.versions.labels) < 2:
+        return []
+    codes = table.versions.codes[grid.entry]
+    mixed = grid.rows_with((codes != codes[grid.starts[grid.row]]) | grid.merged)
+    found: dict[str, None] = {}
+    for row in np.flatnonzero(mixed).tolist():
+        entries = grid.entry[grid.starts[row] : grid.starts[row + 1]].tolist()
+        stated = {source.version for entry in entries for _, source in table.sources(entry)} - {""}
+        if len(stated) > 1:
+            found[f"{grid.families[row]} {' against '.join(sorted(stated))}".strip()] = None
+    listed = list(found)
+    if len(listed) > _LISTED:
+        listed[_LISTED:] = [f"and {len(listed) - _LISTED} more"]
+    return [f"Different versions are matched: {'; '.join(listed)}."] if listed else []
 
 
-def _doubts(key: Key, row: Row, entries: list[Entry]) -> Iterator[str]:
-    valued = [entry.measurement for entry in entries if entry.measurement.value is not None]
-    if any(entry.borrowed_unit for entry in entries):
-        yield "A file states no unit, so that of the other runs is assumed"
-    if row.note:
-        yield "A result only restates another in a second unit, and is counted once"
-    if any(entry.measurement.status in ("failed", "fail") for entry in entries):
-        yield "A benchmark failed"
-    if row.metric is not None:
-        return
-    if valued and row.better is None:
-        disagree = any(source.better for entry in entries for _, source in entry.sources)
-        cause = "The files disagree on" if disagree else "No file says"
-        yield f"{cause} whether higher or lower is better, so there is no ratio"
-    if key.occurrence > 1:
-        yield "A name recurs within one run; its results are matched in order, and marked #2 and on"
-    if any((each.value or 0) <= 0 for each in valued):
-        yield "A value is zero or negative, and gives no ratio"
-    yield from dict.fromkeys(each.message for each in valued if each.message)
+def _doubts(grid: Grid) -> dict[str, list[int]]:
+    """The rows that each doubt applies to."""
+    table, entry = grid.table, grid.entry
+    valued = np.isfinite(table.values[entry]) & grid.headlines[grid.row]
+    undirected = grid.rows_with(valued) & (grid.signs == 0)
+    directed = table.signs[entry] != 0
+    for cell in np.flatnonzero(grid.merged & undirected[grid.row]).tolist():
+        directed[cell] = any(source.better for _, source in table.sources(int(entry[cell])))
+    disputed = grid.rows_with(directed)
+    recurring = np.array([key.occurrence > 1 for key in grid.row_keys()]) & grid.headlines
+    failed = (grid.statuses == STATUSES.index("failed")) | (grid.statuses == STATUSES.index("fail"))
+    no_ratio = "whether higher or lower is better, so there is no ratio"
+    doubts = {
+        "A file states no unit, so that of the other runs is assumed": _rows(
+            grid.rows_with(table.borrowed_units[entry])
+        ),
+        "A result only restates another in a second unit, and is counted once": sorted(grid.notes),
+        "A benchmark failed": _rows(grid.rows_with(failed)),
+        f"The files disagree on {no_ratio}": _rows(undirected & disputed),
+        f"No file says {no_ratio}": _rows(undirected & ~disputed),
+        "Lower is assumed to be better for times, and higher for rates": _rows(
+            grid.assumed_signs & grid.counted
+        ),
+        "A name recurs within one run; its results are matched in order, and marked #2 and on": _rows(
+            recurring
+        ),
+        "A value is zero or negative, and gives no ratio": _rows(
+            grid.rows_with(valued & (table.values[entry] <= 0))
+        ),
+    }
+    messages: dict[str, dict[int, None]] = defaultdict(dict)
+    cells = np.flatnonzero(valued & table.with_message[entry])
+    for row, measurement in zip(grid.row[cells].tolist(), grid.measurements(cells), strict=True):
+        messages[measurement.message][row] = None
+    return doubts | {message: list(rows) for message, rows in messages.items()}
+
+
+def _rows(mask: Mask) -> list[int]:
+    rows: list[int] = np.flatnonzero(mask).tolist()
+    return rows
 
 
 def workload_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
     """They come first: a window may have room for only one caveat."""
-    grid, baseline = judgement.grid, judgement.baseline
+    grid, unlike = judgement.grid, np.flatnonzero(~judgement.comparable)
     caveats = []
-    for column in np.flatnonzero(~judgement.comparable.all(axis=0)).tolist():
-        rows = np.flatnonzero(~judgement.comparable[:, column])
-        cells = grid.entries[rows[-1]]
-        own, base = (e.measurement.workload if (e := cells[c]) else "" for c in (column, baseline))
-        unknown = "an unknown workload"
+    for group in groups(grid.column[unlike]):
+        cell = unlike[group[-1]]
+        workloads = workload_against(grid.measurement(cell), grid.measurement(judgement.bases[cell]))
         caveats.append(
-            f"{columns[column].name} and {columns[baseline].name} are not like for like in "
-            f"{counted(len(rows), 'row')} ({own or unknown}, against {base or unknown}): "
-            "those get no verdict and stay out of the means."
+            f"{columns[grid.column[cell]].name} and {columns[judgement.baseline].name} are not like for like "
+            f"in {counted(len(group), 'row')} ({workloads}): those get no verdict and stay out of the means."
         )
     return caveats
 
@@ -87,18 +107,13 @@ def evidence_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
             "Samples taken within one process miss the drift between runs. Such rows need a change of over "
             f"{ONE_PROCESS_PERCENT:g}% (more if noisy) for a verdict, and a busy machine can still cause one."
         )
-    untested = np.isfinite(judgement.logs) & ~judgement.tested & grid.counted[:, None]
-    untested[:, baseline] = False
-    if untested.any() and not judgement.pending:
-        rows_untested = counted(int(untested.any(axis=1).sum()), "row")
-        caveats.append(f"Single values or too few samples give a ratio but no verdict ({rows_untested}).")
+    untested = grid.rows_with(np.isfinite(judgement.logs) & ~judgement.tested & (grid.column != baseline))
+    if (rows := int((untested & grid.counted).sum())) and not judgement.pending:
+        caveats.append(
+            f"Single values or too few samples give a ratio but no verdict ({counted(rows, 'row')})."
+        )
     if len({column.shared for column in columns if column is not columns[baseline]} - {0}) > 1:
         caveats.append(
             "The means cover different rows: compare each with the baseline, not with one another."
         )
     return caveats
-
-
-def _listing(items: Iterable[str]) -> str:
-    listed = list(items)
-    return "; ".join(listed[:_LISTED]) + f"; and {len(listed) - _LISTED} more" * (len(listed) > _LISTED)

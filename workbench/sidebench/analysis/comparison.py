@@ -1,18 +1,29 @@
 """A finished comparison. The window, the command line and the reports only display it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from sidebench.analysis.arrays import Codes, Floats, Mask, pick
+from sidebench.analysis.table import STATUSES, Key
 from sidebench.analysis.view import View
+from sidebench.results.errors import ViewError
 from sidebench.results.model import Change, Direction, Measurement, Run, Status, Throughput
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+if TYPE_CHECKING:
+    from sidebench.analysis.verdicts import Judgement
+
+__all__ = ["STATUSES", "Floats", "Mask"]
+
+MOST_EMPTY_CELLS = 5_000_000
+# A grid of more cells than this, with under a tenth of them filled, reads better as a list.
+_LARGE_GRID = 100_000
+_PREPARED = ("values", "ratios", "p", "spreads", "verdicts", "changed", "present", "comparable", "names")
 
 Verdict = Literal["unknown", "same", "better", "worse"]
 VERDICTS: tuple[Verdict, ...] = ("unknown", "same", "better", "worse")
@@ -41,17 +52,23 @@ class Column(Struct, frozen=True):
 
 
 class Row(Struct, frozen=True, gc=False):
-    id: str
+    key: Key
     name: str  # whole; with the run's name in front where the run is part of the row
     family: str
     label: str  # what tells it from the other rows of its family, or the family if nothing does
     parameters: dict[str, str]
     metric: str | None
+    headline: bool  # whether it counts in the means and the gate: a side figure or a restatement does not
     unit: str  # of every number in its cells
     better: Direction | None
+    better_assumed: bool = False  # no file states the direction; it follows from the unit
     run: str | None = None  # the run's name, where the columns are not runs
-    parent: str | None = None  # the row that this side figure or restatement folds under; it is not counted
+    parent: str | None = None  # the row that this side figure or restatement folds under
     note: str = ""  # why it is folded
+
+    @property
+    def id(self) -> str:
+        return self.key.id
 
 
 class Cell(Struct, frozen=True):
@@ -59,6 +76,7 @@ class Cell(Struct, frozen=True):
     status: Status
     ratio: float | None  # above 1 is better than the baseline
     verdict: Verdict
+    changed: bool  # a verdict of change; or, where no test is possible, a large difference or another outcome
     reason: str  # the verdict's grounds, in words
     test: str  # the test's name; "" where none was possible
     p: float | None  # uncorrected
@@ -98,29 +116,193 @@ class Offer(Struct, frozen=True):
     view: View
 
 
+class Rows(Sequence[Row]):
+    """Each is made when it is asked for."""
+
+    def __init__(self, describe: Callable[[int], Row], order: Codes) -> None:
+        self._describe, self._order = describe, order
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def __iter__(self) -> Iterator[Row]:
+        return map(self._describe, self._order.tolist())
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        if isinstance(index, slice):
+            return [self._describe(row) for row in self._order[index].tolist()]
+        return self._describe(int(self._order[index]))
+
+
 @dataclass(frozen=True)
 class Section:
-    """Columns linked by shared rows. The arrays are rows × columns, with NaN where there is no number."""
+    """Columns linked by shared rows. Rows are filtered and sorted; folded ones follow their parent."""
 
     id: str
     title: str
     columns: list[Column]
     baseline: int
-    rows: list[Row]  # filtered, in display order; folded rows follow their parent
-    total_rows: int  # before filtering
     grouped: bool  # whether the rows of a family are adjacent
-    values: Floats
-    ratios: Floats
-    verdicts: NDArray[np.int8]  # indices into VERDICTS
-    present: Mask  # also true for failures and series, which have no value
-    comparable: Mask  # false where the workload is not the baseline's
-    cell: Callable[[int, int], Cell | None]  # by row and column index; None where the column lacks the row
-    reporting_columns: list[int]  # those whose file reports changes of its own
-    parameters: list[str]
     summary: list[str]  # sentences
+    metrics: list[Mean]  # one for each headline metric, where there are several
     subtotals: list[Mean]  # by View.subtotals, and by run where the run is part of the row
     highlights: list[Highlight]
     caveats: list[str]
+    # What the rest is drawn from. Displays have no need of these.
+    judgement: "Judgement"
+    order: Codes  # the grid's rows that are shown
+    as_listing: Callable[[], "Section"]
+
+    @cached_property
+    def rows(self) -> Sequence[Row]:
+        return Rows(self.judgement.grid.describe_row, self.order)
+
+    @property
+    def total_rows(self) -> int:
+        """Before filtering."""
+        return self.judgement.grid.size
+
+    @property
+    def reporting_columns(self) -> list[int]:
+        """Those whose file reports changes of its own."""
+        return self.judgement.grid.reporting_columns
+
+    @property
+    def parameters(self) -> list[str]:
+        return self.judgement.grid.parameters
+
+    def cell(self, row: int, column: int) -> Cell | None:
+        """None where the column lacks the row."""
+        cell = self.judgement.grid.cell_at(self.order[row], column)
+        return None if cell is None else self.judgement.describe(cell)
+
+    def index_of(self, row_id: str) -> int | None:
+        row = self.judgement.grid.rows_by_id.get(row_id)
+        return None if row is None or self.positions[row] < 0 else int(self.positions[row])
+
+    def readable(self) -> "Section":
+        """Itself; or, if it is large and mostly empty, a list of its results beside the baseline's."""
+        return self._listing or self
+
+    def prepare(self) -> None:
+        """Does now the work that the first use of an array or id would do, for a caller on another thread."""
+        shown = self.readable()
+        for name in _PREPARED:
+            getattr(shown, name)
+        shown.index_of("")
+
+    # An item per row.
+
+    @cached_property
+    def names(self) -> list[str]:
+        return pick(self.judgement.grid.names, self.order)
+
+    @cached_property
+    def families(self) -> Codes:
+        return self.judgement.grid.families.codes[self.order]
+
+    @cached_property
+    def unit_codes(self) -> Codes:
+        return self.judgement.grid.units.codes[self.order]
+
+    @cached_property
+    def signs(self) -> Codes:
+        """1 where higher is better, −1 where lower is, and 0 where that is unknown."""
+        return self.judgement.grid.signs[self.order]
+
+    @cached_property
+    def folded(self) -> Mask:
+        return self.judgement.grid.folded[self.order]
+
+    @cached_property
+    def counted(self) -> Mask:
+        return self.judgement.grid.counted[self.order]
+
+    # Rows × columns, with NaN where there is no number. These raise ViewError beyond MOST_EMPTY_CELLS.
+
+    @cached_property
+    def values(self) -> Floats:
+        return self._dense(self.judgement.grid.values, np.nan)
+
+    @cached_property
+    def ratios(self) -> Floats:
+        return self._dense(self.judgement.ratios, np.nan)
+
+    @cached_property
+    def p(self) -> Floats:
+        return self._dense(self.judgement.evidence.p, np.nan)
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """The longer arm of the error bar, as a fraction of the value."""
+        return self._dense(self.judgement.spreads(), np.nan)
+
+    @cached_property
+    def verdicts(self) -> NDArray[np.int8]:
+        """Indices into VERDICTS."""
+        return self._dense(self.judgement.verdicts, UNKNOWN)
+
+    @cached_property
+    def statuses(self) -> NDArray[np.int8]:
+        """Indices into STATUSES, and −1 where the column lacks the row."""
+        return self._dense(self.judgement.statuses(), -1)
+
+    @cached_property
+    def changed(self) -> Mask:
+        return self._dense(self.judgement.changed, False)
+
+    @cached_property
+    def present(self) -> Mask:
+        """Also true for failures and series, which have no value."""
+        return self.statuses >= 0
+
+    @cached_property
+    def comparable(self) -> Mask:
+        """False where the workload is not the baseline's."""
+        return self._dense(self.judgement.comparable, True)
+
+    def require_grid(self) -> None:
+        """For an output that must give every cell."""
+        if self._empty_cells > MOST_EMPTY_CELLS:
+            raise ViewError(
+                f"{len(self.order):,} rows × {len(self.columns):,} columns would be {self._empty_cells:,} "
+                f"empty cells, and the limit is {MOST_EMPTY_CELLS:,}. Filter the rows or leave out runs; "
+                "the table, Markdown and HTML reports list such results instead"
+            )
+
+    @cached_property
+    def positions(self) -> Codes:
+        """Where each of the grid's rows is shown, or −1."""
+        positions = np.full(self.total_rows, -1)
+        positions[self.order] = np.arange(len(self.order))
+        return positions
+
+    @cached_property
+    def _empty_cells(self) -> int:
+        filled = int(np.diff(self.judgement.grid.starts)[self.order].sum())
+        return len(self.order) * len(self.columns) - filled
+
+    @cached_property
+    def _listing(self) -> "Section | None":
+        cells, empty = len(self.order) * len(self.columns), self._empty_cells
+        sparse = empty > MOST_EMPTY_CELLS or (cells > _LARGE_GRID and empty > 0.9 * cells)
+        return self.as_listing() if sparse and len(self.columns) > 2 else None
+
+    @cached_property
+    def _places(self) -> Codes:
+        """Where each cell goes in a flat grid; those that are not shown go to a spare row at its end."""
+        grid = self.judgement.grid
+        return self.positions[grid.row] % (len(self.order) + 1) * len(self.columns) + grid.column
+
+    def _dense(self, cells: NDArray[Any], absent: object) -> NDArray[Any]:
+        self.require_grid()
+        dense = np.full((len(self.order) + 1, len(self.columns)), absent, cells.dtype)
+        dense.ravel()[self._places] = cells
+        return dense[:-1]
 
 
 @dataclass(frozen=True)

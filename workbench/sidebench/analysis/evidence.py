@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import chain, product
+from itertools import chain
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidebench.analysis import statistics
-from sidebench.analysis.comparison import Floats, Mask
+from sidebench.analysis.arrays import CHUNK, Codes, Floats, Mask, chunks, distinct, groups
 from sidebench.analysis.grid import Grid
+from sidebench.analysis.statistics import FEWEST_SAMPLES
 from sidebench.results.model import Measurement
 
 LEVEL = 0.05
-FEWEST_SAMPLES = 3
 _MOST_SAMPLES = 10**12
 
 
@@ -37,9 +37,9 @@ METHOD_NAMES = (
 
 @dataclass(frozen=True)
 class Spread:
-    """How well each value of one column is known, on a logarithmic scale."""
+    """How well each cell's value is known, on a logarithmic scale."""
 
-    sizes: NDArray[np.intp]  # usable samples, or 0
+    sizes: Codes  # usable samples, or 0
     centres: Floats  # the mean logarithm of those samples
     variances: Floats  # of the centre; NaN where unknown
     degrees: Floats  # infinite for an interval
@@ -48,7 +48,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Evidence:
-    """Rows × columns. Differences are logarithms, and positive where the value is above the baseline's."""
+    """An item per cell. Differences are logarithms, and positive where the value is above the baseline's."""
 
     methods: NDArray[np.int8]
     p: Floats
@@ -59,29 +59,34 @@ class Evidence:
     one_process: Mask
 
     @staticmethod
-    def none(shape: tuple[int, ...]) -> "Evidence":
-        p, corrected, tendency, sizes, arms = np.full((5, *shape), np.nan)
-        return Evidence(np.zeros(shape, np.int8), p, corrected, tendency, sizes, arms, np.zeros(shape, bool))
+    def none(cells: int) -> "Evidence":
+        p, corrected, tendency, sizes, arms = np.full((5, cells), np.nan)
+        return Evidence(np.zeros(cells, np.int8), p, corrected, tendency, sizes, arms, np.zeros(cells, bool))
 
 
-def spread_of(grid: Grid, column: int) -> Spread:
-    measurements = [entry and entry.measurement for entry in (row[column] for row in grid.entries)]
-    samples = [m.samples if m and len(m.samples) >= FEWEST_SAMPLES else () for m in measurements]
+def spread_of(grid: Grid) -> Spread:
+    parts = [_spread_of(grid, cells) for cells in chunks(np.arange(len(grid.entry)))]
+    return Spread(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+
+
+def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats, Mask]:
+    measurements = grid.measurements(cells)
+    samples = [each.samples if len(each.samples) >= FEWEST_SAMPLES else () for each in measurements]
     sizes = np.array([len(each) for each in samples])
-    rows = np.repeat(np.arange(len(sizes)), sizes)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
     with np.errstate(all="ignore"):
-        flat = np.fromiter(chain.from_iterable(samples), float, len(rows))
-        logs = np.log(flat * grid.factors[rows, column])
-        centres = np.bincount(rows, logs, len(sizes)) / sizes
-        variances = np.bincount(rows, (logs - centres[rows]) ** 2, len(sizes)) / (sizes - 1) / sizes
+        flat = np.fromiter(chain.from_iterable(samples), float, len(owners))
+        logs = np.log(flat * grid.factors[cells][owners])
+        centres = np.bincount(owners, logs, len(sizes)) / sizes
+        variances = np.bincount(owners, (logs - centres[owners]) ** 2, len(sizes)) / (sizes - 1) / sizes
     degrees = sizes - 1.0
-    for row in np.flatnonzero(~np.isfinite(variances)):
-        if (measurement := measurements[row]) and (measurement.value or 0) > 0:
-            error, degrees[row] = _stated_error(measurement)
-            relative = error / (measurement.value or 1)
-            variances[row] = relative * relative
-    one_process = np.array([bool(m and m.sampling == "process") for m in measurements])
-    return Spread(sizes, centres, variances, degrees, one_process)
+    for place in np.flatnonzero(~np.isfinite(variances)).tolist():
+        each = measurements[place]
+        if (sizes[place] or each.interval or each.deviation) and each.value and each.value > 0:
+            error, degrees[place] = _stated_error(each)
+            relative = error / each.value
+            variances[place] = relative * relative
+    return sizes, centres, variances, degrees, np.array([each.sampling == "process" for each in measurements])
 
 
 def _stated_error(measurement: Measurement) -> tuple[float, float]:
@@ -102,50 +107,72 @@ def _stated_error(measurement: Measurement) -> tuple[float, float]:
     return np.nan, np.nan
 
 
-def gather_evidence(grid: Grid, baseline: int, spreads: list[Spread]) -> Evidence:
-    """Each column and run is corrected by itself, so opening another file changes no verdict."""
-    evidence = Evidence.none(grid.values.shape)
-    testable = np.isfinite(grid.ratios(baseline)) & grid.comparable(baseline)
+def gather_evidence(grid: Grid, cells: Codes, bases: Codes, spread: Spread) -> Evidence:
+    """Tests each of `cells` against the cell at the same place in `bases`.
+
+    Each column and run is corrected by itself, so that the number of open files plays no part.
+    """
+    evidence = Evidence.none(len(grid.entry))
+    known = np.isfinite(spread.variances[cells]) & np.isfinite(spread.variances[bases])
+    cells, bases = cells[known], bases[known]
+    rows = grid.row[cells]
     # Side figures are corrected apart, or they would make the headlines harder to call.
-    batches = 2 * grid.by_run.codes + grid.counted
-    for (column, spread), batch in product(enumerate(spreads), set(batches.tolist())):
-        known = np.isfinite(spread.variances) & np.isfinite(spreads[baseline].variances)
-        rows = np.flatnonzero(testable[:, column] & known & (batches == batch))
-        if column != baseline and len(rows):
-            _test_rows(grid, rows, (baseline, column), spreads, evidence)
+    _, batches = distinct(
+        (grid.owners.codes[rows] * len(grid.heads) + grid.column[cells]) * 2 + grid.counted[rows]
+    )
+    batch_sizes = np.bincount(batches)[batches]
+
+    ranked = np.zeros(len(cells), bool)
+    for alike in groups(spread.sizes[bases] * (spread.sizes.max() + 1) + spread.sizes[cells]):
+        m, n = int(spread.sizes[bases[alike[0]]]), int(spread.sizes[cells[alike[0]]])
+        # The U test serves only if a lone change could survive the correction.
+        usable = alike[statistics.smallest_u_test_p(m, n) * batch_sizes[alike] <= LEVEL]
+        ranked[usable] = True
+        for part in chunks(usable, 1 + 8 * CHUNK // (m + n + 1)):
+            tested = statistics.mann_whitney(_samples(grid, bases[part]), _samples(grid, cells[part]))
+            evidence.p[cells[part]], evidence.tendency[cells[part]] = tested
+    evidence.methods[cells[ranked]] = Method.MANN_WHITNEY
+    for part in chunks(np.arange(len(cells))):
+        _estimate(grid, cells[part], bases[part], ~ranked[part], spread, evidence)
+    for batch in groups(batches):
+        evidence.corrected[cells[batch]] = statistics.benjamini_hochberg(evidence.p[cells[batch]])
+    evidence.one_process[cells] = spread.one_process[cells] | spread.one_process[bases]
     return evidence
 
 
-def _test_rows(
-    grid: Grid, rows: NDArray[np.intp], columns: tuple[int, int], spreads: list[Spread], evidence: Evidence
-) -> None:
-    old, new = (spreads[column] for column in columns)
-    of_logs = np.isfinite(old.centres[rows]) & np.isfinite(new.centres[rows])
-    headline = np.log(grid.values[rows, columns[1]]) - np.log(grid.values[rows, columns[0]])
+def _samples(grid: Grid, cells: Codes) -> Floats:
+    """A row for each cell, in its row's unit. The cells have equally many."""
+    samples = np.array([each.samples for each in grid.measurements(cells)], float)
+    with np.errstate(over="ignore"):
+        samples *= grid.factors[cells, None]
+    return samples
+
+
+def _estimate(grid: Grid, new: Codes, old: Codes, untested: Mask, spread: Spread, evidence: Evidence) -> None:
+    """Gives each difference its size and interval, and a t-test where the U test could not serve."""
+    of_logs = np.isfinite(spread.centres[old]) & np.isfinite(spread.centres[new])
+    headline = np.log(grid.values[new]) - np.log(grid.values[old])
     with np.errstate(invalid="ignore"):
-        difference = np.where(of_logs, new.centres[rows] - old.centres[rows], headline)
+        difference = np.where(of_logs, spread.centres[new] - spread.centres[old], headline)
     difference[np.abs(difference) < 1e-12] = 0  # rounding in the logarithms is no difference
-    variances, freedoms = (old.variances[rows], new.variances[rows]), (old.degrees[rows], new.degrees[rows])
-    cells = rows, columns[1]
+    variances, freedoms = (
+        (spread.variances[old], spread.variances[new]),
+        (spread.degrees[old], spread.degrees[new]),
+    )
     error, degrees = statistics.welch(variances, freedoms)
-    evidence.sizes[cells] = np.abs(difference)
-    evidence.arms[cells] = statistics.t_multiplier(degrees) * error
+    evidence.sizes[new] = np.abs(difference)
+    evidence.arms[new] = statistics.t_multiplier(degrees) * error
+    if not untested.any():
+        return
     # A stated deviation or interval is of the values themselves; these are scaled to the larger of the two.
     first, second = (np.where(of_logs, 1, np.exp(np.minimum(sign * difference, 0))) for sign in (-1, 1))
     error, degrees = statistics.welch((variances[0] * first**2, variances[1] * second**2), freedoms)
-    p = statistics.t_test_p(np.where(of_logs, difference, second - first) / np.maximum(error, 1e-15), degrees)
-    intervals = np.isinf(old.degrees[rows]) | np.isinf(new.degrees[rows])
+    t = np.where(of_logs, difference, second - first) / np.maximum(error, 1e-15)
+    intervals = np.isinf(freedoms[0]) | np.isinf(freedoms[1])
     methods = np.select(
         [of_logs, intervals], [Method.WELCH_ON_LOGS, Method.FROM_INTERVALS], Method.WELCH_FROM_SUMMARY
     )
-    for place, sizes in enumerate(zip(old.sizes[rows].tolist(), new.sizes[rows].tolist(), strict=True)):
-        # The U test serves only if a lone change could survive the correction.
-        if statistics.smallest_u_test_p(*sizes) * len(rows) <= LEVEL:
-            samples = [grid.samples(rows[place], column) for column in columns]
-            p[place], difference[place] = statistics.mann_whitney(*samples)
-            methods[place] = Method.MANN_WHITNEY
-    evidence.methods[cells] = methods
-    evidence.p[cells] = p
-    evidence.corrected[cells] = statistics.benjamini_hochberg(p)
-    evidence.tendency[cells] = difference
-    evidence.one_process[cells] = old.one_process[rows] | new.one_process[rows]
+    cells = new[untested]
+    evidence.methods[cells] = methods[untested]
+    evidence.p[cells] = statistics.t_test_p(t[untested], degrees[untested])
+    evidence.tendency[cells] = difference[untested]

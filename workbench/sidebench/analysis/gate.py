@@ -1,12 +1,18 @@
 """Decides whether a comparison may pass a CI job."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import log
 from typing import Literal, NamedTuple, get_args
 
+import numpy as np
+
+from sidebench.analysis.arrays import Floats, Mask
 from sidebench.analysis.comparison import Cell, Column, Comparison, Row, Section
 from sidebench.analysis.labels import runs_called
+from sidebench.analysis.selection import matching_rows
+from sidebench.analysis.table import STATUSES
 from sidebench.analysis.verdicts import margin_of
 from sidebench.results.units import format_p, format_ratio, format_value
 
@@ -23,8 +29,12 @@ class Finding(NamedTuple):
     trips: bool
 
     @property
+    def name(self) -> str:
+        return f"{self.row.name} ({self.row.metric})" if self.row.metric else self.row.name
+
+    @property
     def text(self) -> str:
-        return f"{self.kind} in {self.column.name}: {self.row.name}: {self.detail}"
+        return f"{self.kind} in {self.column.name}: {self.name}: {self.detail}"
 
 
 @dataclass
@@ -32,6 +42,8 @@ class Gate:
     percent: float
     allow_missing: bool
     filter: str
+    limits: Sequence[tuple[str, float]] = ()  # a percentage for the rows that match; the last match holds
+    metrics: Sequence[str] = ()  # side figures that are held too
     baselines: list[str] = field(default_factory=list)
     judged: int = 0  # results that were held against the limit
     findings: list[Finding] = field(default_factory=list)
@@ -53,24 +65,33 @@ class Gate:
         kinds = Counter(finding.kind for finding in self.findings)
         worse = kinds.pop("regressed", 0)
         others = "".join(f", {count:,} {kind}" for kind, count in kinds.items())
-        others += f" (only rows that match {self.filter!r})" * bool(self.filter)
+        if self.filter:
+            others += f" (only rows that match {self.filter!r})"
         limit = f"worse than {' or '.join(self.baselines)} by over {self.percent:g}%"
+        if self.limits:
+            limit += f" ({', '.join(f'{percent:g}% for {pattern!r}' for pattern, percent in self.limits)})"
         return f"Gate {self.outcome}: {worse:,} of {self.judged:,} {limit}{others}."
 
 
-def check_gate(comparison: Comparison, percent: float, *, allow_missing: bool = False) -> Gate:
+def check_gate(
+    comparison: Comparison,
+    percent: float,
+    *,
+    allow_missing: bool = False,
+    limits: Sequence[tuple[str, float]] = (),
+    metrics: Sequence[str] = (),
+) -> Gate:
     """Holds every column against its baseline. The comparison must not be limited to changes."""
-    gate = Gate(percent, allow_missing, comparison.view.filter)
+    gate = Gate(percent, allow_missing, comparison.view.filter, limits, metrics)
     sections = [section for section in comparison.sections if section.rows]
     if unnamed := _unnamed_baselines(comparison):
         gate.faults.append(f"with more than two columns, name the baseline with --baseline ({unnamed})")
         return gate
     compared = [section for section in sections if len(section.columns) > 1]
     gate.baselines = [section.columns[section.baseline].name for section in compared]
+    gate.faults += _idle_options(gate, compared)
     for section in compared:
-        for index in range(len(section.columns)):
-            if index != section.baseline:
-                _check_column(gate, section, index)
+        _check_section(gate, section)
     if not gate.judged:
         gate.gaps = [f"no row can be judged, as {_why_nothing(comparison, gate)}"]
     elif not allow_missing:
@@ -109,21 +130,60 @@ def _why_nothing(comparison: Comparison, gate: Gate) -> str:
     return "the columns share no benchmark"
 
 
-def _check_column(gate: Gate, section: Section, index: int) -> None:
-    column = section.columns[index]
-    judged = 0
-    for position, row in enumerate(section.rows):
-        if row.metric or row.parent:
+def _idle_options(gate: Gate, sections: list[Section]) -> list[str]:
+    """A mistyped metric or pattern would leave rows unguarded without a word."""
+    held = [(section.judgement.grid, _held_rows(gate, section)) for section in sections]
+    found = {metric for grid, rows in held for metric in grid.metrics.take(np.flatnonzero(rows)).labels}
+    known = dict.fromkeys(repr(metric) for grid, _ in held for metric in grid.metrics.labels if metric)
+    choices = f" (choose from {', '.join(known)})" if known else ""
+    return [
+        f"no row has the metric {metric!r}{choices}" for metric in gate.metrics if metric not in found
+    ] + [
+        f"the pattern {pattern!r} matches no row that the gate holds"
+        for pattern, _ in gate.limits
+        if not any((matching_rows(grid, pattern) & rows).any() for grid, rows in held)
+    ]
+
+
+def _held_rows(gate: Gate, section: Section) -> Mask:
+    """Of the grid's rows."""
+    grid = section.judgement.grid
+    asked_for = np.array([metric in gate.metrics for metric in grid.metrics.labels])[grid.metrics.codes]
+    held: Mask = (grid.counted | asked_for) & (section.positions >= 0)
+    return held
+
+
+def _check_section(gate: Gate, section: Section) -> None:
+    judgement, grid, held = section.judgement, section.judgement.grid, _held_rows(gate, section)
+    percents: Floats = np.full(grid.size, gate.percent, float)
+    for pattern, percent in gate.limits:
+        percents[matching_rows(grid, pattern)] = percent
+    # Most cells are plainly within their limit, and need no closer look.
+    errors = np.fromiter((each.had_errors for each in grid.table.measurements), bool)[grid.entry]
+    ok = (grid.statuses == STATUSES.index("ok")) & ~errors & ~grid.merged
+    within = (judgement.logs >= -np.log1p(percents / 100)[grid.row]) & ok & ok[judgement.bases]
+    base_rows = grid.row[grid.in_column(section.baseline)]
+    for index, column in enumerate(section.columns):
+        if index == section.baseline:
             continue
-        old, new = section.cell(position, section.baseline), section.cell(position, index)
-        kind, detail = _assess(row, old, new, gate.percent)
-        judged += kind in ("held", "regressed", "not significant")
-        if kind != "held" and kind != "ignored":
-            trips = kind == "regressed" or (kind in _MISSING and not gate.allow_missing)
-            gate.findings.append(Finding(kind, row, column, detail, trips))
-    gate.judged += judged
-    if not judged:
-        gate.gaps.append(f"no row of {column.name} can be judged")
+        cells = grid.in_column(index)
+        plain_rows = grid.row[cells[within[cells]]]
+        judged = int(held[plain_rows].sum())
+        others = np.setdiff1d(np.append(base_rows, grid.row[cells]), plain_rows)
+        for position in np.sort(section.positions[others[held[others]]]).tolist():
+            row, old, new = (
+                section.rows[position],
+                section.cell(position, section.baseline),
+                section.cell(position, index),
+            )
+            kind, detail = _assess(row, old, new, float(percents[section.order[position]]))
+            judged += kind in ("held", "regressed", "not significant")
+            if kind != "held" and kind != "ignored":
+                trips = kind == "regressed" or (kind in _MISSING and not gate.allow_missing)
+                gate.findings.append(Finding(kind, row, column, detail, trips))
+        gate.judged += judged
+        if not judged:
+            gate.gaps.append(f"no row of {column.name} can be judged")
 
 
 class _Assessment(NamedTuple):
@@ -174,6 +234,8 @@ def _assess_values(row: Row, old: Cell, new: Cell, percent: float) -> _Assessmen
         # Zero and negative values have no ratio, yet a fall to zero is the worst regression there is.
         loss = old.value - new.value if row.better == "higher" else new.value - old.value
         if loss <= percent / 100 * abs(old.value):
+            if not row.headline:  # no allocations, before or after
+                return _Assessment("held")
             return _Assessment("not judged", f"{change}, which has no ratio")
     else:
         change += f", {format_ratio(new.ratio)}"

@@ -1,21 +1,25 @@
-"""A section's entries as arrays, before any baseline, filter or sorting."""
+"""One section's rows and filled cells, in reading order, before any baseline, filter or sorting."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
-from sidebench.analysis.comparison import Floats, Mask
-from sidebench.analysis.matching import Entry, Key
-from sidebench.analysis.rows import arrange_rows
-from sidebench.results.units import parse_unit
+from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, inverse, pick
+from sidebench.analysis.comparison import Row
+from sidebench.analysis.repeats import repeat_span
+from sidebench.analysis.restatements import Restatement, holds_throughout
+from sidebench.analysis.table import SIGNS, Description, Key, Keys, Parameters, Table
+from sidebench.results.model import Measurement
+from sidebench.results.names import POSITIONAL, quantity, value_key
+from sidebench.results.text import SEPARATOR
 
 FAMILY = "family"
-_SIGNS = {"higher": 1, "lower": -1, None: 0}
+SWITCHES = ("yes", "no", "true", "false", "on", "off", "none", "")
+_DIRECTIONS = {sign: better for better, sign in SIGNS.items()}
 
 
 @dataclass(frozen=True)
@@ -28,111 +32,291 @@ class Head:
 
 
 @dataclass(frozen=True)
-class Grouping:
-    """The rows, divided by the value of one parameter."""
+class Placement:
+    """Where entries of the table go. The arrays have an item per cell, in the order of runs and files."""
 
-    labels: list[str]
-    codes: NDArray[np.intp]  # indices into labels; −1 where the row lacks the parameter
+    heads: list[Head]
+    keys: Keys
+    entry: Codes
+    key: Codes  # into keys
+    column: Codes
+    # The id and name of the run that is part of the row; the name is None where there is but one.
+    owners: Coded[tuple[str, str | None]]
+    pivoted: bool = False  # the columns are drawn from within runs
+    caveats: Sequence[str] = ()
 
 
 class Grid:
-    def __init__(
-        self,
-        heads: list[Head],
-        table: Mapping[Key, list[Entry | None]],
-        owners: Mapping[str, str] | None = None,
-        caveats: Sequence[str] = (),
-    ) -> None:
-        self.heads = heads
-        self.pivoted = heads[0].name is not None
-        self.layout_caveats = list(caveats)
-        arranged = arrange_rows(table, owners or {}, self.pivoted)
-        self.keys = [key for key, _ in arranged]
-        self.rows = [row for _, row in arranged]
-        self.entries = [table[key] for key in self.keys]
-        places = {row.id: index for index, row in enumerate(self.rows)}
-        self.tops = np.array([places[row.parent or row.id] for row in self.rows], np.intp)
-        self.counted: Mask = np.array([row.parent is None and row.metric is None for row in self.rows])
-        self.signs = np.array([_SIGNS[row.better] for row in self.rows])
-        self.base_factors = np.array([parse_unit(row.unit).factor for row in self.rows])
-        self.present: Mask = np.array([[entry is not None for entry in row] for row in self.entries])
-        self.filled = [entry for entry in chain.from_iterable(self.entries) if entry is not None]
-        factors = self.per_cell([parse_unit(entry.unit).factor for entry in self.filled], 1.0)
-        self.factors: Floats = factors / self.base_factors[:, None]  # from an entry's unit to its row's
+    """Only filled cells take room. Arrays have an item per cell, by row and then column, or one per row."""
+
+    def __init__(self, table: Table, placed: Placement, restatements: Mapping[int, Restatement]) -> None:
+        self.table, self.placement = table, placed
+        self.heads, self.pivoted = placed.heads, placed.pivoted
+        # Folding and sorting need rows to look at, so they are first taken as they come.
+        _, rows = distinct(placed.key * len(placed.owners.labels) + placed.owners.codes)
+        self._arrange(rows)
+        parents, notes = self._folds(restatements)
+        places = inverse(self._reading_order(parents, notes))
+        self._arrange(places[rows])
+        self.tops: Codes = places[parents][inverse(places)]  # each row's parent, or else itself
+        self.notes = {int(places[row]): note for row, note in notes.items()}
+        self.folded: Mask = self.tops != np.arange(self.size)
+        self.counted: Mask = self.headlines & ~self.folded
+        # A direction that a file states overrules one that a reader assumed.
+        signs, assumed = table.signs[self.entry], table.assumed_signs[self.entry]
+        stated = self.rows_with((signs != 0) & ~assumed)
+        signs = np.where(assumed & stated[self.row], 0, signs)
+        self.signs: Codes = self.rows_with(signs > 0).astype(np.intp) - self.rows_with(signs < 0)
+        self.assumed_signs: Mask = ~stated & (self.signs != 0)
+        self.units = table.units.take(self._first_entries)
+        self.base_factors: Floats = table.factors[self._first_entries]
         with np.errstate(over="ignore"):
-            self.values: Floats = self.per_cell([e.measurement.value for e in self.filled]) * self.factors
+            self.factors: Floats = (
+                table.factors[self.entry] / self.base_factors[self.row]
+            )  # to the row's unit
+            self.values: Floats = table.values[self.entry] * self.factors
         self.values[np.isinf(self.values)] = np.nan
-        self.workloads = self._codes([entry.measurement.workload for entry in self.filled])
-        self.statuses = self._codes([entry.measurement.status for entry in self.filled])
-        self._groupings: dict[str, Grouping] = {}
+        self.statuses: Codes = table.statuses[self.entry]
+        self._groupings: dict[str, Coded[str]] = {}
 
-    def per_cell(self, figures: Sequence[float | None], absent: float = np.nan) -> Floats:
-        """Rows × columns, from a figure for each of `filled`. None becomes NaN."""
-        table = np.full(self.present.shape, absent, float)
-        table[self.present] = np.array(figures, float)
-        return table
+    def _arrange(self, rows: Codes) -> None:
+        placed = self.placement
+        self.placed_as: Codes = np.argsort(rows * len(self.heads) + placed.column, kind="stable")
+        self.row, self.column = rows[self.placed_as], placed.column[self.placed_as]
+        self.entry = placed.entry[self.placed_as]
+        self.size = int(self.row[-1]) + 1  # in rows
+        self.starts: Codes = np.searchsorted(self.row, np.arange(self.size + 1))  # each row's first cell
+        firsts = self.placed_as[self.starts[:-1]]
+        self.key: Codes = placed.key[firsts]
+        self.owners = Coded(placed.owners.labels, placed.owners.codes[firsts])
+        self._first_entries = placed.entry[firsts]
+        self.headlines = self.rows_with(self.table.headlines[self.entry])
 
-    def _codes(self, texts: Sequence[str]) -> Floats:
-        codes = {text: code for code, text in enumerate(set(texts))}
-        return self.per_cell([codes[text] for text in texts], -1)
-
-    def comparable(self, baseline: int) -> Mask:
-        """Columns that the user drew from within one run are meant to be compared, whatever they time."""
-        own, base = self.workloads, self.workloads[:, [baseline]]
-        result: Mask = (own == base) | (own < 0) | (base < 0) | self.pivoted
-        return result
-
-    def ratios(self, baseline: int) -> Floats:
-        base = self.values[:, [baseline]]
-        with np.errstate(all="ignore"):
-            ratios = np.where(self.signs[:, None] > 0, self.values / base, base / self.values)
-        usable = (
-            (self.values > 0) & (base > 0) & (self.signs[:, None] != 0) & (ratios > 0) & np.isfinite(ratios)
+    def _folds(self, restatements: Mapping[int, Restatement]) -> tuple[Codes, dict[int, str]]:
+        """Each row's parent, or itself; and why a restatement folds. A parent is never folded itself."""
+        parents, notes = np.arange(self.size), {}
+        if self.headlines.all() and not restatements:
+            return parents, {}
+        keys, owners = self.row_keys(), self.owners.codes.tolist()
+        restating = np.flatnonzero(np.isin(self.entry, list(restatements)))
+        rows = (
+            {place: row for row, place in enumerate(zip(keys, owners, strict=True))} if len(restating) else {}
         )
-        return np.where(usable, ratios, np.nan)
+        claims = {}
+        for cell in restating[distinct(self.row[restating])[0]].tolist():
+            row, relation = int(self.row[cell]), restatements[int(self.entry[cell])]
+            parent = rows.get((replace(keys[row], kind=relation.kind), owners[row]))
+            if parent is not None and holds_throughout(
+                self.table, relation, self._entries_by_column(parent), self._entries_by_column(row)
+            ):
+                claims[row] = parent, f"the same result: {relation.words}"
+        for row, (parent, note) in claims.items():
+            if parent not in claims:
+                parents[row], notes[row] = parent, note
 
-    def samples(self, row: int, column: int) -> Floats:
-        entry, factor = self.entries[row][column], float(self.factors[row, column])
-        samples = entry.measurement.samples if entry else []
-        # Rounded, so that 3,000 µs ties with 3 ms.
-        return np.array(samples if factor == 1 else [float(f"{each * factor:.15g}") for each in samples])
+        def benchmark(row: int) -> object:
+            key = keys[row]
+            return key.family, key.parameters, key.variant, key.name, key.occurrence, owners[row]
+
+        tops = [row for row in np.flatnonzero(self.headlines).tolist() if row not in notes]
+        tops.sort(key=lambda row: keys[row].metric is not None)
+        headlines = {benchmark(row): row for row in reversed(tops)}
+        for row in np.flatnonzero(~self.headlines).tolist():
+            parents[row] = headlines.get(benchmark(row), parents[row])
+        return parents[parents], notes
+
+    def _entries_by_column(self, row: int) -> dict[int, int]:
+        cells = slice(self.starts[row], self.starts[row + 1])
+        return dict(zip(self.column[cells].tolist(), self.entry[cells].tolist(), strict=True))
+
+    def _reading_order(self, parents: Codes, notes: dict[int, str]) -> Codes:
+        """By family, run and parameters; restatements and then side figures follow their parent."""
+        keys, owners = self.placement.keys, self.owners.codes
+        values = coded(tuple([value for _, value in each]) for each in self._parameters_by_row())
+        # A run with values in only one column has nothing to compare, so its rows come last.
+        comparing = np.isin(owners, owners[np.diff(self.starts) > 1])
+        by_priority = [
+            keys.families.codes[self.key],
+            ~comparing,
+            owners,
+            values.ranks(lambda texts: [value_key(text) for text in texts]),
+            keys.namesake_ranks[self.key],
+        ]
+        depth = 2 * (parents != np.arange(self.size))
+        depth[list(notes)] = 1
+        return np.lexsort([depth, inverse(np.lexsort(by_priority[::-1]))[parents]])
+
+    def _parameters_by_row(self) -> list[Parameters]:
+        """Those of the key, in the file's order."""
+        return [
+            each.parameters
+            if len(each.parameters) == len(key.parameters)
+            else tuple([pair for pair in each.parameters if pair in key.parameters])
+            for key, each in zip(self.row_keys(), self._descriptions(), strict=True)
+        ]
+
+    def row_keys(self) -> list[Key]:
+        """A key per row, without its owner."""
+        return pick(self.placement.keys.items, self.key)
+
+    def _descriptions(self) -> list[Description]:
+        described = self.table.descriptions
+        return pick(described.labels, described.codes[self._first_entries])
+
+    # Cells
+
+    def rows_with(self, cells: Mask) -> Mask:
+        """Whether each row has one of these cells."""
+        return np.bincount(self.row[cells], minlength=self.size) > 0
+
+    def cell_at(self, row: int, column: int) -> int | None:
+        start, stop = self.starts[row], self.starts[row + 1]
+        cell = int(start + self.column[start:stop].searchsorted(column))
+        return cell if cell < stop and self.column[cell] == column else None
+
+    def in_column(self, column: int) -> Codes:
+        """Its cells, from the top."""
+        order, starts = self._by_column
+        return order[starts[column] : starts[column + 1]]
+
+    @cached_property
+    def _by_column(self) -> tuple[Codes, Codes]:
+        order = np.argsort(self.column, kind="stable")
+        return order, np.searchsorted(self.column[order], np.arange(len(self.heads) + 1))
+
+    def measurement(self, cell: int) -> Measurement:
+        return self.table.measurements[int(self.entry[cell])]
+
+    def measurements(self, cells: Codes) -> list[Measurement]:
+        return pick(self.table.measurements, self.entry[cells])
 
     @cached_property
     def repeat_spans(self) -> Floats:
         """How far the largest of a cell's repeats is above the smallest; NaN for other cells."""
-        return self.per_cell([entry.span for entry in self.filled])
+        spans = np.full(len(self.entry), np.nan)
+        spans[self.merged] = [repeat_span(self.table, entry) for entry in self.entry[self.merged].tolist()]
+        return spans
+
+    @cached_property
+    def merged(self) -> Mask:
+        """The cells that stand for repeats."""
+        return self.entry >= len(self.table.measurements) - len(self.table.parts)
+
+    @cached_property
+    def reporting_columns(self) -> list[int]:
+        return sorted(set(self.column[self.table.with_change[self.entry]].tolist()))
+
+    # Rows
+
+    def describe_row(self, row: int) -> Row:
+        key, run = self._owned_key(row), self.owners[row][1]
+        parameters, unit, top = self._parameter_sets[row], self.units[row], int(self.tops[row])
+        words = [key.name] if key.name else [_phrase(*each) for each in parameters] or [key.family]
+        label = SEPARATOR.join(filter(None, [run, *words, key.metric])) + _suffix(key)
+        return Row(
+            key=key,
+            name=self.names[row],
+            family=key.family,
+            label=label or "result" if top == row else key.metric or unit,
+            parameters=dict(parameters),
+            metric=key.metric,
+            headline=bool(self.counted[row]),
+            unit=unit,
+            better=_DIRECTIONS[int(self.signs[row])],
+            better_assumed=bool(self.assumed_signs[row]),
+            run=run,
+            parent=None if top == row else self._owned_key(top).id,
+            note=self.notes.get(row, ""),
+        )
+
+    def _owned_key(self, row: int) -> Key:
+        key, owner = self.placement.keys.items[int(self.key[row])], self.owners[row][0]
+        return replace(key, owner=owner) if owner else key
+
+    @cached_property
+    def rows_by_id(self) -> dict[str, int]:
+        return {self._owned_key(row).id: row for row in range(self.size)}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The file's own, with the parameters added where only those tell two rows apart."""
+        keys, parameters = self.row_keys(), pick(self._parameter_sets.labels, self._parameter_sets.codes)
+        if self.pivoted:
+            names = [key.name or _name(key.family, own) for key, own in zip(keys, parameters, strict=True)]
+        else:
+            names = [each.unnumbered()[0] for each in self._descriptions()]
+            first: dict[str, Parameters] = {}
+            pairs = zip(names, keys, strict=True)
+            clashes = {
+                name for name, key in pairs if first.setdefault(name, key.parameters) != key.parameters
+            }
+            names = [_name(n, own) if n in clashes else n for n, own in zip(names, parameters, strict=True)]
+        runs = pick([name for _, name in self.owners.labels], self.owners.codes)
+        return [
+            (f"{run}: {name}" if run and name else run or name or key.metric or "result") + _suffix(key)
+            for run, name, key in zip(runs, names, keys, strict=True)
+        ]
+
+    @cached_property
+    def metrics(self) -> Coded[str | None]:
+        return coded(key.metric for key in self.row_keys())
+
+    @cached_property
+    def search_texts(self) -> list[str]:
+        metrics = pick(self.metrics.labels, self.metrics.codes)
+        return [
+            f"{name} {metric}" if metric else name for name, metric in zip(self.names, metrics, strict=True)
+        ]
+
+    @cached_property
+    def families(self) -> Coded[str]:
+        return self.placement.keys.families.take(self.key)
+
+    @cached_property
+    def _parameter_sets(self) -> Coded[Parameters]:
+        return coded(self._parameters_by_row())
 
     @cached_property
     def parameters(self) -> list[str]:
         """Commonest first."""
-        return [name for name, _ in Counter(n for row in self.rows for n in row.parameters).most_common()]
+        sets, counts = self._parameter_sets, Counter[str]()
+        for parameters, rows in zip(sets.labels, np.bincount(sets.codes).tolist(), strict=True):
+            for name, _ in parameters:
+                counts[name] += rows
+        return [name for name, _ in counts.most_common()]
 
     @cached_property
-    def search_texts(self) -> list[str]:
-        return [f"{row.name} {row.metric}" if row.metric else row.name for row in self.rows]
+    def by_run(self) -> Coded[str]:
+        """The code is −1 where the run is not part of the row's name."""
+        owners = self.owners.take(np.arange(self.size))
+        return _grouping([name for _, name in owners.labels], owners.codes)
 
-    @cached_property
-    def reporting_columns(self) -> list[int]:
-        return [
-            column
-            for column, entries in enumerate(zip(*self.entries, strict=True))
-            if any(entry and entry.measurement.change for entry in entries)
-        ]
-
-    @cached_property
-    def by_run(self) -> Grouping:
-        return _grouping([row.run for row in self.rows])
-
-    def by_parameter(self, name: str) -> Grouping:
-        """FAMILY groups by family, unless a parameter has that name."""
+    def by_parameter(self, name: str) -> Coded[str]:
+        """The code is −1 where a row lacks it. FAMILY groups by family, unless a parameter has that name."""
+        if name == FAMILY and name not in self.parameters:
+            return self.families
         if name not in self._groupings:
-            by_family = name == FAMILY and name not in self.parameters
-            labels = [row.family if by_family else row.parameters.get(name) for row in self.rows]
-            self._groupings[name] = _grouping(labels)
+            sets = self._parameter_sets
+            self._groupings[name] = _grouping([dict(each).get(name) for each in sets.labels], sets.codes)
         return self._groupings[name]
 
 
-def _grouping(labels: Sequence[str | None]) -> Grouping:
-    codes: dict[str, int] = {}
-    coded = [-1 if label is None else codes.setdefault(label, len(codes)) for label in labels]
-    return Grouping(list(codes), np.array(coded, np.intp))
+def _grouping(labels: Sequence[str | None], codes: Codes) -> Coded[str]:
+    known: dict[str, int] = {}
+    recoded = [-1 if label is None else known.setdefault(label, len(known)) for label in labels]
+    return Coded(list(known), np.array(recoded, np.intp)[codes])
+
+
+def _suffix(key: Key) -> str:
+    variant = f" ({key.variant})" if key.variant else ""
+    return f"{variant} #{key.occurrence}" if key.occurrence > 1 else variant
+
+
+def _name(family: str, parameters: Parameters) -> str:
+    return " - ".join(filter(None, [family, *(f"{name}: {value}" for name, value in parameters)]))
+
+
+def _phrase(name: str, value: str) -> str:
+    """A word explains itself; a number or a switch needs its name."""
+    bare = quantity(value) is not None or value.casefold() in SWITCHES
+    return f"{name} {value}" if bare and not name.startswith(POSITIONAL) else value

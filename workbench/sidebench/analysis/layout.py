@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-from sidebench.analysis.grid import Grid, Head
-from sidebench.analysis.matching import Entries, Entry, Key
+import numpy as np
+from msgspec.structs import replace
+
+from sidebench.analysis.arrays import Coded, Codes, coded, distinct, groups
+from sidebench.analysis.grid import Grid, Head, Placement
+from sidebench.analysis.table import Key, Keys, Table
 from sidebench.results.errors import ViewError
 from sidebench.results.identity import short_hash
 from sidebench.results.names import value_key
@@ -16,7 +19,7 @@ MOST_PIVOT_COLUMNS = 200
 _SEPARATOR = r"(?:/|::|\.)"
 
 # Gives a key's column, and the key without whatever chose that column; None if it has no column.
-Splitter = Callable[[Key], tuple[str, Key] | None]
+_Splitter = Callable[[Key], tuple[str, Key] | None]
 
 
 @dataclass(frozen=True)
@@ -25,23 +28,80 @@ class Member:
 
     head: Head
     name: str
-    entries: Entries
+    entries: Codes
 
 
-def lay_out(members: Sequence[Member], parameter: str, families: Sequence[str]) -> list[Grid]:
+def lay_out(
+    table: Table, members: Sequence[Member], parameter: str, families: Sequence[str]
+) -> list[Placement]:
     """Runs that the chosen columns do not apply to keep a column each, in sections of their own."""
-    grid = pivot(members, parameter, families)
-    taken = grid.heads[0].runs if grid else ()
-    others = [member for member in members if member.entries and member.head.runs[0] not in taken]
-    return ([grid] if grid else []) + [_side_by_side(group) for group in _linked(others)]
+    pivoted = pivot(table, members, parameter, families)
+    taken = set(pivoted.heads[0].runs if pivoted else ())
+    others = [member for member in members if len(member.entries) and member.head.runs[0] not in taken]
+    return ([pivoted] if pivoted else []) + [_side_by_side(table, group) for group in _linked(table, others)]
 
 
-def pivot(members: Sequence[Member], parameter: str, families: Sequence[str]) -> Grid | None:
-    if not (families or parameter):
+def pivot(
+    table: Table, members: Sequence[Member], parameter: str, families: Sequence[str]
+) -> Placement | None:
+    if not (members and (families or parameter)):
         return None
-    split = cache(_by_family(members, families) if families else _by_parameter(parameter))
-    chosen = [member for member in members if any(map(split, member.entries))]
-    return _pivot(chosen, split, families, parameter) if chosen else None
+    entries, member_codes = _entries(members)
+    held = Coded(table.keys.items, table.key).take(entries)
+    split = _by_family(held.labels, families) if families else _by_parameter(parameter)
+    places = [split(key) for key in held.labels]
+    found = {place[0] for place in places if place}
+    if not found:
+        return None
+    if len(found) > MOST_PIVOT_COLUMNS:
+        raise ViewError(f"that would make {len(found):,} columns; the limit is {MOST_PIVOT_COLUMNS}")
+    names = [name for name in families if name in found] or sorted(found, key=value_key)
+    columns = {name: index for index, name in enumerate(dict.fromkeys(names))}
+    column = np.array([columns[place[0]] if place else -1 for place in places], np.intp)[held.codes]
+    keys = coded(place[1] if place else key for place, key in zip(places, held.labels, strict=True))
+    placed = np.flatnonzero(column >= 0)
+    owners = Coded(list(range(len(members))), member_codes).take(placed)
+    chosen = [members[index] for index in owners.labels]
+    runs = tuple(run for member in chosen for run in member.head.runs)
+    left_out = 0 if families else sum(len(member.entries) for member in chosen) - len(placed)
+    return Placement(
+        heads=[Head(short_hash("" if families else parameter, name), runs, name) for name in columns],
+        keys=Keys(keys.labels),
+        entry=entries[placed],
+        key=keys.codes[held.codes[placed]],
+        column=column[placed],
+        owners=Coded([(m.head.id, m.name if len(chosen) > 1 else None) for m in chosen], owners.codes),
+        pivoted=True,
+        caveats=[f"Results with no {parameter} are left out: {left_out:,}."] if left_out else [],
+    )
+
+
+def listing(grid: Grid, baseline: int, names: Sequence[str]) -> Placement:
+    """A mostly empty grid as two columns: each result, named for its column, beside the baseline's."""
+    base_cells = np.full(grid.size, -1)
+    base_cells[grid.row[grid.in_column(baseline)]] = grid.in_column(baseline)
+    alone = np.diff(grid.starts)[grid.row] == 1
+    listed = np.flatnonzero((grid.column != baseline) | alone)
+    listed = listed[np.argsort(grid.column[listed], kind="stable")]
+    paired = listed[(base_cells[grid.row[listed]] >= 0) & (grid.column[listed] != baseline)]
+    cells, lines = np.append(listed, base_cells[grid.row[paired]]), np.append(listed, paired)
+    owner, column = grid.owners.codes[grid.row[lines]], grid.column[lines]
+    firsts, codes = distinct(owner * len(names) + column)
+    owners: list[tuple[str, str | None]] = []
+    for code, index in zip(owner[firsts].tolist(), column[firsts].tolist(), strict=True):
+        run_id, run_name = grid.owners.labels[code]
+        owners.append((f"{run_id}/{grid.heads[index].id}", ": ".join(filter(None, [run_name, names[index]]))))
+    others = [head for index, head in enumerate(grid.heads) if index != baseline]
+    runs = tuple(dict.fromkeys(run for head in others for run in head.runs))
+    return Placement(
+        heads=[grid.heads[baseline], Head("listed", runs, "result")],
+        keys=grid.placement.keys,
+        entry=grid.entry[cells],
+        key=grid.key[grid.row[cells]],
+        column=(grid.column[cells] != baseline).astype(np.intp),
+        owners=Coded(owners, codes),
+        pivoted=grid.pivoted,
+    )
 
 
 def families_named(name: str, families: Collection[str]) -> dict[str, str]:
@@ -52,52 +112,52 @@ def families_named(name: str, families: Collection[str]) -> dict[str, str]:
     return {family: part.sub("/", family, count=1).strip("/") for family in families if part.search(family)}
 
 
-def _linked(members: Sequence[Member]) -> list[list[Member]]:
+def _entries(members: Sequence[Member]) -> tuple[Codes, Codes]:
+    """All their entries, and which member has each."""
+    sizes = [len(member.entries) for member in members]
+    return np.concatenate([member.entries for member in members]), np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _linked(table: Table, members: Sequence[Member]) -> list[list[Member]]:
+    """Groups of members that shared rows connect."""
+    if not members:
+        return []
+    entries, member = _entries(members)
+    firsts, rows = distinct(table.key[entries])
     leaders = list(range(len(members)))
 
     def leader(index: int) -> int:
         while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
             index = leaders[index]
         return index
 
-    holders: dict[Key, int] = {}
-    for index, member in enumerate(members):
-        for other in {holders.setdefault(key, index) for key in member.entries}:
-            first, second = sorted((leader(other), leader(index)))
-            leaders[second] = first
-    groups: dict[int, list[Member]] = {}
-    for index, member in enumerate(members):
-        groups.setdefault(leader(index), []).append(member)
-    return list(groups.values())
+    links = member[firsts[rows]] * len(members) + member
+    for link in links[distinct(links)[0]].tolist():
+        first, second = sorted(map(leader, divmod(link, len(members))))
+        leaders[second] = first
+    codes = np.array([leader(index) for index in range(len(members))])
+    return [[members[index] for index in group] for group in groups(codes)]
 
 
-def _tabulate(cells: Iterable[tuple[Key, int, Entry]], columns: int) -> dict[Key, list[Entry | None]]:
-    table: dict[Key, list[Entry | None]] = {}
-    for key, column, entry in cells:
-        row = table.get(key)
-        if row is None:
-            row = table[key] = [None] * columns
-        row[column] = entry
-    return table
+def _side_by_side(table: Table, members: Sequence[Member]) -> Placement:
+    entries, column = _entries(members)
+    owners: Coded[tuple[str, str | None]] = Coded([("", None)], np.zeros_like(entries))
+    return Placement([each.head for each in members], table.keys, entries, table.key[entries], column, owners)
 
 
-def _side_by_side(members: Sequence[Member]) -> Grid:
-    cells = ((key, i, entry) for i, member in enumerate(members) for key, entry in member.entries.items())
-    return Grid([member.head for member in members], _tabulate(cells, len(members)))
-
-
-def _by_parameter(name: str) -> Splitter:
+def _by_parameter(name: str) -> _Splitter:
     def split(key: Key) -> tuple[str, Key] | None:
         value = dict(key.parameters).get(name)
         if value is None:
             return None
-        return value, key._replace(parameters=tuple(pair for pair in key.parameters if pair[0] != name))
+        return value, replace(key, parameters=tuple([pair for pair in key.parameters if pair[0] != name]))
 
     return split
 
 
-def _by_family(members: Sequence[Member], names: Sequence[str]) -> Splitter:
-    families = {key.family for member in members for key in member.entries}
+def _by_family(keys: Sequence[Key], names: Sequence[str]) -> _Splitter:
+    families = {key.family for key in keys}
     # Longer names come later, so the most specific one claims a family.
     places = {
         family: (name, rest)
@@ -112,29 +172,6 @@ def _by_family(members: Sequence[Member], names: Sequence[str]) -> Splitter:
 
     def split(key: Key) -> tuple[str, Key] | None:
         place = places.get(key.family)
-        return place and (place[0], key._replace(family=place[1]))
+        return place and (place[0], replace(key, family=place[1]))
 
     return split
-
-
-def _pivot(members: Sequence[Member], split: Splitter, families: Sequence[str], parameter: str) -> Grid:
-    placed = [
-        (place[0], place[1]._replace(owner=member.head.id), entry)
-        for member in members
-        for key, entry in member.entries.items()
-        if (place := split(key))
-    ]
-    found = {name for name, _, _ in placed}
-    if len(found) > MOST_PIVOT_COLUMNS:
-        raise ViewError(f"that would make {len(found):,} columns; the limit is {MOST_PIVOT_COLUMNS}")
-    names = [name for name in families if name in found] or sorted(found, key=value_key)
-    columns = {name: index for index, name in enumerate(dict.fromkeys(names))}
-    runs = tuple(run for member in members for run in member.head.runs)
-    heads = [Head(short_hash("" if families else parameter, name), runs, name) for name in columns]
-    table = _tabulate(((key, columns[name], entry) for name, key, entry in placed), len(heads))
-    owners = {member.head.id: member.name for member in members} if len(members) > 1 else {}
-    left_out = sum(len(member.entries) for member in members) - len(placed)
-    caveats = (
-        [f"Results with no {parameter} are left out: {left_out:,}."] if left_out and not families else []
-    )
-    return Grid(heads, table, owners, caveats)

@@ -19,7 +19,7 @@ _MOST_CELLS = 20_000
 
 
 def pivot_offers(grids: Sequence[Grid], view: View, pivot: Callable[[View], Grid | None]) -> list[Offer]:
-    if sum(grid.values.size for grid in grids) > _MOST_CELLS:
+    if sum(grid.size * len(grid.heads) for grid in grids) > _MOST_CELLS:
         return []
     offers: dict[str, Offer] = {}
     for grid in grids:
@@ -44,7 +44,7 @@ def reported_offer(grids: Sequence[Grid], view: View) -> list[Offer]:
     """For a lone run whose file compared it with an earlier one."""
     for grid in grids:
         if len(grid.heads) == 1 and grid.reporting_columns and not view.only_changes:
-            verdicts = [change.verdict for change in reported_changes(grid, 0) if change]
+            verdicts = [change.verdict for change in reported_changes(grid, 0).values()]
             if count := verdicts.count("regressed") + verdicts.count("improved"):
                 sort = f"reported-change:{grid.heads[0].id}"
                 text = f"Only the changes that the file reports ({count:,}), worst first"
@@ -68,7 +68,7 @@ def _candidates(grid: Grid, view: View) -> Iterator[View]:
 def _rival_families(grid: Grid) -> Iterator[list[str]]:
     """Families that look like alternatives: one's name extends another's, or all take the same inputs."""
     inputs: dict[str, set[object]] = defaultdict(set)
-    for key, counted in zip(grid.keys, grid.counted, strict=True):
+    for key, counted in zip(grid.row_keys(), grid.counted, strict=True):
         if counted:
             inputs[key.family].add((key.parameters, key.kind))
     groups: dict[str, list[str]] = defaultdict(list)
@@ -91,7 +91,7 @@ def _offer(view: View, grid: Grid | None) -> Offer | None:
     matching = matching_rows(grid, view.filter)
 
     def against(baseline: int) -> tuple[Summary, dict[int, float]]:
-        summary = Summary(Judgement(grid, baseline, view.threshold, None), matching, view.common_rows)
+        summary = Summary(Judgement(grid, baseline, view.threshold), matching, view.common_rows)
         return summary, {column: mean for column, mean in enumerate(summary.mean.geomeans) if mean}
 
     summary, means = against(0)
@@ -104,4 +104,6 @@ def _offer(view: View, grid: Grid | None) -> Offer | None:
     text = f"{names[best]} against {names[slowest]}: {format_ratio(means[best])}"
     if summary.wins[best] == summary.mean.counts[best] > 1:
         text += f", {summary.standing(best)}"
-    return Offer(text + f" (best of {len(names)})" * (len(names) > 2), view.with_baseline(names[slowest]))
+    if len(names) > 2:
+        text += f" (best of {len(names)})"
+    return Offer(text, view.with_baseline(names[slowest]))

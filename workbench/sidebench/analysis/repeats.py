@@ -1,70 +1,109 @@
 """Runs that repeat one experiment: noticing them, and merging them into one column."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 from msgspec.structs import replace
 
-from sidebench.analysis.evidence import FEWEST_SAMPLES
-from sidebench.analysis.matching import Entries, Entry, Key
+from sidebench.analysis.arrays import Coded, coded, distinct, groups
+from sidebench.analysis.statistics import FEWEST_SAMPLES
+from sidebench.analysis.table import Description, Table, statuses_of, values_of
 from sidebench.results.model import Measurement, Run
-from sidebench.results.units import parse_unit
 
 # These say when and by whom a run was made, not on what.
 _INCIDENTAL = {"date", "time", "timestamp", "user", "load"}
 
 
-def same_machines(runs: Sequence[Run], entries: dict[str, Entries]) -> tuple[tuple[str, ...], ...]:
+def same_machines(runs: Sequence[Run], table: Table) -> tuple[tuple[str, ...], ...]:
     """Runs of one file with one system description and rows in common.
 
     Separate files from one machine are usually a before and an after, so they are left alone.
     """
-    groups: dict[object, list[str]] = defaultdict(list)
+    found: dict[object, list[str]] = defaultdict(list)
     for run in runs:
         system = frozenset(item for item in run.system.items() if item[0].casefold() not in _INCIDENTAL)
-        group = groups[run.source, system, frozenset(each.workload for each in run.measurements)]
-        if system and run.measurements and (not group or entries[group[0]].keys() & entries[run.id].keys()):
+        if not (system and run.measurements):
+            continue
+        entries = table.entries_of((run.id,))
+        group = found[run.source, system, frozenset(table.workloads.codes[entries].tolist())]
+        if not group or np.isin(table.key[entries], table.key[table.entries_of((group[0],))]).any():
             group.append(run.id)
-    return tuple(tuple(group) for group in groups.values() if len(group) > 1)
+    return tuple(tuple(group) for group in found.values() if len(group) > 1)
 
 
-def merge_repeats(runs: Sequence[Entries]) -> Entries:
-    if len(runs) == 1:
-        return runs[0]
-    collected: dict[Key, list[Entry]] = defaultdict(list)
-    for entries in runs:
-        for key, entry in entries.items():
-            collected[key].append(entry)
-    return {key: _merged(repeats) for key, repeats in collected.items()}
-
-
-def _merged(repeats: list[Entry]) -> Entry:
-    failed = [entry for entry in repeats if entry.measurement.status in ("failed", "fail")]
-    valued = [entry for entry in repeats if entry.measurement.value is not None]
-    first = (valued or failed or repeats)[0]
-    measurement, span = _averaged(valued) if len(valued) > 1 else (first.measurement, None)
-    doubts = [entry.measurement.message for entry in valued]
-    if len({entry.measurement.workload for entry in valued}) > 1:
-        doubts.append("the repeats did not time the same workload")
-    if failed and valued:
-        doubts.append(f"{len(failed)} of {len(repeats)} repeats failed")
-    if any(doubts):
-        measurement = replace(measurement, message="; ".join(dict.fromkeys(filter(None, doubts))))
-    directions = {entry.better for entry in repeats} - {None}
-    return replace(
-        first,
-        measurement=measurement,
-        sources=tuple(source for entry in repeats for source in entry.sources),
-        better=directions.pop() if len(directions) == 1 else None,
-        borrowed_unit=any(entry.borrowed_unit for entry in repeats),
-        span=span,
+def with_repeats(table: Table, repeats: Sequence[tuple[str, ...]]) -> Table:
+    """The table with a further entry for each row of each group of runs."""
+    if not repeats:
+        return table
+    size = len(table.measurements)
+    parts: list[list[int]] = []
+    ranges = dict(table.ranges)
+    for runs in repeats:
+        entries = np.concatenate([table.entries_of((run,)) for run in runs])
+        start = size + len(parts)
+        parts += [entries[row].tolist() for row in groups(distinct(table.key[entries])[1])]
+        ranges[runs] = range(start, size + len(parts))
+    merged = [_merged(table, entries) for entries in parts]
+    measurements = [measurement for measurement, _ in merged]
+    described, known = coded(description for _, description in merged), table.descriptions
+    firsts = np.array([entries[0] for entries in parts], np.intp)
+    return dataclasses.replace(
+        table,
+        measurements=table.measurements + measurements,
+        descriptions=Coded(
+            known.labels + described.labels, np.append(known.codes, described.codes + len(known.labels))
+        ),
+        key=np.append(table.key, table.key[firsts]),
+        run=np.append(table.run, table.run[firsts]),
+        values=np.append(table.values, values_of(measurements)),
+        statuses=np.append(table.statuses, statuses_of(measurements)),
+        ranges=ranges,
+        parts=dict(enumerate(parts, size)),
     )
 
 
-def _averaged(repeats: list[Entry]) -> tuple[Measurement, float | None]:
-    """Their mean in the first one's unit, and how far the largest is above the smallest."""
-    base = parse_unit(repeats[0].unit).factor
-    parts = [(entry.measurement, parse_unit(entry.unit).factor / base) for entry in repeats]
+def repeat_span(table: Table, entry: int) -> float:
+    """How far the largest of a merged entry's values is above the smallest; NaN without two above zero."""
+    parts = [part for part in table.parts[entry] if table.measurements[part].value is not None]
+    base = float(table.factors[entry])
+    values = [float(table.values[part]) * (float(table.factors[part]) / base) for part in parts]
+    return max(values) / min(values) - 1 if len(values) > 1 and min(values) > 0 else np.nan
+
+
+def _merged(table: Table, entries: list[int]) -> tuple[Measurement, Description]:
+    measurements = table.measurements
+    failed = [entry for entry in entries if measurements[entry].status in ("failed", "fail")]
+    valued = [entry for entry in entries if measurements[entry].value is not None]
+    first = (valued or failed or entries)[0]
+    measurement = measurements[first]
+    if len(valued) > 1:
+        base = float(table.factors[first])
+        measurement = _averaged([(measurements[each], float(table.factors[each]) / base) for each in valued])
+    doubts = [measurements[entry].message for entry in valued]
+    if len({measurements[entry].workload for entry in valued}) > 1:
+        doubts.append("the repeats did not time the same workload")
+    if failed and valued:
+        doubts.append(f"{len(failed)} of {len(entries)} repeats failed")
+    if any(doubts):
+        measurement = replace(measurement, message="; ".join(dict.fromkeys(filter(None, doubts))))
+    descriptions = [table.descriptions[entry] for entry in entries]
+    stated = {each.better for each in descriptions if not each.better_assumed} - {None}
+    directions = stated or {each.better for each in descriptions} - {None}
+    assumed = bool(directions) and not stated
+    return measurement, replace(
+        table.descriptions[first],
+        better=directions.pop() if len(directions) == 1 else None,
+        better_assumed=assumed,
+        headline=any(each.headline for each in descriptions),
+        workload=measurement.workload,
+        borrowed_unit=any(table.borrowed_units[entry] for entry in entries),
+    )
+
+
+def _averaged(parts: list[tuple[Measurement, float]]) -> Measurement:
+    """Their mean; each comes with its factor to the first one's unit."""
     values = samples = [(part.value or 0) * factor for part, factor in parts]
     # Pooled samples would hide the drift between the repeats, so they serve only where these are too few.
     if len(parts) < FEWEST_SAMPLES and all(p.sampling == "runs" and len(p.samples) > 1 for p, _ in parts):
@@ -72,14 +111,15 @@ def _averaged(repeats: list[Entry]) -> tuple[Measurement, float | None]:
     workloads = sorted({part.workload for part, _ in parts})
     if len(workloads) > 1:
         workloads = [workload or "unknown" for workload in workloads]
-    mean = replace(
+    return replace(
         parts[0][0],
         value=sum(values) / len(values),
         samples=samples,
         sampling="runs",
         workload=" mixed with ".join(workloads),
         **dict.fromkeys(("count", "interval", "deviation", "extremes", "change")),
+        invocations=(),
+        pairing="",
         throughput=[],
         outliers={},
     )
-    return mean, max(values) / min(values) - 1 if min(values) > 0 else None

@@ -1,13 +1,16 @@
 """Finds results that only repeat another in a second unit, so that they are counted once."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import combinations, islice
 from math import log
 from statistics import median
+from typing import NamedTuple
 
-from sidebench.analysis.matching import Entries, Entry, Restatement
-from sidebench.results.units import parse_unit
+import numpy as np
+from msgspec.structs import replace
+
+from sidebench.analysis.table import Key, Table
 
 _FEWEST_ROWS = 3
 _MOST_UNITS = 8
@@ -15,62 +18,81 @@ _ROUNDING = log(1.005)
 # A constant quotient proves nothing unless the values themselves vary by much more.
 _VARIATION = log(1.2)
 
+_Pairs = list[tuple[int, int]]  # entries: a result, and the one that may restate it
 
-def mark_restatements(entries: Entries) -> None:
-    """Marks a family's results in one unit if they are a fixed multiple, or inverse, of an earlier unit's."""
+
+class Restatement(NamedTuple):
+    """How a result follows from another of the same benchmark."""
+
+    kind: str  # of the other's unit
+    inverse: bool
+    words: str
+
+
+def find_restatements(table: Table) -> dict[int, Restatement]:
+    """By entry: a family's results that are a fixed multiple, or inverse, of those in an earlier unit."""
+    keys = table.keys.items
     kinds: dict[str, set[str]] = defaultdict(set)
-    for key in entries:
+    for key in keys:
         if key.metric is None:
             kinds[key.family].add(key.kind)
-    families: dict[str, dict[str, dict[object, Entry]]] = defaultdict(lambda: defaultdict(dict))
-    for key, entry in entries.items():
-        if key.metric is None and len(kinds[key.family]) > 1 and _is_positive(entry):
-            families[key.family][key.kind][key._replace(kind="")] = entry
+    suspects = np.array([key.metric is None and len(kinds[key.family]) > 1 for key in keys], bool)
+    families: dict[object, dict[str, dict[Key, int]]] = defaultdict(lambda: defaultdict(dict))
+    for entry in np.flatnonzero(suspects[table.key] & (table.values > 0)).tolist():
+        if entry not in table.parts:
+            key = keys[table.key[entry]]
+            families[int(table.run[entry]), key.family][key.kind][replace(key, kind="")] = entry
+    found: dict[int, Restatement] = {}
     for by_kind in families.values():
         for (kind, parents), (_, children) in combinations(islice(by_kind.items(), _MOST_UNITS), 2):
             pairs = [(parents[key], child) for key, child in children.items() if key in parents]
-            if len(pairs) >= _FEWEST_ROWS and (relation := _relation(kind, pairs)):
+            if len(pairs) >= _FEWEST_ROWS and (relation := _relation(table, kind, pairs)):
                 for _, child in pairs:
-                    child.restates = child.restates or relation
+                    found.setdefault(child, relation)
+    for entry, parts in table.parts.items() if found else ():
+        first = next((part for part in parts if table.measurements[part].value is not None), None)
+        if first in found:
+            found[entry] = found[first]
+    return found
 
 
 def holds_throughout(
-    relation: Restatement, parents: Sequence[Entry | None], children: Sequence[Entry | None]
+    table: Table, relation: Restatement, parents: Mapping[int, int], children: Mapping[int, int]
 ) -> bool:
-    """Whether a row says nothing, in any column, that its parent does not. Else folding would hide news."""
+    """Whether a row says nothing that its parent does not; else folding would hide news.
+
+    Each row is given as its entries by column.
+    """
     pairs = []
-    for parent, child in zip(parents, children, strict=True):
-        if parent and child and _is_positive(parent) and _is_positive(child):
+    for column, child in children.items():
+        parent = parents.get(column)
+        if parent is not None and table.values[parent] > 0 and table.values[child] > 0:
             pairs.append((parent, child))
-        elif child and not (parent and parent.measurement.value == child.measurement.value):
+        elif parent is None or table.measurements[parent].value != table.measurements[child].value:
             return False
-    return _is_constant(pairs, relation.inverse)
+    return _is_constant(table, pairs, relation.inverse)
 
 
-def _relation(kind: str, pairs: list[tuple[Entry, Entry]]) -> Restatement | None:
-    if _range([_size(parent) for parent, _ in pairs]) < _VARIATION:
+def _relation(table: Table, kind: str, pairs: _Pairs) -> Restatement | None:
+    if _range([_size(table, parent) for parent, _ in pairs]) < _VARIATION:
         return None
-    unit = pairs[0][0].unit
-    values = [(parent.measurement.value or 1, child.measurement.value or 1) for parent, child in pairs]
-    if _is_constant(pairs, inverse=False):
+    unit = table.units[pairs[0][0]]
+    values = [(float(table.values[parent]), float(table.values[child])) for parent, child in pairs]
+    if _is_constant(table, pairs, inverse=False):
         return Restatement(kind, False, f"{unit} divided by {median(a / b for a, b in values):.3g}")
-    if _is_constant(pairs, inverse=True):
+    if _is_constant(table, pairs, inverse=True):
         return Restatement(kind, True, f"{median(a * b for a, b in values):.3g} divided by {unit}")
     return None
 
 
-def _is_constant(pairs: list[tuple[Entry, Entry]], inverse: bool) -> bool:
+def _is_constant(table: Table, pairs: _Pairs, inverse: bool) -> bool:
     sign = 1 if inverse else -1
-    return _range([_size(parent) + sign * _size(child) for parent, child in pairs]) < _ROUNDING
+    return _range([_size(table, parent) + sign * _size(table, child) for parent, child in pairs]) < _ROUNDING
 
 
-def _is_positive(entry: Entry) -> bool:
-    return (entry.measurement.value or 0) > 0
-
-
-def _size(entry: Entry) -> float:
+def _size(table: Table, entry: int) -> float:
     """The logarithm of a positive value, in its base unit."""
-    return log(entry.measurement.value or 1) + log(parse_unit(entry.unit).factor)
+    return log(table.values[entry]) + log(table.factors[entry])
 
 
 def _range(sizes: list[float]) -> float:

@@ -1,21 +1,25 @@
 """Builds a section from a grid under one view, keeping what the next view can reuse."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePath
 
 import numpy as np
 
+from sidebench.analysis.arrays import Codes
 from sidebench.analysis.caveats import evidence_caveats, matching_caveats, workload_caveats
-from sidebench.analysis.cells import describe_cell
-from sidebench.analysis.comparison import Column, RunLabel, Section
+from sidebench.analysis.comparison import Column, Mean, RunLabel, Section
 from sidebench.analysis.evidence import Evidence, Spread, gather_evidence, spread_of
-from sidebench.analysis.grid import FAMILY, Grid, Head
+from sidebench.analysis.grid import FAMILY, Grid, Head, Placement
 from sidebench.analysis.labels import runs_called
+from sidebench.analysis.layout import listing
 from sidebench.analysis.palette import colour
+from sidebench.analysis.restatements import Restatement
 from sidebench.analysis.selection import SORT_KEYS, default_sort_column, matching_rows, shown_rows
 from sidebench.analysis.summary import Summary
 from sidebench.analysis.systems import distinguishing_hardware
+from sidebench.analysis.table import Table
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.names import quantity
@@ -38,14 +42,21 @@ def columns_called(reference: str, heads: Sequence[Head], labels: Labels) -> lis
 
 
 class SectionBuilder:
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
+    def __init__(self, table: Table, placement: Placement, restatements: Mapping[int, Restatement]) -> None:
+        self.grid = Grid(table, placement, restatements)
+        self._restatements = restatements
+        # Only the latest of each is kept: they are as large as the grid.
         self._evidence: dict[int, Evidence] = {}
-        self._caveats = matching_caveats(grid)
+        self._judgements: dict[tuple[int, float], Judgement] = {}
+        self._listings: dict[object, SectionBuilder] = {}
 
     @cached_property
-    def _spreads(self) -> list[Spread]:
-        return [spread_of(self.grid, column) for column in range(len(self.grid.heads))]
+    def _spread(self) -> Spread:
+        return spread_of(self.grid)
+
+    @cached_property
+    def _caveats(self) -> list[str]:
+        return matching_caveats(self.grid)
 
     def _title(self, columns: list[Column]) -> str:
         """What was measured, if that is short; else where it comes from."""
@@ -60,11 +71,21 @@ class SectionBuilder:
         called = (
             column for name in view.baselines for column in columns_called(name, self.grid.heads, labels)
         )
-        baseline = next(called, 0)
-        if baseline not in self._evidence and (run_tests or len(self.grid.heads) == 1):
-            spreads = self._spreads if len(self.grid.heads) > 1 else []
-            self._evidence[baseline] = gather_evidence(self.grid, baseline, spreads)
-        return Judgement(self.grid, baseline, view.threshold, self._evidence.get(baseline))
+        return self._judged(next(called, 0), view.threshold, run_tests)
+
+    def _judged(self, baseline: int, threshold: float, run_tests: bool) -> Judgement:
+        run_tests = run_tests or baseline in self._evidence or len(self.grid.heads) == 1
+        judgement = self._judgements.get((baseline, threshold))
+        if judgement is None or (judgement.pending and run_tests):
+            test = partial(self._test, baseline) if run_tests else None
+            judgement = Judgement(self.grid, baseline, threshold, test)
+            self._judgements = {(baseline, threshold): judgement}
+        return judgement
+
+    def _test(self, baseline: int, cells: Codes, bases: Codes) -> Evidence:
+        evidence = self._evidence.get(baseline) or gather_evidence(self.grid, cells, bases, self._spread)
+        self._evidence = {baseline: evidence}
+        return evidence
 
     def build(self, judgement: Judgement, view: View, labels: Labels) -> Section:
         grid = self.grid
@@ -72,25 +93,14 @@ class SectionBuilder:
         summary = Summary(judgement, matching, view.common_rows)
         columns = self._columns(summary, labels)
         sort_column = self._sort_column(judgement, view, labels)
-        order = shown_rows(judgement, matching, view, sort_column)
-        indices: list[int] = order.tolist()
         return Section(
             id="columns" if grid.pivoted else min(run for head in grid.heads for run in head.runs),
             title=self._title(columns),
             columns=columns,
             baseline=judgement.baseline,
-            rows=[grid.rows[index] for index in indices],
-            total_rows=len(grid.rows),
             grouped=sort_column is None,
-            values=grid.values[order],
-            ratios=judgement.ratios[order],
-            verdicts=judgement.verdicts[order],
-            present=grid.present[order],
-            comparable=judgement.comparable[order],
-            cell=lambda row, column: describe_cell(judgement, indices[row], column),
-            reporting_columns=grid.reporting_columns,
-            parameters=grid.parameters,
             summary=summary.sentences([self._spoken_name(column, view) for column in columns]),
+            metrics=[Mean(name, each.mean.geomeans, each.mean.counts) for name, each in summary.by_metric()],
             subtotals=summary.subtotals(view.subtotals),
             highlights=summary.highlights(),
             caveats=[
@@ -99,7 +109,20 @@ class SectionBuilder:
                 *evidence_caveats(judgement, columns),
                 *self._run_caveats(labels),
             ],
+            judgement=judgement,
+            order=shown_rows(judgement, matching, view, sort_column),
+            as_listing=partial(self._listed, judgement, view, labels),
         )
+
+    def _listed(self, judgement: Judgement, view: View, labels: Labels) -> Section:
+        baseline, names = judgement.baseline, tuple(head_name(head, labels) for head in self.grid.heads)
+        builder = self._listings.get((baseline, names)) or SectionBuilder(
+            self.grid.table, listing(self.grid, baseline, names), self._restatements
+        )
+        self._listings = {(baseline, names): builder}
+        listed = builder.build(builder._judged(0, view.threshold, not judgement.pending), view, labels)
+        reason = f"These {len(names):,} columns share few rows, so their results are listed"
+        return dataclasses.replace(listed, summary=[f"{reason}, each against {names[baseline]}."])
 
     def _sort_column(self, judgement: Judgement, view: View, labels: Labels) -> int | None:
         key, _, reference = view.sort.partition(":")
@@ -125,7 +148,7 @@ class SectionBuilder:
             Column(
                 id=head.id,
                 name=head_name(head, labels),
-                hardware=hardware[index],
+                hardware=hardware[index] if head.name is None else "",
                 # Columns that are not runs take colours that no run has.
                 colour=labels[head.runs[0]].colour if head.name is None else colour(len(labels) + index),
                 runs=tuple(labels[run].run for run in head.runs),

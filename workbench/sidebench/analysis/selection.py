@@ -4,15 +4,13 @@ import re
 import warnings
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sidebench.analysis.cells import error_bar
-from sidebench.analysis.comparison import Floats, Mask
+from sidebench.analysis.arrays import Codes, Floats, Mask, coded
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
-from sidebench.results.model import Change, Measurement
+from sidebench.results.model import Change
 
 SORT_KEYS = (
     "unit",
@@ -38,7 +36,7 @@ def compile_filter(pattern: str) -> re.Pattern[str]:
 
 def matching_rows(grid: Grid, pattern: str) -> Mask:
     if not pattern:
-        return np.ones(len(grid.rows), bool)
+        return np.ones(grid.size, bool)
     search = compile_filter(pattern).search
     return np.array([search(text) is not None for text in grid.search_texts])
 
@@ -50,9 +48,9 @@ def default_sort_column(judgement: Judgement, key: str) -> int:
     return max(set(range(len(judgement.grid.heads))) - {judgement.baseline}, default=0)
 
 
-def shown_rows(judgement: Judgement, matching: Mask, view: View, sort_column: int | None) -> NDArray[np.intp]:
+def shown_rows(judgement: Judgement, matching: Mask, view: View, sort_column: int | None) -> Codes:
     grid = judgement.grid
-    shown = matching & _changed_rows(judgement) if view.only_changes else matching.copy()
+    shown = matching & grid.rows_with(judgement.changed) if view.only_changes else matching.copy()
     shown[grid.tops[shown]] = True  # a folded row needs its parent
     rows = np.flatnonzero(shown)
     if view.sort == "name":
@@ -65,47 +63,40 @@ def shown_rows(judgement: Judgement, matching: Mask, view: View, sort_column: in
     return rows[np.argsort((-keys if view.descending else keys)[grid.tops[rows]], kind="stable")]
 
 
-def reported_changes(grid: Grid, column: int) -> list[Change | None]:
-    return [entry.measurement.change if (entry := row[column]) else None for row in grid.entries]
-
-
-def _changed_rows(judgement: Judgement) -> Mask:
-    """What a file reports of itself counts where the row has nothing else to be compared with."""
-    changed = np.asarray(judgement.changed_cells().any(axis=1))
-    alone = np.isfinite(judgement.logs).sum(axis=1) < 2
-    for column in judgement.grid.reporting_columns:
-        changes = reported_changes(judgement.grid, column)
-        changed |= alone & [bool(each and each.verdict in ("improved", "regressed")) for each in changes]
-    return changed
+def reported_changes(grid: Grid, column: int) -> dict[int, Change]:
+    """By row."""
+    cells = grid.in_column(column)
+    cells = cells[grid.table.with_change[grid.entry[cells]]]
+    pairs = zip(grid.row[cells].tolist(), grid.measurements(cells), strict=True)
+    return {row: each.change for row, each in pairs if each.change}
 
 
 def _sort_keys(judgement: Judgement, key: str, column: int) -> Floats:
+    """A figure per row, or NaN."""
+    grid = judgement.grid
+    if key == "unit":
+        names = coded(unit.casefold() for unit in grid.units.labels).ranks(str)
+        return (3.0 * names[grid.units.codes] + grid.signs % 3).astype(float)
+    cells, keys = grid.in_column(column), np.full(grid.size, np.nan)
+    keys[grid.row[cells]] = _figures(judgement, key, cells)
+    return keys
+
+
+def _figures(judgement: Judgement, key: str, cells: Codes) -> Floats:
     grid = judgement.grid
     if key == "value":
         with np.errstate(over="ignore"):
-            values: Floats = grid.values[:, column] * grid.base_factors
-        return values
-    if key == "unit":
-        units = [(row.unit.casefold(), row.better or "") for row in grid.rows]
-        ranks = {unit: rank for rank, unit in enumerate(sorted(set(units)))}
-        return np.array([ranks[unit] for unit in units], float)
-    if key in ("spread", "throughput"):
-        figure = _relative_spread if key == "spread" else _first_rate
-        return np.array(
-            [figure(e.measurement) if (e := row[column]) else None for row in grid.entries], float
-        )
+            return grid.values[cells] * grid.base_factors[grid.row[cells]]
+    if key == "spread":
+        return judgement.spreads()[cells]
     if key in ("ratio", "p"):
-        return (judgement.ratios if key == "ratio" else judgement.evidence.p)[:, column]
-    changes = [change or Change(None) for change in reported_changes(grid, column)]
+        return (judgement.ratios if key == "ratio" else judgement.evidence.p)[cells]
+    measurements = grid.measurements(cells)
+    if key == "throughput":
+        return np.array(
+            [each.throughput[0].value if each.throughput else None for each in measurements], float
+        )
+    changes = [each.change or Change(None) for each in measurements]
     if key == "reported-verdict":
         return np.array([_REPORTED_RANKS[change.verdict] for change in changes], float)
     return np.array([change.p if key == "reported-p" else change.estimate for change in changes], float)
-
-
-def _relative_spread(measurement: Measurement) -> float | None:
-    value, (low, high, _) = measurement.value, error_bar(measurement)
-    return max(high - value, value - low) / abs(value) if value else None
-
-
-def _first_rate(measurement: Measurement) -> float | None:
-    return measurement.throughput[0].value if measurement.throughput else None

@@ -5,28 +5,52 @@ from functools import lru_cache
 
 import numpy as np
 
-from sidebench.analysis.comparison import Floats
+from sidebench.analysis.arrays import Floats, coded
 
+FEWEST_SAMPLES = 3
 # Beyond these sizes per side the normal approximation takes over, as it does in benchstat.
 _EXACT, _EXACT_WITH_TIES = 50, 25
 _Z_95 = 1.959963984540054
 _MOST_DEGREES = 1e6
+# Converting units must not break a tie, as between 3,000 µs and 3 ms.
+_TIE = 2e-15
 
 
-def mann_whitney(first: Floats, second: Floats) -> tuple[float, float]:
-    """The two-sided p, and a number whose sign says whether `second` tends to be the larger."""
-    m, n = len(first), len(second)
-    _, groups, ties = np.unique(np.concatenate([first, second]), return_inverse=True, return_counts=True)
-    ranks = 2 * np.cumsum(ties) - ties + 1  # doubled, so that shared ranks are whole numbers
-    rank_sum = int(ranks[groups[m:]].sum())
-    shift = (rank_sum - n * (m + n + 1)) / 2
-    if shift == 0:
-        return 1.0, 0.0
-    if max(m, n) <= (_EXACT if len(ties) == m + n else _EXACT_WITH_TIES):
-        chances = _rank_sum_chances(n, tuple(np.repeat(ranks, ties).tolist()))
-        return min(1.0, 2 * float(min(chances[: rank_sum + 1].sum(), chances[rank_sum:].sum()))), shift
-    tied = float((ties.astype(float) ** 3 - ties).sum()) / ((m + n) * (m + n - 1))
-    return _approximate_p(shift, m, n, tied), shift
+def mann_whitney(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """For each row of samples: the two-sided p, and a shift, positive if `second` tends to be larger."""
+    m, n = first.shape[1], second.shape[1]
+    both = np.concatenate([first, second], axis=1)
+    order = np.argsort(both, axis=1)
+    ordered = np.take_along_axis(both, order, axis=1)
+    edges = np.ones((len(both), m + n + 1), bool)  # between groups of tied samples
+    with np.errstate(all="ignore"):
+        edges[:, 1:-1] = np.diff(ordered, axis=1) > _TIE * np.minimum(np.abs(ordered[:, 1:]), 1e300)
+    places = np.arange(m + n)
+    lowest = np.maximum.accumulate(np.where(edges[:, :-1], places, 0), axis=1)
+    highest = np.minimum.accumulate(np.where(edges[:, 1:], places, m + n)[:, ::-1], axis=1)[:, ::-1]
+    ranks = lowest + highest + 2  # doubled, so that shared ranks are whole numbers
+    rank_sums = (ranks * (order >= m)).sum(axis=1)
+    shifts = (rank_sums - n * (m + n + 1)) / 2
+    tied = ((highest - lowest + 1.0) ** 2 - 1).sum(axis=1) / ((m + n) * (m + n - 1))
+    exact = max(m, n) <= np.where(tied == 0, _EXACT, _EXACT_WITH_TIES)
+
+    p = np.ones(len(both))
+    rows = np.flatnonzero(~exact & (shifts != 0))
+    p[rows] = [
+        _approximate_p(s, m, n, t) for s, t in zip(shifts[rows].tolist(), tied[rows].tolist(), strict=True)
+    ]
+    rows = np.flatnonzero(exact & (shifts != 0))
+    # Many rows have the same ties and the same sum. Doubled ranks of up to 100 samples fit in a byte.
+    cases = coded(
+        zip(map(np.ndarray.tobytes, ranks[rows].astype(np.uint8)), rank_sums[rows].tolist(), strict=True)
+    )
+    p[rows] = np.array([_exact_p(n, *case) for case in cases.labels])[cases.codes]
+    return p, shifts
+
+
+def _exact_p(size: int, ranks: bytes, rank_sum: int) -> float:
+    chances = _rank_sum_chances(size, ranks)
+    return min(1.0, 2 * float(min(chances[: rank_sum + 1].sum(), chances[rank_sum:].sum())))
 
 
 def _approximate_p(shift: float, m: int, n: int, tied: float = 0) -> float:
@@ -35,13 +59,15 @@ def _approximate_p(shift: float, m: int, n: int, tied: float = 0) -> float:
 
 
 @lru_cache(maxsize=1024)
-def _rank_sum_chances(size: int, ranks: tuple[int, ...]) -> Floats:
-    """The chance of each sum when `size` of the ranks are drawn."""
-    ways = np.zeros((size + 1, sum(ranks) + 1))
-    ways[0, 0] = 1
+def _rank_sum_chances(size: int, ranks: bytes) -> Floats:
+    """The chance of each sum when `size` of the ascending ranks are drawn."""
+    # Flat, a row of sums for each number drawn; no sum of `size` ranks runs over the end of its row.
+    width = sum(ranks[-size:]) + 1
+    ways = np.zeros((size + 1) * width)
+    ways[0] = 1
     for rank in ranks:
-        ways[1:, rank:] += ways[:-1, :-rank].copy()
-    chances: Floats = ways[size] / ways[size].sum()
+        ways[width + rank :] += ways[: -width - rank].copy()
+    chances: Floats = ways[-width:] / ways[-width:].sum()
     return chances
 
 

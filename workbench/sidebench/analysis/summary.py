@@ -4,13 +4,14 @@ from collections import Counter
 
 import numpy as np
 
-from sidebench.analysis.comparison import BETTER, SAME, VERDICTS, WORSE, Floats, Highlight, Mask, Mean
-from sidebench.analysis.grid import FAMILY, Grouping
+from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, distinct, groups
+from sidebench.analysis.comparison import BETTER, SAME, VERDICTS, WORSE, Highlight, Mean
+from sidebench.analysis.grid import FAMILY
 from sidebench.analysis.selection import reported_changes
 from sidebench.analysis.verdicts import Judgement
 from sidebench.results.names import value_key
 from sidebench.results.text import counted
-from sidebench.results.units import format_percent, format_ratio
+from sidebench.results.units import format_percent, format_ratio, parse_unit
 
 _HIGHLIGHTS = 5
 _SPLITTING_PARAMETERS = 8
@@ -23,134 +24,163 @@ class Summary:
     """Over the rows that match the filter. "Only changes" plays no part, as it would bias the means."""
 
     def __init__(self, judgement: Judgement, matching: Mask, common_rows: bool) -> None:
-        self._judgement, self._grid = judgement, judgement.grid
-        self._rows = matching & self._grid.counted
+        grid = self._grid = judgement.grid
+        self._judgement, self._common_rows = judgement, common_rows
+        self._width = len(grid.heads)
+        weighed = np.isfinite(judgement.logs)
+        self.rows: Mask = matching & grid.counted
         if common_rows:
-            self._rows &= np.isfinite(judgement.logs).all(axis=1)
-        self._common_rows = common_rows
-        self._logs: Floats = np.where(self._rows[:, None], judgement.logs, np.nan)
-        self._known = np.isfinite(self._logs)
-        everything = Grouping([""], np.zeros(len(matching), np.intp))
-        logs, counts = self._mean_logs(everything)
-        self.mean = _mean("", logs[0], counts[0])
-        self.wins: list[int] = (self._logs > judgement.margin).sum(axis=0).tolist()
-        self.losses: list[int] = (self._logs < -judgement.margin).sum(axis=0).tolist()
+            self.rows &= np.bincount(grid.row[weighed], minlength=grid.size) == self._width
+        self._known: Mask = weighed & self.rows[grid.row]
+        self._cells = np.flatnonzero(self._known)
+        self.mean = self._mean("", self._cells)
+        logs, columns = judgement.logs[self._cells], grid.column[self._cells]
+        self.wins: list[int] = np.bincount(columns[logs > judgement.margin], minlength=self._width).tolist()
+        self.losses: list[int] = np.bincount(
+            columns[logs < -judgement.margin], minlength=self._width
+        ).tolist()
 
-    def _mean_logs(self, grouping: Grouping) -> tuple[Floats, Floats]:
-        """Groups × columns: the mean logarithm of the ratios, and how many there are."""
-        codes, size = grouping.codes + 1, len(grouping.labels) + 1
-        sums, counts = (
-            np.stack([np.bincount(codes, column, size)[1:] for column in table.T], axis=1)
-            for table in (np.where(self._known, self._logs, 0), self._known)
-        )
-        return sums / np.where(counts > 0, counts, np.nan), counts.astype(float)
+    def _mean(self, label: str, cells: Codes) -> Mean:
+        logs, counts = _mean_logs(self._grid.column[cells], self._judgement.logs[cells], self._width)
+        geomeans = [
+            ratio if count else None for ratio, count in zip(np.exp(logs).tolist(), counts, strict=True)
+        ]
+        return Mean(label, geomeans, counts.tolist())
 
-    def subtotals(self, parameter: str) -> list[Mean]:
-        if len(self._grid.heads) < 2:
-            return []
-        by_parameter = self._means(self._grid.by_parameter(parameter)) if parameter else []
-        return self._means(self._grid.by_run) + sorted(by_parameter, key=lambda mean: value_key(mean.label))
-
-    def _means(self, grouping: Grouping) -> list[Mean]:
-        logs, counts = self._mean_logs(grouping)
+    def means(self, grouping: Coded[str]) -> list[Mean]:
+        """One for each group that has a ratio."""
+        codes = grouping.codes[self._grid.row[self._cells]]
         return [
-            _mean(label, logs[i], counts[i]) for i, label in enumerate(grouping.labels) if counts[i].any()
+            self._mean(grouping.labels[codes[group[0]]], self._cells[group])
+            for group in groups(codes)
+            if codes[group[0]] >= 0
         ]
 
+    def subtotals(self, parameter: str) -> list[Mean]:
+        if self._width < 2:
+            return []
+        by_parameter = self.means(self._grid.by_parameter(parameter)) if parameter else []
+        return self.means(self._grid.by_run) + sorted(by_parameter, key=lambda mean: value_key(mean.label))
+
+    def by_metric(self) -> list[tuple[str, "Summary"]]:
+        """A summary of each headline metric, where there are several."""
+        grid = self._grid
+        rows = np.flatnonzero(self.rows)
+        firsts = rows[distinct(grid.metrics.codes[rows])[0]].tolist()
+        if len(firsts) < 2 or self._width < 2:
+            return []
+        summaries = []
+        for first in firsts:
+            own = self.rows & (grid.metrics.codes == grid.metrics.codes[first])
+            timed = all(parse_unit(unit).kind == "s" for unit in grid.units.take(np.flatnonzero(own)).labels)
+            label = grid.metrics[first] or ("time" if timed else "main result")
+            summaries.append((label, Summary(self._judgement, own, self._common_rows)))
+        return summaries
+
     def highlights(self) -> list[Highlight]:
-        sizes = np.where(self._known & self._judgement.changed_cells(), np.abs(self._logs), 0)
-        rows = np.argsort(-sizes.max(axis=1), kind="stable")[:_HIGHLIGHTS]
-        ratios, verdicts = self._judgement.ratios, self._judgement.verdicts
+        grid, judgement = self._grid, self._judgement
+        cells = np.flatnonzero(self._known & judgement.changed & (judgement.logs != 0))
+        cells = cells[np.argsort(-np.abs(judgement.logs[cells]), kind="stable")][: _HIGHLIGHTS * self._width]
         return [
             Highlight(
-                self._grid.rows[row], column, float(ratios[row, column]), VERDICTS[verdicts[row, column]]
+                grid.describe_row(grid.row[cell]),
+                int(grid.column[cell]),
+                float(judgement.ratios[cell]),
+                VERDICTS[judgement.verdicts[cell]],
             )
-            for row, column in zip(rows.tolist(), sizes[rows].argmax(axis=1).tolist(), strict=True)
-            if sizes[row, column]
+            for cell in cells[distinct(grid.row[cells])[0]][:_HIGHLIGHTS]
         ]
 
     def sentences(self, names: list[str]) -> list[str]:
-        baseline = self._judgement.baseline
-        others = [column for column in range(len(names)) if column != baseline]
-        splits = self._opposite_winners() if others else {}
-        sentences = [self._against(column, names) + splits.get(column, "") for column in others]
+        others = [column for column in range(len(names)) if column != self._judgement.baseline]
+        parts = self.by_metric() or [("", self)]
+        sentences = [part.against(column, names, metric) for column in others for metric, part in parts]
         sentences += [self._reported(column, names[column]) for column in self._grid.reporting_columns]
         return [sentence for sentence in [*sentences, self._noise()] if sentence]
 
     def standing(self, column: int) -> str:
         shared, wins, losses = self.mean.counts[column], self.wins[column], self.losses[column]
         if shared in (wins, losses):
-            return ("ahead" if wins else "behind") + f" on all {shared:,}" * (shared > 1)
+            side = "ahead" if wins else "behind"
+            return f"{side} on all {shared:,}" if shared > 1 else side
         if not wins and not losses:
-            return f"{'all ' * (shared > 1)}within {self._judgement.threshold:g}%"
+            within = f"within {self._judgement.threshold:g}%"
+            return f"all {within}" if shared > 1 else within
         return ", ".join(f"{side} on {n:,}" for side, n in (("ahead", wins), ("behind", losses)) if n)
 
-    def _against(self, column: int, names: list[str]) -> str:
-        geomean, base = self.mean.geomeans[column], names[self._judgement.baseline]
-        if geomean is None and not self._judgement.comparable[self._rows, column].all():
-            return f"{names[column]} is not like for like with {base}, so there is no mean and no verdict."
+    def against(self, column: int, names: list[str], metric: str) -> str:
+        judgement, cells = self._judgement, self._grid.in_column(column)
+        geomean, base = self.mean.geomeans[column], names[judgement.baseline]
+        name = f"{names[column]} ({metric})" if metric else names[column]
+        if geomean is None and not judgement.comparable[cells[self.rows[self._grid.row[cells]]]].all():
+            return f"{name} is not like for like with {base}, so there is no mean and no verdict."
         if geomean is None:
-            return f"{names[column]} has no row that can be weighed against {base}."
-        rows = counted(self.mean.counts[column], "row") + " that all share" * self._common_rows
-        sentence = (
-            f"{names[column]}: {format_ratio(geomean)} against {base} over {rows}, {self.standing(column)}."
+            return f"{name} has no row that can be weighed against {base}."
+        rows = counted(self.mean.counts[column], "row") + (" that all share" if self._common_rows else "")
+        sentence = f"{name}: {format_ratio(geomean)} against {base} over {rows}, {self.standing(column)}."
+        cells = cells[self._known[cells]]
+        verdicts = judgement.verdicts[cells[judgement.tested[cells]]]
+        if len(verdicts):
+            better, worse, same = (int((verdicts == verdict).sum()) for verdict in (BETTER, WORSE, SAME))
+            tally = {"better": better, "worse": worse, "the same": same}
+            tally["undecided"] = len(verdicts) - better - worse - same
+            sentence += f" Tested: {', '.join(f'{n:,} {word}' for word, n in tally.items() if n)}."
+        return (
+            sentence + self._opposite_winners(cells)
+            if self.wins[column] and self.losses[column]
+            else sentence
         )
-        verdicts = self._judgement.verdicts[
-            self._known[:, column] & self._judgement.tested[:, column], column
-        ]
-        if not len(verdicts):
-            return sentence
-        better, worse, same = (int((verdicts == verdict).sum()) for verdict in (BETTER, WORSE, SAME))
-        tally = {"better": better, "worse": worse, "the same": same}
-        tally["undecided"] = len(verdicts) - better - worse - same
-        return f"{sentence} Tested: {', '.join(f'{n:,} {word}' for word, n in tally.items() if n)}."
 
-    def _opposite_winners(self) -> dict[int, str]:
-        """For each column, the parameter that best divides the rows it wins from those it loses."""
-        best: dict[int, tuple[float, str]] = {}
+    def _opposite_winners(self, cells: Codes) -> str:
+        """Names the parameter that best divides the rows that a column wins from those it loses."""
+        best, sentence, margin = 0.0, "", self._judgement.margin
         for name in [*self._grid.parameters[:_SPLITTING_PARAMETERS], FAMILY]:
             grouping = self._grid.by_parameter(name)
-            logs, counts = self._mean_logs(grouping)
-            logs = np.where(counts > 1, logs, np.nan)  # one row is not a pattern
-            margin = self._judgement.margin
-            for column in np.flatnonzero((logs > margin).any(axis=0) & (logs < -margin).any(axis=0)).tolist():
-                groups = np.flatnonzero(counts[:, column] > 1)
-                means, sizes = logs[groups, column], counts[groups, column]
-                strength = float(sizes @ (means - np.average(means, weights=sizes)) ** 2) / (len(groups) - 1)
-                if np.ptp(means) > _TELLING_GAP and strength > best.get(column, (0, ""))[0]:
-                    few = len(groups) <= _GROUPS_NAMED
-                    named = groups if few else groups[[means.argmin(), means.argmax()]]
-                    parts = [f"{grouping.labels[g]} {format_ratio(np.exp(logs[g, column]))}" for g in named]
-                    listing = ", ".join(parts) if few else f"from {parts[0]} to {parts[1]}"
-                    best[column] = strength, f" The winner depends on {name}: {listing}."
-        return {column: sentence for column, (_, sentence) in best.items()}
+            codes = grouping.codes[self._grid.row[cells]]
+            logs, counts = _mean_logs(codes[codes >= 0], self._judgement.logs[cells[codes >= 0]], 0)
+            found = np.flatnonzero(counts > 1)  # one row is not a pattern
+            means, sizes = logs[found], counts[found]
+            if not ((means > margin).any() and (means < -margin).any() and np.ptp(means) > _TELLING_GAP):
+                continue
+            strength = float(sizes @ (means - np.average(means, weights=sizes)) ** 2) / (len(found) - 1)
+            if strength > best:
+                few = len(found) <= _GROUPS_NAMED
+                named = found if few else found[[means.argmin(), means.argmax()]]
+                parts = [f"{grouping.labels[group]} {format_ratio(np.exp(logs[group]))}" for group in named]
+                listing = ", ".join(parts) if few else f"from {parts[0]} to {parts[1]}"
+                best, sentence = strength, f" The winner depends on {name}: {listing}."
+        return sentence
 
     def _reported(self, column: int, name: str) -> str:
-        changes = reported_changes(self._grid, column)
-        reported = [(row, change) for row in np.flatnonzero(self._rows) if (change := changes[row])]
-        verdicts = Counter(change.verdict for _, change in reported)
+        reported = {
+            row: change for row, change in reported_changes(self._grid, column).items() if self.rows[row]
+        }
         if not reported:
             return ""
+        verdicts = Counter(change.verdict for change in reported.values())
         worse, better = (
             counted(verdicts["regressed"], "regression"),
             counted(verdicts["improved"], "improvement"),
         )
         sentence = f"{name} itself reports {worse} and {better} against an earlier run"
-        regressions = [(c.estimate, row) for row, c in reported if c.verdict == "regressed" and c.estimate]
+        regressions = [
+            (c.estimate, row) for row, c in reported.items() if c.verdict == "regressed" and c.estimate
+        ]
         if not regressions:
             return f"{sentence}."
         estimate, row = max(regressions, key=lambda pair: abs(pair[0]))
-        return f"{sentence}; the worst is {format_percent(estimate)}, in {self._grid.rows[row].name}."
+        return f"{sentence}; the worst is {format_percent(estimate)}, in {self._grid.names[row]}."
 
     def _noise(self) -> str:
-        spans = self._grid.repeat_spans[self._rows]
-        known = np.sort(spans[np.isfinite(spans)]).tolist()
-        if not known:
+        spans = self._grid.repeat_spans[self.rows[self._grid.row]]
+        known = np.sort(spans[np.isfinite(spans)])
+        if not len(known):
             return ""
-        typical, most = (format_percent(span)[1:] for span in (known[len(known) // 2], known[-1]))
+        typical, most = (format_percent(float(span))[1:] for span in (known[len(known) // 2], known[-1]))
         return f"Repeats differ by {typical} typically, and {most} at most."
 
 
-def _mean(label: str, logs: Floats, counts: Floats) -> Mean:
-    geomeans = [ratio if count else None for ratio, count in zip(np.exp(logs).tolist(), counts, strict=True)]
-    return Mean(label, geomeans, counts.astype(int).tolist())
+def _mean_logs(codes: Codes, logs: Floats, size: int) -> tuple[Floats, Codes]:
+    """For each code: the mean logarithm, and how many there are."""
+    counts = np.bincount(codes, minlength=size)
+    return np.bincount(codes, logs, size) / np.where(counts > 0, counts, np.nan), counts

@@ -1,17 +1,40 @@
-"""Turns ratios and evidence into verdicts."""
+"""Turns ratios and evidence into verdicts, and gives a cell the grounds of its verdict in words."""
 
 import math
+from collections.abc import Callable
+from functools import cached_property
+from statistics import median
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, WORSE, Mask
-from sidebench.analysis.evidence import LEVEL, Evidence, Method
+from sidebench.analysis.arrays import Codes, Floats, Mask
+from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, VERDICTS, WORSE, Cell
+from sidebench.analysis.evidence import LEVEL, METHOD_NAMES, Evidence, Method
 from sidebench.analysis.grid import Grid
+from sidebench.analysis.statistics import FEWEST_SAMPLES
+from sidebench.analysis.table import STATUSES, Table
+from sidebench.results.model import Measurement
+from sidebench.results.units import format_p
 
 # Samples from one process miss the drift between runs, which often reaches several percent.
 ONE_PROCESS_PERCENT = 10.0
 # A machine that is noisy within a run also drifts more between runs.
 _DRIFT_PER_ARM = 3
+_MANY_SAMPLES = 20
+_OUTCOMES = {
+    "failed": "failed",
+    "skipped": "was skipped",
+    "pass": "passed, with no figure",
+    "fail": "did not pass",
+    "series": "is a sensor series",
+}
+_SPREADS: WeakKeyDictionary[Table, Floats] = WeakKeyDictionary()
+
+# Tests the first cells against the second.
+Tester = Callable[[Codes, Codes], Evidence]
 
 
 def margin_of(percent: float) -> float:
@@ -20,21 +43,32 @@ def margin_of(percent: float) -> float:
 
 
 class Judgement:
-    """One grid against one baseline and threshold. Every array is rows × columns."""
+    """One grid against one baseline and threshold. Every array has an item per cell."""
 
-    def __init__(self, grid: Grid, baseline: int, threshold: float, evidence: Evidence | None) -> None:
+    def __init__(self, grid: Grid, baseline: int, threshold: float, test: Tester | None = None) -> None:
+        """Without `test`, every verdict is a placeholder."""
         self.grid, self.baseline, self.threshold = grid, baseline, threshold
-        self.pending = evidence is None
-        self.evidence = evidence = evidence or Evidence.none(grid.values.shape)
-        self.ratios = grid.ratios(baseline)
-        self.comparable = grid.comparable(baseline)
-        self.logs = np.where(self.comparable, np.log(self.ratios), np.nan)
+        self.pending = test is None
         self.margin = margin_of(threshold)
+        by_row = np.full(grid.size, -1)
+        by_row[grid.row[grid.in_column(baseline)]] = grid.in_column(baseline)
+        self.bases: Codes = by_row[grid.row]  # the baseline's cell in the same row, or −1
+        self._base_values: Floats = np.where(self.bases >= 0, grid.values[self.bases], np.nan)
+        signs = grid.signs[grid.row]
+        self.ratios = _ratios(grid.values, self._base_values, signs)
+        # Columns that the user drew from within one run are meant to be compared, whatever they time.
+        workloads = grid.table.workloads.codes[grid.entry]
+        self.comparable: Mask = (workloads == workloads[self.bases]) | (self.bases < 0) | grid.pivoted
+        self.logs: Floats = np.where(self.comparable, np.log(self.ratios), np.nan)
+
+        testable = np.flatnonzero(np.isfinite(self.logs) & (grid.column != baseline))
+        evidence = test(testable, self.bases[testable]) if test and len(testable) else None
+        self.evidence = evidence = evidence or Evidence.none(len(signs))
         size = np.abs(self.logs)
         self.large: Mask = size > self.margin
         self.tested: Mask = evidence.methods != Method.NONE
         self.detected: Mask = evidence.corrected <= LEVEL
-        self.opposed: Mask = evidence.tendency * grid.signs[:, None] * self.logs < 0
+        self.opposed: Mask = evidence.tendency * signs * self.logs < 0
         drift = math.log1p(ONE_PROCESS_PERCENT / 100) + _DRIFT_PER_ARM * evidence.arms
         beyond_drift = np.minimum(size, evidence.sizes) > drift
         self.significant: Mask = self.detected & ~self.opposed & (beyond_drift | ~evidence.one_process)
@@ -43,14 +77,151 @@ class Judgement:
         choices = [changed & (self.logs > 0), changed, same]
         self.verdicts = np.select(choices, [BETTER, WORSE, SAME], UNKNOWN).astype(np.int8)
 
-    def changed_cells(self) -> Mask:
-        """A verdict of change; or, where no test is possible, a large difference or another outcome."""
-        grid, base = self.grid, [self.baseline]
-        both = grid.present & grid.present[:, base]
-        values, base_values = grid.values, grid.values[:, base]
+    @cached_property
+    def changed(self) -> Mask:
+        """A verdict of change; or, where no test is possible, a large difference or another outcome.
+
+        What a file reports of itself counts where the row has nothing else to be compared with.
+        """
+        grid, base_values = self.grid, self._base_values
         with np.errstate(over="ignore", invalid="ignore"):
-            apart = np.abs(values - base_values) > self.threshold / 100 * np.abs(base_values)
+            apart = np.abs(grid.values - base_values) > self.threshold / 100 * np.abs(base_values)
         without_ratio = np.isnan(self.ratios) & self.comparable & apart
-        other_outcome = both & (grid.statuses != grid.statuses[:, base])
+        other_outcome = (self.bases >= 0) & (grid.statuses != grid.statuses[self.bases])
         changed: Mask = (self.large & (self.significant | ~self.tested)) | without_ratio | other_outcome
+        alone = np.bincount(grid.row[np.isfinite(self.logs)], minlength=grid.size) < 2
+        cells = np.flatnonzero(grid.table.with_change[grid.entry] & alone[grid.row])
+        reports = [each.change and each.change.verdict for each in grid.measurements(cells)]
+        changed[cells] |= np.array([verdict in ("improved", "regressed") for verdict in reports], bool)
         return changed
+
+    def statuses(self) -> NDArray[np.int8]:
+        """A value that its row's unit cannot hold counts as a failure."""
+        grid = self.grid
+        lost = np.isfinite(grid.table.values[grid.entry]) & np.isnan(grid.values)
+        return np.where(lost, STATUSES.index("failed"), grid.statuses).astype(np.int8)
+
+    def spreads(self) -> Floats:
+        """The longer arm of each error bar, as a fraction of the value."""
+        table = self.grid.table
+        if table not in _SPREADS:
+            _SPREADS[table] = np.fromiter((_relative_spread(each) for each in table.measurements), float)
+        return _SPREADS[table][self.grid.entry]
+
+    def describe(self, cell: int) -> Cell:
+        grid = self.grid
+        measurement, factor, value = (
+            grid.measurement(cell),
+            float(grid.factors[cell]),
+            _number(grid.values[cell]),
+        )
+        if measurement.value is not None and value is None:
+            message = f"the value is too large to be given in {grid.units[grid.row[cell]]}"
+            measurement = replace(measurement, value=None, status="failed", message=message)
+        low, high, spread = error_bar(measurement)
+        return Cell(
+            value=value,
+            status=measurement.status,
+            ratio=_number(self.ratios[cell]),
+            verdict=VERDICTS[self.verdicts[cell]],
+            changed=bool(self.changed[cell]),
+            reason=self._obstacle(cell, measurement) or self._finding(cell),
+            test=METHOD_NAMES[self.evidence.methods[cell]],
+            p=_number(self.evidence.p[cell]),
+            significant=bool(self.significant[cell]) if self.tested[cell] else None,
+            like_for_like=bool(self.comparable[cell]),
+            samples=measurement.samples if factor == 1 else [each * factor for each in measurement.samples],
+            low=_number(low * factor),
+            high=_number(high * factor),
+            spread=spread,
+            throughput=measurement.throughput,
+            reported=measurement.change,
+            sources=grid.table.sources(int(grid.entry[cell])),
+            message=measurement.message,
+        )
+
+    def _obstacle(self, cell: int, own: Measurement) -> str:
+        """Why there is no test, or "" if there is one."""
+        if own.value is None:
+            return ": ".join(filter(None, [f"it {_OUTCOMES[own.status]}", own.message]))
+        if self.bases[cell] == cell:
+            return "the baseline"
+        if self.bases[cell] < 0:
+            return "the baseline lacks this row"
+        base = self.grid.measurement(self.bases[cell])
+        if base.value is None:
+            return f"the baseline {_OUTCOMES[base.status]}"
+        if not self.comparable[cell]:
+            return f"not like for like: {workload_against(own, base)}"
+        if not self.grid.signs[self.grid.row[cell]]:
+            return "no ratio: whether higher or lower is better is not known"
+        if math.isnan(self.ratios[cell]):
+            cause = "a value is zero or negative" if min(own.value, base.value) <= 0 else "it is out of range"
+            return f"no ratio: {cause}"
+        if self.pending:
+            return "not tested yet"
+        return "" if self.tested[cell] else _lack(own, base)
+
+    def _finding(self, cell: int) -> str:
+        threshold = f"{self.threshold:g}% threshold"
+        if self.verdicts[cell] in (BETTER, WORSE):
+            doubt = ", though the samples come from one process" if self.evidence.one_process[cell] else ""
+            return f"significant, and beyond the {threshold}{doubt}"
+        if self.verdicts[cell] == SAME:
+            return f"the whole 95% interval of the ratio lies within the {threshold}"
+        if not self.detected[cell]:
+            if self.evidence.p[cell] <= LEVEL:
+                corrected = format_p(self.evidence.corrected[cell])
+                return f"not significant once the number of rows is allowed for (corrected p {corrected})"
+            return "not significant, but too noisy to be called the same"
+        if self.opposed[cell]:
+            return "the test and the headline ratio point opposite ways"
+        if not self.large[cell]:
+            return f"significant, but smaller than the {threshold}"
+        needed = f"{ONE_PROCESS_PERCENT:g}% and more if noisy"
+        return f"samples from one process need a change of {needed}, as runs drift"
+
+
+def _ratios(values: Floats, bases: Floats, signs: Codes) -> Floats:
+    with np.errstate(all="ignore"):
+        ratios = np.where(signs > 0, values / bases, bases / values)
+    usable = (values > 0) & (bases > 0) & (signs != 0) & (ratios > 0) & np.isfinite(ratios)
+    return np.where(usable, ratios, np.nan)
+
+
+def _number(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def workload_against(own: Measurement, base: Measurement) -> str:
+    return ", against ".join(each.workload or "an unknown workload" for each in (own, base))
+
+
+def error_bar(measurement: Measurement) -> tuple[float, float, str]:
+    """Its ends, which are NaN if there is none, and what it is."""
+    value, samples = measurement.value, measurement.samples
+    if value is None:
+        return math.nan, math.nan, ""
+    if (interval := measurement.interval) and interval.low <= interval.high:
+        return interval.low, interval.high, f"{interval.level * 100:g}% interval"
+    if 1 < len(samples) <= _MANY_SAMPLES:
+        return min(samples), max(samples), f"range of {len(samples)} samples"
+    if measurement.deviation and measurement.deviation > 0:
+        return value - measurement.deviation, value + measurement.deviation, "± one standard deviation"
+    if len(samples) > 1:
+        ordered, half = sorted(samples), len(samples) // 2
+        return median(ordered[:half]), median(ordered[-half:]), f"middle half of {len(samples):,} samples"
+    return math.nan, math.nan, ""
+
+
+def _relative_spread(measurement: Measurement) -> float:
+    value, (low, high, _) = measurement.value, error_bar(measurement)
+    return max(high - value, value - low) / abs(value) if value else math.nan
+
+
+def _lack(*measurements: Measurement) -> str:
+    if any(1 < (each.count or len(each.samples)) < FEWEST_SAMPLES for each in measurements):
+        return f"too few samples to tell: a test needs {FEWEST_SAMPLES} on each side"
+    if any(each.deviation and not (each.count or each.samples) for each in measurements):
+        return "a deviation without the number of samples allows no test"
+    return "a single value, with no spread, allows no test"

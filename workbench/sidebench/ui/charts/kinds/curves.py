@@ -32,7 +32,7 @@ def numeric_parameters(subject: Subject) -> list[str]:
 
 def _first_curve(subject: Subject, parameter: str) -> Curve | None:
     """The top of a long table nearly always has one, which spares grouping the rest."""
-    top = Subject(replace(subject.section, rows=subject.section.rows[:_TOP_ROWS]))
+    top = Subject(replace(subject.section, order=subject.section.order[:_TOP_ROWS]))
     quick = None if subject.selected else next(curves(top, parameter), None)
     return quick or next(curves(subject, parameter), None)
 

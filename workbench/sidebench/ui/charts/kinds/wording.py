@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from sidebench.analysis.comparison import Row, Section
-from sidebench.analysis.rows import SWITCHES
+from sidebench.analysis.grid import SWITCHES
 from sidebench.results.names import POSITIONAL
 from sidebench.results.text import SEPARATOR, counted
 from sidebench.results.units import format_p, format_percent, format_ratio, format_value
