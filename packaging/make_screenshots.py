@@ -10,7 +10,7 @@ MACHINES = {"ptRun2": "Ryzen", "240225pytorch": "Core i7"}
 
 
 def examples(word):
-    from sidebench.ui.live.opener import example_paths
+    from sidebench.ui.inputs import example_paths
 
     return [path for path in example_paths() if word in path.name]
 

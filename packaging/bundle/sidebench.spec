@@ -7,7 +7,7 @@ from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 from sidebench import __version__
 from sidebench.desktop.macos import file_types
-from sidebench.desktop.program import icon_file
+from sidebench.desktop.associations import icon_file
 
 
 def modules_of(package):
@@ -20,7 +20,7 @@ def modules_of(package):
 analysis = Analysis(
     ["entry.py"],
     hiddenimports=[*modules_of("sidebench"), *modules_of("sidebench_kernels"), "sidebench_resources"],
-    datas=collect_data_files("sidebench_resources") + copy_metadata("sidebench", recursive=True),
+    datas=collect_data_files("sidebench_resources") + copy_metadata("sidebench", recursive=True) + [("../../docs", "sidebench_resources/manual")],
     # readline is under the GPL, and nothing here reads a terminal line.
     excludes=["tkinter", "readline", "setuptools"],
     # Numba's cache is keyed on the kernels' source files.

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 import pytest
 
 from sidebench import __version__
-from sidebench.desktop import macos, program, windows
+from sidebench.desktop import associations, macos, windows
 from sidebench.results.errors import SidebenchError
 
 
@@ -98,4 +98,4 @@ def test_another_mac_application_of_that_name_is_left_alone(mac_bundle):
 
 @pytest.mark.parametrize(("suffix", "start"), [(".svg", b"<svg"), (".ico", b"\0\0\1\0"), (".icns", b"icns")])
 def test_each_system_has_its_icon(suffix, start):
-    assert program.icon_file(suffix).read_bytes().startswith(start)
+    assert associations.icon_file(suffix).read_bytes().startswith(start)

@@ -142,6 +142,8 @@ class Driver:
 
     def click_run(self, name, modifier=PLAIN, *, box=False):
         tree = self.window.sidebar.runs
+        if not tree.isVisible():
+            self.keys("F9")
         rect = tree.visualItemRect(next(item for item in tree.run_items() if item.text(0) == name))
         self.click(tree.viewport(), QPoint(rect.left() + (14 if box else 90), rect.center().y()), modifier)
 

@@ -147,6 +147,7 @@ def test_selected_rows_are_copied(user, logs):
 
 def test_the_keyboard_reaches_details_baseline_and_sorting(user, logs):
     user.open(*logs)
+    user.keys("F9")
     for key in ("Down", "End"):
         user.keys(key)
     assert all(words in user.details() for words in ("▲ better", "Mann-Whitney", "50.05", "new.txt"))

@@ -124,5 +124,6 @@ def test_the_details_break_no_label(user, tmp_path):
     row = Measurement(name="sort", unit="s", better="lower", value=1.0)
     write_document(path, [Run(name="cpu", system={"Processor": "AMD EPYC"}, measurements=[row])])
     user.open(path)
+    user.keys("F9")
     label = user.window.sidebar.details.document().find("Processor").block()
     assert (label.text(), label.layout().lineCount()) == ("Processor", 1)

@@ -5,14 +5,14 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from sidebench.ui.live import watcher
+from sidebench.ui import inputs
 from tests.ui.window.driver import PLAIN, go_log
 
 
 @pytest.fixture(autouse=True)
 def quick_watching(monkeypatch):
-    monkeypatch.setattr(watcher, "POLL_MS", 20)
-    monkeypatch.setattr(watcher, "GRACE_MS", 20)
+    monkeypatch.setattr(inputs, "POLL_MS", 20)
+    monkeypatch.setattr(inputs, "GRACE_MS", 20)
 
 
 def hyperfine(seconds):
@@ -21,26 +21,34 @@ def hyperfine(seconds):
     )
 
 
-def test_a_replaced_file_keeps_selection_and_baseline_and_offers_its_earlier_values(user, logs, tmp_path):
+def test_a_replaced_file_keeps_selection_and_baseline_and_keeps_its_earlier_values(user, logs, tmp_path):
     user.open(*logs)
     user.choose(user.page.toolbar.baseline, "new")
     user.click_cell("BenchmarkSort")
     (tmp_path / "draft").write_text(go_log(Parse=50, Sort=100, Write=600))
     (tmp_path / "draft").replace(logs[1])
-    user.until(lambda: user.text("BenchmarkSort", "old: ratio") == "0.50×")
+    user.until(lambda: len(user.columns()) == 3)
     assert user.selected() == ["BenchmarkSort"]
-    user.press("Compare with the earlier values")
-    assert user.columns() == ["old", "new (earlier)", "new"]
-    assert user.content("BenchmarkSort", "new: ratio")[::3] == ("2.00×", "▲")
+    assert [name[:4] for name in user.columns()] == ["old", "new ", "new "]
+    assert user.page.section.baseline == 1
+    assert user.page.section.ratios[1].tolist() == pytest.approx([0.5, 1, 0.5])
     assert user.window.isWindowModified()
 
 
-def test_a_growing_log_fills_in_and_offers_nothing(user, logs):
+def test_each_re_run_leads_and_is_measured_against_the_one_before(user, logs):
+    user.open(logs[0])
+    for count, figure in enumerate((50, 10), 2):
+        logs[0].write_text(go_log(Parse=figure))
+        user.until(lambda count=count: len(user.columns()) == count)
+    assert user.page.section.ratios[0].tolist() == pytest.approx([5, 1, 0.5])
+
+
+def test_a_growing_log_fills_in_as_one_run(user, logs):
     user.open(logs[0])
     with logs[0].open("a") as log:
         log.write(go_log(Write=400, Zip=7))
     user.until(lambda: "BenchmarkZip" in user.names())
-    assert not user.window.notices.earlier.isVisible()
+    assert user.columns() == ["old"]
 
 
 def test_a_half_written_or_deleted_file_keeps_its_last_good_values(user, tmp_path):
@@ -49,17 +57,17 @@ def test_a_half_written_or_deleted_file_keeps_its_last_good_values(user, tmp_pat
     user.open(path)
 
     def value():
-        return user.column(user.heads()[2])[-1]
+        return user.page.section.values[0, 0]
 
     path.write_text(hyperfine(3.0)[:30])
     user.until(lambda: "cut off" in user.problem())
-    assert value() == "2.000"
+    assert value() == 2
     path.unlink()
     user.until(lambda: "times.json was deleted" in user.problem())
-    assert value() == "2.000"
+    assert value() == 2
     assert user.window.isWindowModified()
     path.write_text(hyperfine(3.0))
-    user.until(lambda: value() == "3.000")
+    user.until(lambda: value() == 3)
     assert not user.problem()
 
 
@@ -89,7 +97,7 @@ def test_a_reload_keeps_the_zoom(user, logs):
     QApplication.sendEvent(plot.viewport(), wheel)
     zoom = plot.canvas.panes[0].zoom
     assert zoom
-    logs[1].write_text(go_log(Parse=50, Sort=210, Write=600))
-    user.until(lambda: user.text("BenchmarkSort", "new: value") == "210.00")
+    logs[1].write_text(go_log(Parse=50, Sort=200, Write=600, Zip=200))
+    user.until(lambda: "BenchmarkZip" in user.names())
     user.settle()
     assert plot.canvas.panes[0].zoom == zoom

@@ -21,7 +21,7 @@ def test_the_first_screen_opens_the_examples_in_three_sections(user):
     assert user.page.sections.tabs.isVisible()
     user.click(user.page.sections.tabs, user.page.sections.tabs.tabRect(2).center())
     assert user.page.section is sections[2]
-    assert user.window.controller.workspace.state.document is None  # Save must not overwrite an example
+    assert user.window.controller.workspace.document is None  # Save must not overwrite an example
 
 
 def test_open_asks_for_files(user, logs):
@@ -107,9 +107,15 @@ def test_loading_shows_progress_and_can_be_cancelled(user, logs, monkeypatch):
 
 def test_cancel_also_takes_back_runs_that_are_still_being_matched(user, logs, monkeypatch):
     user.open(logs[0])
-    release, match = threading.Event(), controller._warm_comparer_for
+    release, find = threading.Event(), controller._find
+
+    def slow(runs, *rest, **options):
+        if len(runs) > 1:
+            release.wait(60)
+        return find(runs, *rest, **options)
+
     monkeypatch.setattr(controller, "AT_ONCE_LIMIT", 3)
-    monkeypatch.setattr(controller, "_warm_comparer_for", lambda *given: release.wait(60) and match(*given))
+    monkeypatch.setattr(controller, "_find", slow)
     user.window.open_paths([logs[1]])
     user.until(lambda: user.window.controller.matching)
     QTest.mouseClick(user.window.activity.cancel, LEFT)
@@ -121,11 +127,14 @@ def test_cancel_also_takes_back_runs_that_are_still_being_matched(user, logs, mo
 def test_verdicts_of_a_large_comparison_follow_the_values(user, logs, monkeypatch):
     monkeypatch.setattr(controller, "AT_ONCE_LIMIT", 0)
     user.open(*logs)
+    shown, copied = [], []
+    user.window.controller.compared.connect(lambda: shown.append(user.window.controller.comparison.judged))
     user.window.controller.change_view("Baseline", user.view.with_baseline("new"))
-    assert user.content("BenchmarkParse", "old: ratio")[::3] == ("0.50×", "")
-    user.page.commands.copy(markdown=True)
-    assert "0.50× worse" in QGuiApplication.clipboard().text()
+    assert not shown  # nothing is compared on the GUI thread
+    user.until(lambda: shown)
+    user.window.controller.with_comparison(lambda comparison: comparison.judged, copied.append)
     user.settle()
+    assert (shown, copied) == ([False, True], [True])
     assert user.content("BenchmarkParse", "old: ratio").mark == "▼"
 
 
@@ -171,7 +180,7 @@ def test_recent_files_and_layout_are_remembered(new_window, logs):
     second = new_window()
     second.press("old.txt")
     assert second.columns() == ["old"]
-    assert not second.window.sidebar.isVisible()
+    assert second.window.sidebar.isVisible()
     assert second.page.divider.sizes()[1] == 0
     second.keys("F9")
-    assert second.window.sidebar.isVisible()
+    assert not second.window.sidebar.isVisible()

@@ -35,10 +35,11 @@ def test_a_saved_comparison_needs_none_of_its_sources(new_window, logs, tmp_path
     assert not second.window.isWindowModified()
 
 
-def test_looking_is_not_an_edit(user, logs):
+def test_closing_does_not_ask_after_a_change_of_view(user, logs):
     user.open(*logs)
     user.click_head("new: ratio")
     user.choose(user.page.toolbar.baseline, "new")
+    rename(user, "new", "after")
     assert user.window.close()
 
 
@@ -47,7 +48,8 @@ def test_closing_asks_and_a_full_disk_loses_nothing(user, logs, tmp_path, monkey
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     user.open(*logs)
-    rename(user, "new", "after")
+    logs[1].unlink()
+    user.until(user.window.isWindowModified)
     user.answer(Button.Cancel)
     assert not user.window.close()
     target = tmp_path / "saved.sidebench"
@@ -57,7 +59,31 @@ def test_closing_asks_and_a_full_disk_loses_nothing(user, logs, tmp_path, monkey
     assert not user.window.close()
     assert "No space left" in user.problem()
     assert target.read_text() == "precious"
-    assert user.columns() == ["old", "after"]
+    assert user.columns() == ["old", "new"]
+    user.answer(Button.Discard)
+    assert user.window.close()
+
+
+def test_save_asks_before_it_overwrites_what_it_has_not_read(user, logs, tmp_path):
+    path = tmp_path / "saved.sidebench"
+    user.open(*logs)
+    user.answer(path)
+    user.keys("Ctrl+S")
+    path.write_text("precious")
+    user.answer(Button.Cancel)
+    user.keys("Ctrl+S")
+    assert path.read_text() == "precious"
+    user.activate()
+    user.answer(Button.Discard)
+    user.keys("Ctrl+S")
+    assert "BenchmarkParse" in path.read_text()
+
+
+def test_quitting_asks_about_the_work_of_other_tabs(user, monkeypatch):
+    user.keys("Ctrl+4")
+    monkeypatch.setattr(user.window.tabs.train, "unsaved_work", lambda: "Training is under way.")
+    user.answer(Button.Cancel)
+    assert not user.window.close()
     user.answer(Button.Discard)
     assert user.window.close()
 

@@ -1,8 +1,6 @@
 """Opens the window. Qt is imported late, so that --help works without it."""
 
 import argparse
-import atexit
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -48,19 +46,14 @@ def run(arguments: argparse.Namespace) -> Status:
     piped = STANDARD_INPUT in arguments.paths
     if piped and not sys.stdin:
         raise SidebenchError("standard input is closed")
-    gc.disable()  # the window collects for itself, and the imports until then leave no garbage
-    atexit.register(gc.freeze)  # spares the collection at exit
-    try:
-        if arguments.screenshot:
-            return _screenshot(paths, piped, arguments.screenshot)
-        return _show(paths, piped, arguments.new_window)
-    finally:
-        gc.enable()
+    if arguments.screenshot:
+        return _screenshot(paths, piped, arguments.screenshot)
+    return _show(paths, piped, arguments.new_window)
 
 
 def _show(paths: list[Path], piped: bool, new_window: bool) -> Status:
     application = start_qt(needs_display=True)
-    from sidebench.ui.desktop.single_instance import SingleInstance
+    from sidebench.ui.single_instance import SingleInstance
 
     instance = SingleInstance()
     # Another process cannot read this one's pipes, such as <(command).
@@ -78,8 +71,7 @@ def _show(paths: list[Path], piped: bool, new_window: bool) -> Status:
 
 
 def _interact(application: "QApplication", window: "MainWindow") -> Status:
-    from sidebench.ui.desktop.dialogs import ErrorReporter
-    from sidebench.ui.desktop.file_open import FileOpenEvents
+    from sidebench.ui.application import ErrorReporter, FileOpenEvents
 
     if sys.platform == "darwin":
         FileOpenEvents(application).files_arrived.connect(window.receive)

@@ -2,9 +2,13 @@
 
 import sys
 from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
 from typing import Protocol
 
 from sidebench.results.errors import SidebenchError
+
+SUMMARY = "Benchmark results side by side"
 
 
 class Desktop(Protocol):
@@ -15,6 +19,19 @@ class Desktop(Protocol):
     def uninstall(self) -> None: ...
 
     def is_installed(self) -> bool: ...
+
+
+def launch_command() -> list[str]:
+    """How the desktop starts this very installation."""
+    program = Path(sys.executable)
+    frozen = getattr(sys, "frozen", False)
+    # On Windows these twins open no console.
+    windowed = program.with_name("sidebenchw.exe" if frozen else "pythonw.exe")
+    return [str(windowed if windowed.exists() else program), *([] if frozen else ["-P", "-m", "sidebench"])]
+
+
+def icon_file(suffix: str) -> Path:
+    return Path(str(files("sidebench_resources") / "icon" / f"sidebench{suffix}"))
 
 
 def _desktop() -> Desktop:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from sidebench.desktop.associations import SUMMARY, icon_file, launch_command
 from sidebench.desktop.mime_types import DOCUMENT_TYPE, RESULTS_TYPE, mime_package
-from sidebench.desktop.program import SUMMARY, icon_file, launch_command
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import write_atomically
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from sidebench import __version__
-from sidebench.desktop.program import icon_file, launch_command
+from sidebench.desktop.associations import icon_file, launch_command
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError
 

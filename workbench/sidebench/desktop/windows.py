@@ -6,7 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from sidebench.desktop.program import icon_file, launch_command
+from sidebench.desktop.associations import icon_file, launch_command
 from sidebench.results.document import SUFFIX
 
 EFFECT = ".sidebench documents now open with a double-click, and result files through Open With."

@@ -1,12 +1,18 @@
 """Writes files so that a failure leaves the old content in place."""
 
 import os
+import platform
 import secrets
 import shutil
+import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from sidebench.results.errors import WriteError
+
+_DRAFT_SUFFIX = ".sidebench-draft"
+_LONGEST_WRITE_SECONDS = 300
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -22,7 +28,8 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{secrets.token_hex(6)}.sidebench-draft")
+    _clear_abandoned_drafts(path.parent)
+    draft = path.with_name(f".{platform.node()}.{os.getpid()}.{secrets.token_hex(6)}{_DRAFT_SUFFIX}")
     try:
         with draft.open("xb") as stream:
             stream.write(content)
@@ -33,6 +40,18 @@ def _replace(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """Those of killed writers. Whether another machine's writer lives, only its draft's age can tell."""
+    for draft in folder.glob(f".*{_DRAFT_SUFFIX}"):
+        import psutil
+
+        machine, _, process = draft.stem[1:].rpartition(".")[0].rpartition(".")
+        is_dead = machine == platform.node() and process.isdecimal() and not psutil.pid_exists(int(process))
+        with suppress(OSError):
+            if is_dead or time.time() - draft.stat().st_mtime > _LONGEST_WRITE_SECONDS:
+                draft.unlink()
 
 
 def require_writable(path: Path) -> None:

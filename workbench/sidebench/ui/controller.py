@@ -1,9 +1,8 @@
 """Keeps a comparison in step with the workspace, and tells the widgets when either changed."""
 
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from operator import is_
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -19,6 +18,7 @@ if TYPE_CHECKING:  # they import NumPy, which the first screen does without
     from sidebench.analysis.comparer import Comparer
     from sidebench.analysis.comparison import Comparison, Offer
 
+Result = TypeVar("Result")
 # Up to this many measurements, everything is worked out at once, so nothing flickers.
 AT_ONCE_LIMIT = 1500
 # Lets the table paint, and a typist go on, before the verdicts take the processor.
@@ -27,11 +27,17 @@ JUDGING_DELAY_MS = 120
 
 @dataclass(frozen=True)
 class Findings:
-    comparison: "Comparison"
-    offers: "list[Offer]"
+    runs: Sequence[Run]
+    asked: View
+    comparer: "Comparer"
+    comparison: "Comparison"  # of another view than was asked, if these runs cannot have its columns
+    offers: "list[Offer] | None"  # None until the verdicts are in
+    refusal: str = ""
 
 
 class Controller(QObject):
+    """Large data is compared off the GUI thread: first the values, then the verdicts."""
+
     edited = Signal()  # the workspace changed; the comparison may follow later
     compared = Signal()
     announced = Signal(str)  # a passing remark
@@ -41,10 +47,10 @@ class Controller(QObject):
         self.workspace = Workspace()
         self.comparison: Comparison | None = None
         self.offers: list[Offer] = []
-        self._comparer: Comparer | None = None
-        self._runs: list[Run] = []  # those of the comparer
-        self._matching = Background(self)
+        self._shown: Findings | None = None
+        self._comparing = Background(self)
         self._judging = Background(self)
+        self._delivering = Background(self)
         self._judging_timer = QTimer(self, singleShot=True, interval=JUDGING_DELAY_MS)
         self._judging_timer.timeout.connect(self._judge)
 
@@ -54,11 +60,17 @@ class Controller(QObject):
 
     @property
     def matching(self) -> bool:
-        return self._matching.running > 0 and not self._has(self.workspace.runs)
+        """Whether runs are open that the comparison does not have yet."""
+        return self._comparing.running > 0 and self._comparer_of(self.workspace.runs) is None
 
     @property
     def busy(self) -> bool:
-        return self.matching or self._judging.running > 0 or self._judging_timer.isActive()
+        workers = (self._comparing, self._judging, self._delivering)
+        return any(worker.running for worker in workers) or self._judging_timer.isActive()
+
+    @property
+    def is_large(self) -> bool:
+        return sum(len(run.measurements) for run in self.workspace.runs) > AT_ONCE_LIMIT
 
     def change_view(self, label: str, view: View, *, continuing: bool = False) -> None:
         if view != self.view:
@@ -79,80 +91,111 @@ class Controller(QObject):
 
     def stop(self) -> None:
         self._judging_timer.stop()
-        self._matching.stop()
-        self._judging.stop()
+        for worker in (self._comparing, self._judging, self._delivering):
+            worker.stop()
 
     def refresh(self) -> None:
         """Call after changing the workspace."""
-        runs = self.workspace.runs
-        if not runs:
-            self._runs, self._comparer = [], None
-        elif not self._has(runs) and _is_small(runs):
-            self._runs, self._comparer = runs, _comparer_for(runs)
-        elif not self._has(runs) and not self._matching.running:
-            view = self._usable_view()
-            self._matching.start(
-                lambda: _warm_comparer_for(runs, view), lambda made: self._matched(runs, made)
-            )
         self.edited.emit()
-        self._compare()
+        runs, view = self.workspace.runs, self._usable_view()
+        comparer = self._comparer_of(runs)
+        if not runs:
+            self._shown, self.comparison, self.offers = None, None, []
+            self.compared.emit()
+        elif not self.is_large:
+            self._show(_find(runs, view, comparer, judge=True))
+        elif not self._comparing.running:
+            self._comparing.start(lambda: _find(runs, view, comparer, judge=False), self._take_values)
+
+    def with_comparison(
+        self, job: "Callable[[Comparison], Result]", done: Callable[[Result], object]
+    ) -> None:
+        """For what leaves the window: `job` gets what is shown, with all its verdicts.
+
+        With large data it runs off the GUI thread, so it must touch no widget and write nothing.
+        """
+        if not (shown := self._shown):
+            return
+        if self.is_large:
+            self._delivering.start(lambda: job(_completed(shown)), done)
+        else:
+            done(job(_completed(shown)))
 
     def complete_comparison(self) -> "Comparison | None":
-        """The comparison with all its verdicts, for what leaves the window."""
-        if self._comparer and self.comparison and not self.comparison.judged:
-            return self._comparer.compare(self.comparison.view)
-        return self.comparison
-
-    def _has(self, runs: list[Run]) -> bool:
-        return len(runs) == len(self._runs) and all(map(is_, runs, self._runs))
+        """What is shown, with all its verdicts. With large data, use `with_comparison`."""
+        return _completed(self._shown) if self._shown else None
 
     def _usable_view(self) -> View:
-        return self.view.changed(filter=pattern_for(self.view.filter))
+        return self.workspace.shown_view.changed(filter=pattern_for(self.view.filter))
 
-    def _matched(self, runs: list[Run], comparer: "Comparer") -> None:
-        if {run.id for run in runs} <= {run.id for run in self.workspace.runs}:
-            self._runs, self._comparer = runs, comparer
-        self.refresh()  # they may have changed again
+    def _comparer_of(self, runs: Sequence[Run]) -> "Comparer | None":
+        return self._shown.comparer if self._shown and _are_unchanged(runs, self._shown.runs) else None
 
-    def _compare(self) -> None:
-        try:
-            self._compare_as_asked()
-        except ViewError as error:  # columns that these runs cannot have
-            self.announced.emit(f"Back to a column per run: {error}")
-            self.workspace.state = replace(
-                self.workspace.state, view=self.view.changed(columns="", families=())
-            )
-            self._compare_as_asked()
+    def _is_current(self, findings: Findings) -> bool:
+        return _are_unchanged(self.workspace.runs, findings.runs) and findings.asked == self._usable_view()
 
-    def _compare_as_asked(self) -> None:
-        if self._comparer is None:
-            self._show(None, [])
-        elif _is_small(self._runs):
-            findings = _findings(self._comparer, self._usable_view())
-            self._show(findings.comparison, findings.offers)
-        else:
+    def _take_values(self, findings: Findings) -> None:
+        # Slightly old findings are shown too, or a busy log or a typist would see nothing new.
+        still_open = {run.id for run in findings.runs} <= {run.id for run in self.workspace.runs}
+        if still_open and self.is_large:
+            self._show(findings)
+        if self._is_current(findings):
             self._judging_timer.start()
-            comparison = self._comparer.compare(self._usable_view(), judge=False)
-            self._show(comparison, _carried_over(self.offers, self.comparison, comparison.view))
+        else:
+            self.refresh()
 
     def _judge(self) -> None:
-        comparer, view = self._comparer, self._usable_view()
         if self._judging.running:
             self._judging_timer.start()
-        elif comparer:
+        elif (shown := self._shown) and shown.offers is None and self._is_current(shown):
             self._judging.start(
-                lambda: _findings(comparer, view), lambda found: self._judged(comparer, found)
+                lambda: _find(shown.runs, shown.asked, shown.comparer, judge=True), self._take_verdicts
             )
 
-    def _judged(self, comparer: "Comparer", findings: Findings) -> None:
-        if comparer is not self._comparer or findings.comparison.view != self._usable_view():
-            return
-        if not (self.comparison and self.comparison.judged and findings.offers == self.offers):
-            self._show(findings.comparison, findings.offers)
+    def _take_verdicts(self, findings: Findings) -> None:
+        if self._is_current(findings):
+            if self.comparison and self.comparison.judged and findings.offers == self.offers:
+                self._shown = replace(findings, comparison=self.comparison)  # nothing to repaint
+            else:
+                self._show(findings)
 
-    def _show(self, comparison: "Comparison | None", offers: "list[Offer]") -> None:
-        self.comparison, self.offers = comparison, offers
+    def _show(self, findings: Findings) -> None:
+        if findings.refusal and self._is_current(findings):
+            self.announced.emit(f"Back to a column per run: {findings.refusal}")
+            self.workspace.state = replace(self.workspace.state, view=_by_run(self.view))
+        offers = findings.offers
+        if offers is None:
+            offers = _carried_over(self.offers, self.comparison, findings.comparison.view)
+        self._shown, self.comparison, self.offers = findings, findings.comparison, offers
         self.compared.emit()
+
+
+def _find(runs: Sequence[Run], view: View, comparer: "Comparer | None", *, judge: bool) -> Findings:
+    from sidebench.analysis.comparer import Comparer
+
+    comparer, refusal = comparer or Comparer(runs), ""
+    try:
+        comparison = comparer.compare(view, judge)
+    except ViewError as error:
+        comparison, refusal = comparer.compare(_by_run(view), judge), str(error)
+    offers = comparer.offers(comparison.view) if judge else None
+    return Findings(runs, view, comparer, comparison, offers, refusal)
+
+
+def _completed(findings: Findings) -> "Comparison":
+    comparison = findings.comparison
+    return comparison if comparison.judged else findings.comparer.compare(comparison.view)
+
+
+def _by_run(view: View) -> View:
+    return view.changed(columns="", families=())
+
+
+def _are_unchanged(runs: Sequence[Run], others: Sequence[Run]) -> bool:
+    """A reload keeps each list of measurements that did not change, so this compares no values."""
+    return len(runs) == len(others) and all(
+        a.measurements is b.measurements and a == b for a, b in zip(runs, others, strict=True)
+    )
 
 
 def _carried_over(offers: "list[Offer]", old: "Comparison | None", view: View) -> "list[Offer]":
@@ -161,24 +204,3 @@ def _carried_over(offers: "list[Offer]", old: "Comparison | None", view: View) -
     if old is None or old.view.changed(**looking) != view:
         return []
     return [msgspec.structs.replace(offer, view=offer.view.changed(filter=view.filter)) for offer in offers]
-
-
-def _is_small(runs: list[Run]) -> bool:
-    return sum(len(run.measurements) for run in runs) <= AT_ONCE_LIMIT
-
-
-def _comparer_for(runs: list[Run]) -> "Comparer":
-    from sidebench.analysis.comparer import Comparer
-
-    return Comparer(runs)
-
-
-def _warm_comparer_for(runs: list[Run], view: View) -> "Comparer":
-    comparer = _comparer_for(runs)
-    with suppress(ViewError):
-        comparer.compare(view, judge=False)
-    return comparer
-
-
-def _findings(comparer: "Comparer", view: View) -> Findings:
-    return Findings(comparer.compare(view), comparer.offers(view))

@@ -6,23 +6,19 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from sidebench.results.text import printable
-from sidebench.ui.activity import Activity
-from sidebench.ui.associating import Associating
-from sidebench.ui.collector import Collector
+from sidebench.ui.background import Collector
 from sidebench.ui.controller import Controller
-from sidebench.ui.filing import Filing, dropped_paths
-from sidebench.ui.live.opener import Opener, example_paths
-from sidebench.ui.live.stream import Stream
-from sidebench.ui.live.watcher import Watcher
+from sidebench.ui.file_commands import FileCommands, dropped_paths
+from sidebench.ui.inputs import Opener, Stream, Watcher, example_paths
 from sidebench.ui.menus import Menus
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import settings
 from sidebench.ui.sidebar.dock import Sidebar
-from sidebench.ui.tabs import COMPARE, KERNELS, Tabs
-from sidebench.ui.welcome import Welcome
+from sidebench.ui.tabs import KERNELS, Activity, Tabs, TopBar
+from sidebench.ui.welcome import DoubleClickOffer, Welcome
 
 if TYPE_CHECKING:
     from sidebench.ui.comparing.page import ComparePage
@@ -38,26 +34,29 @@ class MainWindow(QMainWindow):
         """Without `remember`, the layout is the default one and is not stored."""
         super().__init__()
         self._remember = remember
-        self._sidebar_wanted = not remember or settings().value("sidebar") != "hidden"
-        self._collector = Collector(self)
+        self._sidebar_wanted = remember and settings().value("runs panel") == "shown"
         self.controller = Controller(self)
-        self.notices = Notices(self.controller)
+        self._collector = Collector(self, lambda: self.controller.is_large)
+        self.notices = Notices()
         self.opener = Opener(self.controller, self.notices, remember)
         self.stream = Stream(self.controller, self.notices)
         self._watcher = Watcher(self.controller, self.notices)
-        self.filing = Filing(self, self.controller, self.opener, self.notices)
+        self.files = FileCommands(self, self.controller, self.opener, self.notices)
         self.activity = Activity(self.controller, self.opener, self.stream)
-        self.sidebar = Sidebar(self.controller, self.filing.open_files)
+        self.sidebar = Sidebar(self.controller, self.files.open_files)
         choices = [
-            ("Open…", self.filing.open_files),
+            ("Open…", self.files.open_files),
             ("Open examples", self.open_examples),
             ("Time this machine", lambda: self.tabs.time_this_machine()),
         ]
-        self.associating = Associating(self, self.notices)
-        self.welcome = Welcome(choices, self.open_paths, self.associating)
-        self.tabs: Tabs = Tabs(self.controller, self.welcome, lambda: self.activity.loading)
+        self.double_click = DoubleClickOffer(self, self.notices)
+        self.welcome = Welcome(choices, self.open_paths, self.double_click)
+        self.tabs: Tabs = Tabs(self.controller, self.notices, self.welcome, lambda: self.activity.loading)
         self.menus = Menus(self)
+        self.top_bar = TopBar(self.controller, self.tabs, self.activity, self.menus)
         self._lay_out()
+        self.notices.answered.connect(self.tabs.show_compare)
+        self.tabs.currentChanged.connect(self._show_sidebar)
         self.tabs.page_created.connect(self._take_page)
         self.tabs.run_saved.connect(lambda path: self.opener.open_paths([path]))
         self.opener.changed.connect(self.tabs.show_results)
@@ -78,7 +77,7 @@ class MainWindow(QMainWindow):
         """Adds files or folders to the comparison, in the background."""
         self.opener.open_paths(paths)
         if paths and self.tabs.currentIndex() >= KERNELS:
-            self.tabs.setCurrentIndex(COMPARE)
+            self.tabs.show_compare()
 
     def receive(self, paths: Sequence[Path]) -> None:
         """Takes files from a later start, and comes to the front."""
@@ -91,15 +90,17 @@ class MainWindow(QMainWindow):
         self.open_paths(example_paths())
 
     def close_all(self) -> None:
-        if self.filing.may_discard():
+        if self.files.may_discard_results():
             self.opener.cancel()
             self.stream.stop()
             self.notices.clear()
             self.controller.clear()
-            self.tabs.setCurrentIndex(COMPARE)
+            self.tabs.show_compare()
 
     def toggle_sidebar(self) -> None:
-        self._sidebar_wanted = not self._sidebar_wanted
+        self._sidebar_wanted = not self.sidebar.isVisible()
+        if not self.tabs.shows_results:
+            self.tabs.show_compare()
         self._show_sidebar()
 
     def focus_next_pane(self) -> None:
@@ -111,14 +112,14 @@ class MainWindow(QMainWindow):
                 self.sidebar.details,
                 page.toolbar.filter,
             ]
-            panes = [pane for pane in every if not pane.visibleRegion().isEmpty()] or [self.tabs]
+            panes = [pane for pane in every if not pane.visibleRegion().isEmpty()] or [self.top_bar.titles]
             current = next((place for place, pane in enumerate(panes) if pane.hasFocus()), -1)
             panes[(current + 1) % len(panes)].setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() != Qt.Key.Key_Escape:
             super().keyPressEvent(event)
-        elif self.opener.batches or self.opener.can_take_back:
+        elif self.opener.can_cancel:
             self.activity.cancel_work()
         elif self.tabs.page and self.tabs.page.toolbar.filter.hasFocus():
             self.tabs.page.toolbar.filter.clear()
@@ -134,12 +135,12 @@ class MainWindow(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.filing.open_data(event.mimeData())
+        self.files.open_data(event.mimeData())
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.filing.may_discard():
+        if not (self.files.may_discard_work(self.tabs.unsaved_work()) and self.files.may_discard_results()):
             event.ignore()
             return
         if self._remember:
@@ -156,14 +157,8 @@ class MainWindow(QMainWindow):
         self._collector.hand_back()
 
     def _lay_out(self) -> None:
-        centre = QWidget()
-        layout = QVBoxLayout(centre)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.notices)
-        layout.addWidget(self.tabs, 1)
-        self.tabs.setCornerWidget(self.activity)
-        self.setCentralWidget(centre)
+        self.addToolBar(self.top_bar)
+        self.setCentralWidget(self.tabs)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.sidebar)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setAcceptDrops(True)
@@ -182,25 +177,25 @@ class MainWindow(QMainWindow):
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())
         stored.setValue("docks", self.saveState())
-        stored.setValue("sidebar", "shown" if self._sidebar_wanted else "hidden")
+        stored.setValue("runs panel", "shown" if self._sidebar_wanted else "hidden")
         if self.tabs.page:
             stored.setValue("chart", self.tabs.page.divider.stored())
 
     def _take_page(self, page: "ComparePage") -> None:
         page.divider.restore(self._stored("chart"))
         self.sidebar.follow(page)
-        self.sidebar.details.change_picked.connect(lambda: self.tabs.setCurrentIndex(COMPARE))
+        self.sidebar.details.change_picked.connect(self.tabs.show_compare)
 
     def _show_sidebar(self) -> None:
-        self.sidebar.setVisible(self.controller.comparison is not None and self._sidebar_wanted)
+        self.sidebar.setVisible(self.tabs.shows_results and self._sidebar_wanted)
 
     def _show_title(self) -> None:
         workspace = self.controller.workspace
-        document, titles = workspace.state.document, [source.title for source in workspace.sources]
+        document, titles = workspace.document, [source.title for source in workspace.sources]
         if document:
-            titles = [document.name]
+            titles = [document.title]
         listed = ", ".join(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1:,} more"
         # Qt reads [*] as the place of the unsaved mark, and twice that as itself.
         name = printable(listed).replace("[*]", "[*][*]")
         self.setWindowTitle(f"{name}[*] – sidebench" if name else "sidebench[*]")
-        self.setWindowModified(workspace.dirty)
+        self.setWindowModified(bool(workspace.unsaved_runs))

@@ -13,6 +13,7 @@ from sidebench.ui.settings import forget_files, recent_files
 from sidebench.ui.tabs import COMPARE, SYSTEMS, TITLES
 from sidebench.ui.theme import THEMES, choose_theme, chosen_theme
 from sidebench.ui.widgets import caption
+from sidebench.workspace.edits import with_shown
 
 if TYPE_CHECKING:
     from sidebench.present.formats import Format
@@ -28,6 +29,7 @@ REPORTS: "list[tuple[str, Format, str]]" = [
     ("&Text table", "table", ".txt"),
 ]
 CHARTS = [("&PNG", ".png"), ("&SVG", ".svg"), ("P&DF", ".pdf")]
+FILES_LISTED = 25  # the Runs panel has the rest
 
 
 class Menus:
@@ -44,9 +46,9 @@ class Menus:
         self._fill_file(self.file)
         self._fill_edit(self.edit)
         self._fill_view(self.view)
-        self._add(bar.addMenu("&Help"), "&About sidebench", self._about).setMenuRole(
-            QAction.MenuRole.AboutRole
-        )
+        self._fill_help(bar.addMenu("&Help"))
+        self.open_files, self._closing = QMenu(window), QMenu("&Close", window)
+        self.open_files.aboutToShow.connect(self._fill_open_files)
         window.controller.edited.connect(self._enable)
         self._enable()
 
@@ -63,22 +65,20 @@ class Menus:
         self._needing_results.append(self._add(menu, text, lambda: tabs.page and run(tabs.page), *shortcuts))
 
     def _fill_file(self, menu: QMenu) -> None:
-        window, filing = self._window, self._window.filing
-        self._add(menu, "&Open…", filing.open_files, Key.Open)
-        self._add(menu, "Open &folder…", filing.open_folder, "Ctrl+Shift+O")
+        window, files = self._window, self._window.files
+        self._add(menu, "&Open…", files.open_files, Key.Open)
+        self._add(menu, "Open &folder…", files.open_folder, "Ctrl+Shift+O")
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(partial(self._fill_recent, recent))
         self._add(menu, "Open e&xamples", window.open_examples)
         self._add(menu, "&Time this machine", window.tabs.time_this_machine)
         menu.addSeparator()
-        self._on_page(menu, "&Save", lambda _: filing.save(), Key.Save)
-        self._on_page(menu, "Save &as…", lambda _: filing.save_as(), Key.SaveAs, "Ctrl+Shift+S")
-        export = menu.addMenu("&Export")
+        self._on_page(menu, "&Save", lambda _: files.save(), Key.Save)
+        self._on_page(menu, "Save &as…", lambda _: files.save_as(), Key.SaveAs, "Ctrl+Shift+S")
+        export = self.export = menu.addMenu("&Export")
         self._needing_results.append(export.menuAction())
         for kind, format, suffix in REPORTS:
-            self._add(
-                export, f"{kind}…", partial(filing.export_report, kind.replace("&", ""), format, suffix)
-            )
+            self._add(export, f"{kind}…", partial(files.export_report, kind.replace("&", ""), format, suffix))
         export.addSeparator()
         for kind, suffix in CHARTS:
             self._on_page(
@@ -86,8 +86,8 @@ class Menus:
             )
         self._on_page(export, "Chart to the clip&board", self._copy_chart)
         menu.addSeparator()
-        menu.addAction(window.associating)
-        menu.aboutToShow.connect(window.associating.look)
+        menu.addAction(window.double_click)
+        menu.aboutToShow.connect(window.double_click.look)
         menu.addSeparator()
         self._on_page(menu, "&Close all", lambda _: window.close_all(), Key.Close, "Ctrl+W")
         self._add(menu, "&Quit", window.close, Key.Quit, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
@@ -118,7 +118,8 @@ class Menus:
         window = self._window
         for index, title in enumerate(TITLES):
             show = self._add(menu, title, partial(window.tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
-            self._needing_results += [show] * (index == SYSTEMS)
+            if index == SYSTEMS:
+                self._needing_results.append(show)
         menu.addSeparator()
         self._on_page(menu, "&Next section", lambda page: page.turn_section(1), "Ctrl+]")
         self._on_page(menu, "&Previous section", lambda page: page.turn_section(-1), "Ctrl+[")
@@ -130,7 +131,8 @@ class Menus:
         self._on_page(menu, "&Unfold all rows", lambda page: page.table.unfold_all(True))
         self._on_page(menu, "&Fold all rows", lambda page: page.table.unfold_all(False))
         menu.addSeparator()
-        self._on_page(menu, "Show or hide the &runs", lambda _: window.toggle_sidebar(), "F9")
+        self._runs_panel = self._add(menu, "Show or hide the &runs", window.toggle_sidebar, "F9")
+        self._needing_results.append(self._runs_panel)
         self._on_page(menu, "Show or hide the &chart", lambda page: page.divider.toggle_chart(), "Shift+F9")
         self._on_page(menu, "Next p&ane", lambda _: window.focus_next_pane(), "F6")
         themes = menu.addMenu("&Theme")
@@ -141,6 +143,41 @@ class Menus:
             )
             choice.setCheckable(True)
             choice.setChecked(theme == chosen_theme())
+
+    def _fill_help(self, menu: QMenu) -> None:
+        self._add(menu, "&Manual", lambda: self._show_manual(""), Key.HelpContents, "F1")
+        self._add(menu, "&Keys", lambda: self._show_manual("keys"), "Ctrl+/")
+        about = self._add(menu, "&About sidebench", self._show_about)
+        about.setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _fill_open_files(self) -> None:
+        """Each file's tick shows or hides its runs."""
+        window, menu, closing = self._window, self.open_files, self._closing
+        sources, hidden = window.controller.workspace.sources, set(window.controller.view.hidden)
+        open_ids = {run.id for run in window.controller.workspace.runs}
+        menu.clear()
+        closing.clear()
+        titles = [source.title for source in sources]
+        for source in sources[:FILES_LISTED]:
+            ids = [run.id for run in source.runs if run.id in open_ids]
+            name = caption(source.title if titles.count(source.title) == 1 else source.key)
+            entry = menu.addAction(name)
+            entry.setCheckable(True)
+            entry.setChecked(not hidden.issuperset(ids))
+            entry.toggled.connect(partial(self._show_runs, ids))
+            closing.addAction(name, partial(self._close_runs, ids))
+        menu.addSeparator()
+        menu.addAction("&Add files…", window.files.open_files)
+        menu.addMenu(closing)
+        menu.addAction(self._runs_panel)
+
+    def _show_runs(self, ids: list[str], shown: bool) -> None:
+        controller = self._window.controller
+        controller.change_view("Show" if shown else "Hide", with_shown(controller.view, ids, shown))
+
+    def _close_runs(self, ids: list[str]) -> None:
+        self._window.controller.workspace.remove(ids)
+        self._window.controller.refresh()
 
     def _enable(self) -> None:
         workspace = self._window.controller.workspace
@@ -166,13 +203,18 @@ class Menus:
         focus = QApplication.focusWidget()
         (focus if isinstance(focus, QAbstractItemView) else page.table).selectAll()
 
-    def _about(self) -> None:
-        from sidebench.ui.desktop.dialogs import show_about
+    def _show_manual(self, section: str) -> None:
+        from sidebench.ui.help import show_manual
+
+        show_manual(self._window, section)
+
+    def _show_about(self) -> None:
+        from sidebench.ui.help import show_about
 
         show_about(self._window)
 
     def _paste(self) -> None:
-        self._window.filing.open_data(QGuiApplication.clipboard().mimeData())
+        self._window.files.open_data(QGuiApplication.clipboard().mimeData())
 
     def _find(self, page: "ComparePage") -> None:
         self._window.tabs.setCurrentIndex(COMPARE)
@@ -180,7 +222,7 @@ class Menus:
         page.toolbar.filter.selectAll()
 
     def _export_chart(self, kind: str, suffix: str, page: "ComparePage") -> None:
-        self._window.filing.export_chart(page.chart.panel(), kind, suffix)
+        self._window.files.export_chart(page.chart.panel(), kind, suffix)
 
     def _copy_chart(self, page: "ComparePage") -> None:
         chart = page.chart.panel()

@@ -1,37 +1,32 @@
-"""Problems with the inputs, and offers that follow a reload, in banners that block nothing."""
+"""Problems with the inputs, in banners on the Compare tab that block nothing."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from sidebench.ui.controller import Controller
-from sidebench.ui.widgets import Banner, printable_lines
-from sidebench.workspace.source import Source
+from sidebench.ui.widgets import Banner, DetailsDialog
 
 MESSAGES_IN_BANNER = 2
 MESSAGE_LENGTH = 300
 
 
 class Notices(QWidget):
-    def __init__(self, controller: Controller) -> None:
+    answered = Signal()  # something that the user just did has its answer here
+
+    def __init__(self) -> None:
         super().__init__()
-        self._controller = controller
         self._errors: dict[str, list[str]] = {}
         self._warnings: dict[str, list[str]] = {}
         self._dismissed: dict[str, set[str]] = {}
         self.problems = Banner()
-        self.earlier = Banner()
         self.news = Banner()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.problems)
-        layout.addWidget(self.earlier)
         layout.addWidget(self.news)
         self.problems.close_button.clicked.connect(self._dismiss_problems)
-        self.earlier.close_button.clicked.connect(self._dismiss_earlier)
-        controller.edited.connect(self._show_earlier)
 
     @property
     def errors(self) -> list[str]:
@@ -48,9 +43,12 @@ class Notices(QWidget):
         if not warnings:
             self._dismissed.pop(subject, None)
         self._show_problems()
+        if errors:
+            self.answered.emit()
 
     def tell(self, text: str) -> None:
         self.news.show_message(text)
+        self.answered.emit()
 
     def clear(self) -> None:
         self._errors.clear()
@@ -59,7 +57,6 @@ class Notices(QWidget):
         self._show_problems()
 
     def dismiss(self) -> None:
-        """Closes a banner, but not the one that holds earlier values: a stray key must not lose them."""
         for banner in (self.problems, self.news):
             if banner.isVisible():
                 banner.close_button.click()
@@ -82,38 +79,7 @@ class Notices(QWidget):
         self._show_problems()
 
     def _list(self, messages: list[str]) -> None:
-        dialog = QDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Errors and warnings")
-        text = QPlainTextEdit(printable_lines("\n\n".join(messages)), readOnly=True, tabChangesFocus=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(dialog.close)
-        layout = QVBoxLayout(dialog)
-        layout.addWidget(text)
-        layout.addWidget(buttons)
-        dialog.resize(760, 420)
-        dialog.show()
-
-    def _changed_sources(self) -> list[Source]:
-        return [source for source in self._controller.workspace.sources if source.earlier]
-
-    def _show_earlier(self) -> None:
-        titles = ", ".join(source.title for source in self._changed_sources())
-        text = f"{titles} changed on disk, and the new values are shown."
-        if not titles:
-            self.earlier.hide()
-        elif self.earlier.isHidden() or text != self.earlier.text():
-            self.earlier.show_message(text, "info", [("Compare with the earlier values", self._keep_earlier)])
-
-    def _keep_earlier(self) -> None:
-        for source in self._changed_sources():
-            self._controller.workspace.keep_earlier(source.key)
-        self._controller.refresh()
-
-    def _dismiss_earlier(self) -> None:
-        for source in self._changed_sources():
-            self._controller.workspace.forget_earlier(source.key)
-        self._show_earlier()
+        DetailsDialog(self, "Errors and warnings", "", "\n\n".join(messages)).show()
 
 
 def _shortened(message: str) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
-from sidebench.ui.collector import collection_paused
+from sidebench.ui.background import collection_paused
 from sidebench.ui.settings import settings
 
 THEMES = ("system", "light", "dark")

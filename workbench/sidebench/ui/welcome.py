@@ -5,11 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication, QKeySequence, QShowEvent
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
+from sidebench.desktop.associations import is_installed, set_installed
+from sidebench.results.errors import SidebenchError
 from sidebench.results.text import printable
-from sidebench.ui.associating import Associating
+from sidebench.ui.notices import Notices
 from sidebench.ui.settings import recent_files
 from sidebench.ui.widgets import Choice, PlainLabel, button, clear_layout, styled, tooltip
 
@@ -21,13 +23,43 @@ FORMATS = (
 )
 
 
+class DoubleClickOffer(QAction):
+    """The offer to open result files with a double-click, in the menu and on the first screen."""
+
+    TEXT = "Open result files with a double-click"
+
+    def __init__(self, window: QWidget, notices: Notices) -> None:
+        super().__init__(self.TEXT, window, checkable=True)
+        self._notices = notices
+        self.link = button(self.TEXT, self.trigger, "link")
+        self.triggered.connect(self._set)
+
+    def look(self) -> None:
+        """Asks the desktop, which another program may have changed."""
+        self.setChecked(is_installed())
+        self.link.setHidden(self.isChecked())
+
+    def _set(self, wanted: bool) -> None:
+        try:
+            sentence = set_installed(wanted)
+        except SidebenchError as error:
+            self._notices.report("associations", errors=[str(error)])
+        else:
+            self._notices.report("associations")
+            self._notices.tell(sentence)
+        self.look()
+
+
 class Welcome(QWidget):
     def __init__(
-        self, choices: Sequence[Choice], open_paths: Callable[[list[Path]], object], associating: Associating
+        self,
+        choices: Sequence[Choice],
+        open_paths: Callable[[list[Path]], object],
+        double_click: DoubleClickOffer,
     ) -> None:
         super().__init__()
         self._open_paths = open_paths
-        self._associating = associating
+        self._double_click = double_click
         styled(self, "page").setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         buttons = QHBoxLayout()
         for place, (text, action) in enumerate(choices):
@@ -48,7 +80,7 @@ class Welcome(QWidget):
         layout.addLayout(buttons)
         layout.addSpacing(6)
         layout.addWidget(_drop_zone())
-        layout.addWidget(associating.link, 0, Qt.AlignmentFlag.AlignHCenter)
+        layout.addWidget(double_click.link, 0, Qt.AlignmentFlag.AlignHCenter)
         layout.addSpacing(12)
         layout.addLayout(self._recent)
         centre = QGridLayout(self)
@@ -58,7 +90,7 @@ class Welcome(QWidget):
             centre.setRowStretch(place, down)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._associating.look()
+        self._double_click.look()
         clear_layout(self._recent)
         paths = [Path(path) for path in recent_files()[:RECENT_SHOWN]]
         if paths:

@@ -5,8 +5,20 @@ from html import escape
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPixmap
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLayout, QPushButton, QToolButton, QWidget
+from PySide6.QtGui import QColor, QFontDatabase, QGuiApplication, QIcon, QPainter, QPainterPath, QPixmap
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPlainTextEdit,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from sidebench.results.text import printable
 from sidebench.ui.theme import image_path
@@ -131,3 +143,25 @@ class Banner(QFrame):
         self.setProperty("level", level)
         self.style().polish(self)
         self.show()
+
+
+class DetailsDialog(QDialog):
+    """A few words, and details to copy. It never blocks the window."""
+
+    def __init__(self, parent: QWidget, title: str, words: str, details: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.details = QPlainTextEdit(printable_lines(details), readOnly=True, tabChangesFocus=True)
+        self.details.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.copy_button = buttons.addButton("&Copy details", QDialogButtonBox.ButtonRole.ActionRole)
+        self.copy_button.clicked.connect(lambda: QGuiApplication.clipboard().setText(details))
+        buttons.rejected.connect(self.reject)
+        layout = QVBoxLayout(self)
+        layout.addWidget(PlainLabel(title, role="heading"))
+        if words:
+            layout.addWidget(PlainLabel(words, wrap=True))
+        layout.addWidget(self.details)
+        layout.addWidget(buttons)
+        self.resize(680, 400)

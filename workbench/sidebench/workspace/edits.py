@@ -61,8 +61,14 @@ def with_ids(view: View, ids: Mapping[str, str]) -> View:
 def with_edits_of(view: View, other: View) -> View:
     """Adds what `other` says of its runs and rows, and keeps the way that `view` looks at them."""
     return view.changed(
-        hidden=view.hidden + other.hidden,
-        repeats=view.repeats + other.repeats,
+        hidden=tuple(dict.fromkeys(view.hidden + other.hidden)),
+        repeats=tuple(dict.fromkeys(view.repeats + other.repeats)),
         names=other.names | view.names,
         assumptions=other.assumptions | view.assumptions,
     )
+
+
+def with_run_kept(view: View, live: str, kept: str) -> View:
+    """After a re-run, a name that the user gave stays with the values that it was given to."""
+    names = {kept if run == live else run: name for run, name in view.names.items()}
+    return view.changed(names=names, hidden=(*view.hidden, kept) if live in view.hidden else view.hidden)

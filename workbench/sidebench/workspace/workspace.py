@@ -1,11 +1,10 @@
 """The open comparison: its sources, its view, and the history of both."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-import msgspec
+from typing import NamedTuple
 
 from sidebench.analysis.view import View
 from sidebench.results.document import write_document
@@ -13,64 +12,104 @@ from sidebench.results.errors import WriteError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.identity import identified
 from sidebench.results.model import Run
-from sidebench.workspace.edits import with_edits_of, with_ids
-from sidebench.workspace.source import Source, superseded
+from sidebench.workspace.edits import with_edits_of, with_ids, with_run_kept
+from sidebench.workspace.sources import Arrival, Source, stamp_of, stamps_of
 
-# Reloads closer than this are one rewrite of the file, whose half-way states are not worth keeping.
-REWRITE_SECONDS = 5.0
 _NEVER_RESULTS = (".html", ".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
-class State:
+class Snapshot:
     """What undo restores. The values are not in it, so undo never takes back a reload."""
 
     opened: tuple[str, ...] = ()  # keys of sources
     removed: frozenset[str] = frozenset()  # ids of runs
     view: View = field(default_factory=View)
-    document: Path | None = None  # where Save writes
+    chosen_view: View | None = field(default_factory=View)  # the last that sidebench chose; None if saved
+    document: str | None = None  # the key of the source that Save writes
 
 
-@dataclass(frozen=True)
-class Step:
+class UndoStep(NamedTuple):
     label: str
-    state: State
+    state: Snapshot
 
 
 class Workspace:
     def __init__(self) -> None:
-        self.state = State()
-        self.done: list[Step] = []
-        self.undone: list[Step] = []
+        self.state = Snapshot()
+        self.done: list[UndoStep] = []
+        self.undone: list[UndoStep] = []
+        self.wants_best_view = False  # until `take_best_view`, or the user's next step
         self._sources: dict[str, Source] = {}  # also closed ones, which undo may bring back
+        self._iterated: set[str] = set()  # ids of runs that are compared only with their own earlier ones
         self._saved_view = View()
-        self._saved_runs: list[Run] = []
 
     @property
     def view(self) -> View:
         return self.state.view
 
     @property
+    def shown_view(self) -> View:
+        """The view, in which a re-run is measured against the run before it unless the user chose."""
+        previous: dict[str, str] = {}
+        for source in self.sources:
+            for run in self._kept(source.runs) if source.earlier else ():
+                if source.earlier.get(run.id) in self._iterated and run.id not in self.view.hidden:
+                    previous.setdefault(source.earlier[run.id], run.id)
+        return self.view.changed(baselines=(*self.view.baselines, *previous.values()))
+
+    @property
     def sources(self) -> list[Source]:
         return [self._sources[key] for key in self.state.opened]
+
+    @property
+    def document(self) -> Source | None:
+        return self._sources[self.state.document] if self.state.document else None
+
+    @property
+    def watched(self) -> list[Source]:
+        every = dict.fromkeys([*self.sources, self.document])
+        return [source for source in every if source and source.path]
 
     @property
     def runs(self) -> list[Run]:
         return [run for source in self.sources for run in self._kept(source.runs)]
 
-    def source(self, key: str) -> Source | None:
-        return self._sources[key] if key in self.state.opened else None
+    @property
+    def unsaved_runs(self) -> list[Run]:
+        """Those that are in no file, which closing would lose."""
+        saved = {id(run.measurements) for each in self.watched if not each.unreadable for run in each.copies}
+        return [
+            run
+            for source in self.sources
+            for run in self._kept(source.runs)
+            if not (source.holds_on_disk(run) or id(run.measurements) in saved)
+        ]
 
-    def unused_key(self, words: str) -> str:
-        numbered = (f"{words} {number}" for number in range(2, len(self._sources) + 3))
-        return next(key for key in (words, *numbered) if key not in self._sources)
+    def ids_outside(self, *keys: str) -> set[str]:
+        return {run.id for each in self._sources.values() if each.key not in keys for run in each.runs}
 
     def change_view(self, label: str, view: View, *, continuing: bool = False) -> None:
         """With `continuing`, a series of changes with one label, such as keystrokes, is one step."""
+        if view.baselines == self.shown_view.baselines:  # or the next re-run would not move the baseline
+            view = view.changed(baselines=self.view.baselines)
         if continuing and self.done and self.done[-1].label == label and not self.undone:
             self.state = replace(self.state, view=view)
         else:
             self._step(label, replace(self.state, view=view))
+
+    def ask_for_best_view(self) -> None:
+        """Unless the view was saved or changed, or shows re-runs, which it might merge."""
+        if self.view == self.state.chosen_view and not any(source.earlier for source in self.sources):
+            self.state = replace(self.state, view=View(), chosen_view=View())
+            self.wants_best_view = True
+
+    def take_best_view(self, view: View) -> None:
+        """A step of its own, so that one Undo gives the plain view, which then stays."""
+        self.wants_best_view = False
+        if view != self.view:
+            self.state = replace(self.state, chosen_view=view)
+            self._step("Best view", replace(self.state, view=view))
 
     def undo(self) -> None:
         self._travel(self.done, self.undone)
@@ -78,146 +117,176 @@ class Workspace:
     def redo(self) -> None:
         self._travel(self.undone, self.done)
 
-    def open(self, arrivals: Sequence[tuple[Source, View | None]], label: str = "Open") -> None:
-        """Adds sources, each with the view that was saved in it. What is already open is refreshed."""
+    def open(self, arrivals: Sequence[Arrival]) -> None:
+        """Adds sources, each with the view that was saved in it. What is open already stays as it is."""
         state = self.state
-        for source, saved_view in arrivals:
-            state = self._joined(state, source, saved_view)
-        self._step(label, state)
+        for arrival in arrivals:
+            state = self._joined(state, arrival)
+        self._step("Open", state)
 
-    def adopt(self, document: Path) -> None:
-        """Says that what is open is what this document holds."""
-        self.state = replace(self.state, document=document)
-        self._saved_view, self._saved_runs = self.view, self.runs
+    def adopt(self, key: str) -> None:
+        """Makes an open document the one that Save writes."""
+        self.state = replace(self.state, document=key)
+        self._saved_view = self.view
 
     def remove(self, ids: Collection[str]) -> None:
         removed = self.state.removed.union(ids)
         opened = [each.key for each in self.sources if any(run.id not in removed for run in each.runs)]
-        state = replace(self.state, opened=tuple(opened), removed=removed) if opened else State()
+        state = replace(self.state, opened=tuple(opened), removed=removed) if opened else Snapshot()
         self._step("Remove", state)
 
-    def reload(self, key: str, runs: Sequence[Run], stamp: int | None, now: float) -> None:
-        old = self._sources[key]
-        fresh = self._identified(key, runs)
-        rewriting = old.earlier and now - old.reloaded_at < REWRITE_SECONDS
-        earlier = old.earlier if rewriting else superseded(self._kept(old.runs), fresh) or old.earlier
-        earlier = superseded(earlier, fresh)  # a rewrite may end with the values that it began with
-        self._sources[key] = replace(old, runs=fresh, stamp=stamp, earlier=earlier, reloaded_at=now)
+    def replace_runs(self, key: str, runs: Sequence[Run]) -> None:
+        """For a stream, of which more has arrived."""
+        self._sources[key] = replace(self._sources[key], runs=tuple(identified(runs, self.ids_outside(key))))
 
-    def mark_seen(self, key: str, stamp: int | None) -> None:
-        """Notes a state of the file that yields no results; the last good ones stay."""
-        self._sources[key] = replace(self._sources[key], stamp=stamp)
-
-    def forget_earlier(self, key: str) -> None:
-        self._sources[key] = replace(self._sources[key], earlier=())
-
-    def keep_earlier(self, key: str) -> None:
-        """Makes a source's values from before its reload into runs, and the first of them the baseline."""
-        source = self._sources[key]
-        kept_key = self.unused_key(f"earlier {source.title}")
-        copies = [
-            msgspec.structs.replace(
-                run, id="", source=kept_key, name=f"{self.view.names.get(run.id, run.name)} (earlier)"
-            )
-            for run in source.earlier
-        ]
-        kept = self._sources[kept_key] = Source(kept_key, self._identified(kept_key, copies))
-        self.forget_earlier(key)
-        place = self.state.opened.index(key)
-        opened = (*self.state.opened[:place], kept_key, *self.state.opened[place:])
-        view = self.view.with_baseline(kept.runs[0].id).changed(columns="", families=())
-        self._step("Compare with earlier values", replace(self.state, opened=opened, view=view))
-
-    @property
-    def dirty(self) -> bool:
-        """Whether closing would lose work. Looking, such as sorting or filtering, is not work."""
-        runs, view = self.runs, self.view
-        if not runs:
+    def reload(self, old: Source, arrival: Arrival) -> bool:
+        """Takes what `watching.read_again` made of `old`. False if that is out of date."""
+        new = arrival.source
+        if self._sources.get(old.key) is not old:
             return False
-        if self.state.document:
-            looking = {"filter": "", "sort": "", "descending": False}
-            return view.changed(**looking) != self._saved_view.changed(**looking) or runs != self._saved_runs
-        only_here = any(source.stamp is None for source in self.sources)
-        some_removed = len(runs) < sum(len(source.runs) for source in self.sources)
-        edits = (view.names, view.order, view.hidden, view.repeats, view.assumptions)
-        return only_here or some_removed or any(edits)
+        self._sources[old.key] = new
+        for kept, live in new.earlier.items():
+            if kept not in old.earlier:
+                self._note_re_run(live, kept)
+        if old.key == self.state.document and not new.unreadable:
+            self._follow_document(new, arrival.view or self._saved_view)
+        return True
+
+    def changed_on_disk(self, path: Path) -> bool:
+        """Whether `path` is the document, and holds something that this window neither read nor wrote."""
+        document = self.document
+        if not document or document.real != Path(os.path.realpath(path)):
+            return False
+        stamp = stamp_of(path)
+        return stamp is not None and (document.unreadable or stamp != document.stamp)
 
     def save(self, path: Path) -> None:
-        path = Path(os.path.realpath(path))
-        if path != self.state.document:
+        path, real = path.absolute(), Path(os.path.realpath(path))
+        source = self.document
+        if not source or Path(os.path.realpath(source.key)) != real:
             self.check_output(path)
+            source = self._sources.get(str(path)) or Source(str(path), path=path)
+        runs = self.runs
+        unknown = {
+            key: value
+            for each in reversed(self.watched)
+            for key, value in each.stored_view.items()
+            if key not in View.__struct_fields__
+        }
         # The threshold keeps the view from being empty: its presence marks a saved comparison.
-        write_document(path, self.runs, {"threshold": self.view.threshold} | self.view.to_stored())
-        if source := self._sources.get(str(path)):
-            # Read again, the file would bring the runs of the other sources a second time.
-            self._sources[source.key] = replace(source, path=None)
-        for steps in (self.done, self.undone):
-            steps[:] = [
-                Step(s.label, replace(s.state, document=path)) if s.state.opened else s for s in steps
-            ]
-        self.adopt(path)
+        stored = unknown | {"threshold": self.view.threshold} | self.shown_view.to_stored()
+        write_document(real, runs, stored)
+        own, written = {run.id for run in source.runs}, {run.id for run in runs}
+        self._sources[source.key] = replace(
+            source,
+            real=real,
+            stamps=stamps_of([Path(source.key)]),
+            unreadable=False,
+            earlier={},
+            only_here=frozenset(own - written),
+            copies=tuple(run for run in runs if run.id not in own),
+            stored_view=stored,
+        )
+        self._rewrite_history(lambda state: replace(state, document=source.key) if state.opened else state)
+        self._saved_view = self.view
 
     def check_output(self, path: Path) -> None:
         """Refuses to write over what the comparison was read from, or where it would be read."""
-        paths = [source.path for source in self.sources if source.path]
         origins = {run.source for run in self.runs if Path(run.source).is_absolute()}
-        refuse_overwriting(path, [*paths, *origins, *filter(None, [self.state.document])])
-        folders = set(paths).intersection(Path(os.path.realpath(path)).parents)
-        for folder in folders if path.suffix.lower() not in _NEVER_RESULTS else ():
+        refuse_overwriting(path, [*origins, *(each for source in self.watched for each in source.stamps)])
+        folders = {source.real for source in self.sources}.intersection(Path(os.path.realpath(path)).parents)
+        if folders and path.suffix.lower() not in _NEVER_RESULTS:
             raise WriteError(
-                f"{path} would be read back as a result of the open folder {folder}; save it elsewhere"
+                f"{path} would be read back as a result of the open folder {folders.pop()}; save it elsewhere"
             )
 
-    def _joined(self, state: State, source: Source, saved_view: View | None) -> State:
-        for folder in self._containing(state, source):
-            return replace(state, removed=state.removed - _ids_from(folder, source.key))
-        inside = {key for key in state.opened if key != source.key and _ids_from(source, key)}
-        if not _is_folder(source):
-            inside.clear()
-        opened = [key for key in state.opened if key not in inside]
-        runs = self._identified(source.key, source.runs, ignoring=inside)
+    def _joined(self, state: Snapshot, arrival: Arrival) -> Snapshot:
+        source = arrival.source
+        others = [self._sources[key] for key in filter(None, (*state.opened, state.document))]
+        for other in others:
+            if _is_same(source, other):
+                return replace(state, removed=state.removed - {run.id for run in other.runs})
+            if held := _ids_from(other, source):
+                return replace(state, removed=state.removed - held)
+        # A folder takes the place of its open files.
+        inside = [each.key for each in others if _ids_from(source, each) and each.key != state.document]
+        for key in inside:
+            source = _with_earlier_of(source, self._sources[key])
+        runs = tuple(identified(source.runs, self.ids_outside(source.key, *inside)))
         self._sources[source.key] = replace(source, runs=runs)
-        view = state.view
-        if source.key not in opened:
-            if saved_view:
-                saved_view = with_ids(
-                    saved_view, {a.id: b.id for a, b in zip(source.runs, runs, strict=True)}
-                )
-                view = with_edits_of(view, saved_view) if opened else saved_view
-            opened.append(source.key)
-        return replace(
-            state, opened=tuple(opened), removed=state.removed - {run.id for run in runs}, view=view
-        )
+        opened = [key for key in state.opened if key not in inside]
+        if arrival.view:
+            saved = with_ids(arrival.view, {a.id: b.id for a, b in zip(source.runs, runs, strict=True)})
+            view = with_edits_of(state.view, saved) if opened else saved
+            state = replace(state, view=view, chosen_view=None)
+        return replace(state, opened=(*opened, source.key), removed=state.removed - {run.id for run in runs})
 
-    def _containing(self, state: State, source: Source) -> list[Source]:
-        """The open folders through which this file is already open."""
-        others = (self._sources[key] for key in state.opened if key != source.key)
-        return [other for other in others if _is_folder(other) and _ids_from(other, source.key)]
+    def _note_re_run(self, live: str, kept: str) -> None:
+        self._rewrite_history(lambda state: replace(state, view=with_run_kept(state.view, live, kept)))
+        current = {
+            run.id: run
+            for each in self.sources
+            for run in self._kept(each.runs)
+            if run.id not in each.earlier
+        }
+        if live in self._iterated or live not in current:
+            return
+        names = {each.name for each in current.pop(live).measurements}
+        if all(names.isdisjoint(each.name for each in run.measurements) for run in current.values()):
+            self._iterated.add(live)
+            if self.view == self.state.chosen_view:  # it was chosen to tell one run's story
+                self.state = replace(self.state, view=View(), chosen_view=View())
 
-    def _identified(self, key: str, runs: Iterable[Run], ignoring: Collection[str] = ()) -> tuple[Run, ...]:
-        own = {run.id for run in self._sources[key].runs} if key in self._sources else set()
-        others = (each for each in self._sources.values() if each.key != key and each.key not in ignoring)
-        return tuple(identified(runs, {run.id for each in others for run in each.runs} - own))
+    def _follow_document(self, document: Source, saved: View) -> None:
+        """Takes in what another window saved, so that the next save here does not erase it."""
+        if saved != self._saved_view:
+            view = saved if self.view == self._saved_view else with_edits_of(self.view, saved)
+            self.state, self._saved_view = replace(self.state, view=view), saved
+
+        def with_document_open(state: Snapshot) -> Snapshot:
+            lacks_it = state.document == document.key and document.key not in state.opened
+            return replace(state, opened=(*state.opened, document.key)) if lacks_it else state
+
+        if self._kept(document.runs):
+            self._rewrite_history(with_document_open)
 
     def _kept(self, runs: Iterable[Run]) -> list[Run]:
         return [run for run in runs if run.id not in self.state.removed]
 
-    def _step(self, label: str, state: State) -> None:
+    def _step(self, label: str, state: Snapshot) -> None:
         if state != self.state:
-            self.done.append(Step(label, self.state))
+            self.done.append(UndoStep(label, self.state))
             self.undone.clear()
-            self.state = state
+            self.state, self.wants_best_view = state, False
 
-    def _travel(self, origin: list[Step], destination: list[Step]) -> None:
+    def _travel(self, origin: list[UndoStep], destination: list[UndoStep]) -> None:
         if origin:
             step = origin.pop()
-            destination.append(Step(step.label, self.state))
-            self.state = step.state
+            destination.append(UndoStep(step.label, self.state))
+            self.state, self.wants_best_view = step.state, False
+
+    def _rewrite_history(self, change: Callable[[Snapshot], Snapshot]) -> None:
+        """For what happened on disk, which undo cannot take back."""
+        self.state = change(self.state)
+        for steps in (self.done, self.undone):
+            steps[:] = [UndoStep(step.label, change(step.state)) for step in steps]
 
 
-def _is_folder(source: Source) -> bool:
-    return source.path is not None and source.path.is_dir()
+def _is_same(a: Source, b: Source) -> bool:
+    return a.key == b.key or (a.real is not None and a.real == b.real)
 
 
-def _ids_from(source: Source, key: str) -> set[str]:
-    return {run.id for run in source.runs if Path(run.source).is_relative_to(key)}
+def _ids_from(folder: Source, part: Source) -> set[str]:
+    """Those of the folder's runs that it read from `part`."""
+    if not (folder.real and part.real and part.real.is_relative_to(folder.real)):
+        return set()
+    return {run.id for run in folder.runs if Path(run.source).is_relative_to(part.real)}
+
+
+def _with_earlier_of(folder: Source, part: Source) -> Source:
+    return replace(
+        folder,
+        runs=(*folder.runs, *(run for run in part.runs if run.id in part.earlier)),
+        earlier={**folder.earlier, **part.earlier},
+        only_here=folder.only_here | part.only_here.intersection(part.earlier),
+    )

@@ -6,8 +6,9 @@ from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QWidget
 
 from sidebench import __version__
-from sidebench.ui.desktop.dialogs import DetailsDialog, ErrorReporter, show_about
-from sidebench.ui.desktop.file_open import FileOpenEvents
+from sidebench.ui.application import ErrorReporter, FileOpenEvents
+from sidebench.ui.help import show_about
+from sidebench.ui.widgets import DetailsDialog
 
 
 def test_the_file_open_event_delivers_its_file(qtbot, qapp):

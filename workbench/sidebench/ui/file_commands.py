@@ -1,6 +1,6 @@
 """Opening, saving and exporting, with the dialogs that go with them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,24 +9,28 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError
+from sidebench.results.files import write_atomically
+from sidebench.results.text import counted, printable
 from sidebench.ui.controller import Controller
-from sidebench.ui.live.opener import Opener
+from sidebench.ui.inputs import Opener
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import remember_file, settings
 
 if TYPE_CHECKING:
+    from sidebench.analysis.comparison import Comparison
     from sidebench.present.formats import Format
     from sidebench.ui.charts.panel import ChartPanel
 
 Button = QMessageBox.StandardButton
 WRITING = "writing"  # the subject of notices about a failed save or export
+NAMES_IN_QUESTION = 4
 
 
 def dropped_paths(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
-class Filing:
+class FileCommands:
     def __init__(self, window: QWidget, controller: Controller, opener: Opener, notices: Notices) -> None:
         self._window, self._controller, self._opener, self._notices = window, controller, opener, notices
 
@@ -50,19 +54,31 @@ class Filing:
             self._controller.announced.emit("There are no files and no text to paste")
 
     def save(self) -> bool:
-        document = self._controller.workspace.state.document
-        return self._save_to(document) if document else self.save_as()
+        document = self._controller.workspace.document
+        return self._save_to(Path(document.key)) if document else self.save_as()
 
     def save_as(self) -> bool:
         path = self._ask_for_path("Save the comparison", "sidebench document", SUFFIX)
         return path is not None and self._save_to(path)
 
     def export_report(self, kind: str, format: "Format", suffix: str) -> None:
-        from sidebench.present.formats import export
+        from sidebench.present.formats import encoded, render
 
-        path = self._ask_for_path("Export the comparison", kind, suffix)
-        if path and (comparison := self._controller.complete_comparison()):
-            self._export(path, lambda: export(comparison, format, path))
+        def report(comparison: "Comparison") -> bytes | SidebenchError:
+            try:
+                return encoded(render(comparison, format, systems=True), format)
+            except SidebenchError as refusal:
+                return refusal
+
+        def write(content: bytes | SidebenchError, path: Path) -> None:
+            if isinstance(content, SidebenchError):
+                raise content
+            write_atomically(path, content)
+
+        if path := self._ask_for_path("Export the comparison", kind, suffix):
+            self._controller.with_comparison(
+                report, lambda made: self._export(path, lambda: write(made, path))
+            )
 
     def export_chart(self, chart: "ChartPanel", kind: str, suffix: str) -> None:
         if not chart.has_chart():
@@ -70,24 +86,44 @@ class Filing:
         elif path := self._ask_for_path("Export the chart", kind, suffix):
             self._export(path, lambda: chart.export(path))
 
-    def may_discard(self) -> bool:
-        """Asks about unsaved work. False if the user cancels or saving fails."""
-        if not self._controller.workspace.dirty:
+    def may_discard_results(self) -> bool:
+        """Asks about results that are in no file. False if the user cancels or saving fails."""
+        workspace = self._controller.workspace
+        names = [workspace.view.names.get(run.id, run.name) for run in workspace.unsaved_runs]
+        if not names:
             return True
-        box = QMessageBox(self._window, icon=QMessageBox.Icon.Question, text="Save this comparison?")
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setWindowTitle("sidebench")
-        box.setInformativeText("It has edits or results that are in no file.")
-        box.setStandardButtons(Button.Save | Button.Discard | Button.Cancel)
-        box.button(Button.Save).setText("&Save")
-        box.button(Button.Discard).setText("&Discard")
-        box.setDefaultButton(Button.Save)
-        answer = box.exec()
+        listed = ", ".join(names[:NAMES_IN_QUESTION]) + ("…" if len(names) > NAMES_IN_QUESTION else ".")
+        answer = self._ask(
+            "Save this comparison?",
+            f"It has {counted(len(names), 'run')} that no file holds: {listed}",
+            {Button.Save: "&Save", Button.Discard: "&Discard"},
+        )
         return self.save() if answer == Button.Save else answer == Button.Discard
 
+    def may_discard_work(self, sentences: Sequence[str]) -> bool:
+        """Asks about the other tabs' work, which Save does not keep."""
+        if not sentences:
+            return True
+        return self._ask("Quit anyway?", " ".join(sentences), {Button.Discard: "&Quit"}) == Button.Discard
+
+    def _ask(self, question: str, reason: str, answers: dict[Button, str]) -> int:
+        """Cancel is always an answer. Enter gives one that loses nothing."""
+        box = QMessageBox(self._window, icon=QMessageBox.Icon.Question)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setWindowTitle("sidebench")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"{printable(question)}\n\n{printable(reason)}")
+        for answer, text in answers.items():
+            box.addButton(answer).setText(text)
+        box.addButton(Button.Cancel)
+        box.setDefaultButton(Button.Save if Button.Save in answers else Button.Cancel)
+        return box.exec()
+
     def _ask_for_path(self, title: str, kind: str, suffix: str) -> Path | None:
-        document = self._controller.workspace.state.document
-        suggestion = (document or Path(_last_folder(), "comparison")).with_suffix(suffix)
+        document = self._controller.workspace.document
+        suggestion = (Path(document.key) if document else Path(_last_folder(), "comparison")).with_suffix(
+            suffix
+        )
         dialog = QFileDialog(self._window, title, str(suggestion.parent), f"{kind} (*{suffix})")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(suffix[1:])
@@ -101,9 +137,19 @@ class Filing:
         return path
 
     def _save_to(self, path: Path) -> bool:
-        saved = self._write(lambda: self._controller.workspace.save(path), f"Saved {path.name}")
+        workspace = self._controller.workspace
+        if workspace.changed_on_disk(path):
+            answer = self._ask(
+                f"Overwrite {path.name}?",
+                "It has changed since this window read or wrote it, and those changes would be lost.",
+                {Button.Save: "Save &as…", Button.Discard: "&Overwrite"},
+            )
+            if answer != Button.Discard:
+                return answer == Button.Save and self.save_as()
+        saved = self._write(lambda: workspace.save(path), f"Saved {path.name}")
         if saved:
-            remember_file(str(self._controller.workspace.state.document))
+            remember_file(str(path.absolute()))
+            self._notices.report(str(path.absolute()))
             self._controller.edited.emit()
         return saved
 

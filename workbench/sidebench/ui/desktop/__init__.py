@@ -1,1 +1,0 @@
-"""The window as a citizen of the desktop: one instance, About, and unexpected errors."""

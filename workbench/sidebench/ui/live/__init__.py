@@ -1,1 +1,0 @@
-"""Brings results in without blocking the window: files, their changes, standard input."""
