@@ -1,6 +1,9 @@
-"""Times the window: its start against a bare Qt window, and its answers with 100,000 measurements.
+"""Times the window: its start against a bare Qt window, and its longest stalls with large data.
 
-python benchmarks/window.py [FILE…]     the files to start with; the examples by default
+python benchmarks/window.py [--released PATH] [FILE…]
+
+PATH is a checkout of the released version, which is then timed in turns with this one.
+The files are those to start with; the examples by default.
 """
 
 import argparse
@@ -12,11 +15,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-RUNS, SAMPLES = 10, 10
-SMALL, LARGE = 1_000, 10_000
+ROOT = Path(__file__).resolve().parents[1]
+RUNS, SAMPLES = 10, 5
 BARE = """
 import os
 from PySide6.QtWidgets import QApplication, QSplitter, QTableWidget, QTableWidgetItem
@@ -34,38 +38,45 @@ application.processEvents()
 window.grab()
 os._exit(0)
 """
-# The real command, with its imports in their real order, and a stop that is set once Qt has started.
-STOPPED = """
+# The real command, with its imports in their real order, which ends once table and chart are drawn.
+OURS = """
 import os, sys
 from sidebench.cli import window
 from sidebench.cli.main import main
 def start_qt(needs_display, start=window.start_qt):
     start(needs_display)
-    {}
+    from sidebench.ui import screenshot
+    screenshot.save_screenshot = lambda window, path: (screenshot.drawn_picture(window), os._exit(0))
 window.start_qt = start_qt
 sys.exit(main([*sys.argv[1:], "--screenshot", "unused.png"]))
 """
-OURS = STOPPED.format("""from sidebench.ui import screenshot
-    screenshot.save_screenshot = lambda window, path: (screenshot.drawn_picture(window), os._exit(0))""")
-OUR_TABLE = STOPPED.format("""from sidebench.ui.table.grid import Grid
-    paint = Grid.paintEvent
-    Grid.paintEvent = lambda table, event: (paint(table, event), table.shown and os._exit(0))""")
 
 
-def seconds_of(command):
-    began = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - began
+def python(checkout, *arguments):
+    folders = os.pathsep.join(str(checkout / name) for name in ("workbench", "kernels", "resources"))
+    # An installed program starts from cached bytecode.
+    settings = {"PYTHONPATH": folders, "QT_QPA_PLATFORM": "offscreen", "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | settings, check=True, stdout=subprocess.PIPE).stdout
 
 
-def start_times(files, rounds):
+def report_start(checkouts, files, rounds):
     """From the start of the process until it has painted."""
-    commands = [[sys.executable, "-c", script, *map(str, files)] for script in (BARE, OUR_TABLE, OURS)]
-    times = [[seconds_of(command) for command in commands] for _ in range(rounds + 1)][1:]
-    return [median(column) for column in zip(*times, strict=True)]
+
+    def seconds(checkout, script):
+        began = time.perf_counter()
+        python(checkout, "-c", script, *files)
+        return time.perf_counter() - began
+
+    contestants = [(ROOT, BARE), *((checkout, OURS) for checkout in checkouts.values())]
+    bare, *ours = zip(*[[seconds(*each) for each in contestants] for _ in range(rounds + 1)][1:], strict=True)
+    for name, times in zip(checkouts, ours, strict=True):
+        ratio = median(a / b for a, b in zip(times, bare, strict=True))
+        print(f"Start to table and chart, {name}: {ratio:.2f}× a bare window", end=" ")
+        print(f"({median(times):.2f} s, {median(bare):.2f} s)")
 
 
-def write_results(path, benchmarks):
+def write_results(path, measurements):
     from sidebench.results.document import write_document
     from sidebench.results.model import Measurement, Run
 
@@ -73,104 +84,99 @@ def write_results(path, benchmarks):
 
     def measurement(number):
         family, size = f"family_{number // 20}", str(2 ** (number % 20))
-        typical = (1 + number % 97) * 1e-6 * chance.choice([1] * 18 + [0.7, 1.3])
-        samples = [typical * chance.gauss(1, 0.01) for _ in range(SAMPLES)]
+        typical = (1 + number % 97) * chance.choice([1] * 18 + [0.7, 1.3])
+        samples = [round(typical * chance.gauss(1, 0.01), 3) for _ in range(SAMPLES)]
         fields = {"name": f"{family}/size={size}", "family": family, "parameters": {"size": size}}
         return Measurement(**fields, unit="s", better="lower", value=median(samples), samples=samples)
 
-    runs = [
-        Run(name=f"run {run}", measurements=[*map(measurement, range(benchmarks))]) for run in range(RUNS)
-    ]
-    write_document(path, runs)
+    rows = range(measurements // RUNS)
+    write_document(path, [Run(name=f"run {run}", measurements=[*map(measurement, rows)]) for run in range(RUNS)])
 
 
 def measure_window(path):
     """Runs in a process of its own, so that its peak memory is the window's."""
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
     from sidebench.ui.application import create_application
     from sidebench.ui.main_window import MainWindow
-    from sidebench.ui.screenshot import drawn_picture
 
     create_application()
     window = MainWindow(remember=False)
     window.show()
-    window.open_examples()  # so that no import counts as loading
-    drawn_picture(window)
-    window.close_all()
-    began = time.perf_counter()
-    window.open_paths([path])
-    drawn_picture(window)
-    figures = {"load": time.perf_counter() - began}
-    page, controller = window.tabs.page, window.controller
-    columns = [column.id for column in page.section.columns]
+    controller = window.controller
+
+    def longest_stall(action):
+        """The longest wait of a 1 ms timer until values, verdicts and chart are all drawn; and that time."""
+        loop, ticks, quiet = QEventLoop(), [time.perf_counter()], 0
+
+        def tick():
+            nonlocal quiet
+            ticks.append(time.perf_counter())
+            quiet = quiet + 1 if window.settled else 0
+            if quiet > 20:
+                loop.quit()
+
+        timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(tick)
+        timer.start()
+        action()
+        loop.exec()
+        timer.stop()
+        return max(b - a for a, b in pairwise(ticks)), ticks[-1] - ticks[0]
 
     def change(**fields):
         controller.change_view("", controller.view.changed(**fields))
 
+    longest_stall(lambda: None)
+    figures = {"open": longest_stall(lambda: window.open_paths([path]))}
+    page, runs = window.tabs.page, [run.id for run in controller.workspace.runs]
     actions = {
-        "Sort": lambda turn: change(sort=f"ratio:{columns[turn + 1]}"),
-        "Filter": lambda turn: page.toolbar.filter.setText(("f", "family", "size", "y_", "")[turn]),
-        "Change the baseline": lambda turn: change(baselines=(columns[turn + 1],)),
-        "Select all": lambda turn: (page.table.clearSelection(), page.table.selectAll()),
+        "sort": lambda: change(sort=f"ratio:{runs[1]}"),
+        "filter": lambda: page.toolbar.filter.setText("family"),
+        "baseline": lambda: change(baselines=(runs[2],)),
+        "hide": lambda: change(hidden=(runs[3],)),
+        "reorder": lambda: change(order=tuple(runs[::-1])),
+        "copy": lambda: (page.table.selectAll(), page.commands.copy()),
     }
-    # An action ends when the table is painted. The chart and new verdicts follow.
-    for name, action in actions.items():
-        times = []
-        for turn in range(5):
-            began = time.perf_counter()
-            action(turn)
-            page.table.repaint()
-            times.append(time.perf_counter() - began)
-            drawn_picture(window)
-        figures[name] = median(times)
+    figures |= {name: longest_stall(action) for name, action in actions.items()}
     unit = 1 if sys.platform == "darwin" else 1024
-    figures["memory"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    window.shutdown()
-    print(json.dumps(figures))
+    print(json.dumps([figures, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit]), flush=True)
+    os._exit(0)
 
 
-def figures_for(benchmarks, folder):
-    path = folder / f"{benchmarks}.sidebench"
-    # A child inherits its parent's peak memory, so the parent never holds the data.
-    subprocess.run([sys.executable, __file__, "--write", str(benchmarks), str(path)], check=True)
-    child = subprocess.run(
-        [sys.executable, __file__, "--measure", str(path)], check=True, capture_output=True
-    )
-    return json.loads(child.stdout)
-
-
-def report(files, rounds):
-    with tempfile.TemporaryDirectory() as name:
-        bare, *starts = start_times(files, rounds)
-        small, large = (figures_for(benchmarks, Path(name)) for benchmarks in (SMALL, LARGE))
-    size = f"{LARGE:,} rows × {RUNS} runs"
-    load, memory = large.pop("load"), large.pop("memory")
-    print("| measure | result | target |\n|---|---|---|")
-    for drawn, ours in zip(("table", "table and chart"), starts, strict=True):
-        ratio = f"{ours / bare:.2f}× ({ours:.2f} s, {bare:.2f} s)"
-        print(f"| Start to {drawn}, against a bare window | {ratio} | at most 1.3× |")
-    for action, seconds in large.items():
-        print(f"| {action}, {size} | {seconds * 1000:.0f} ms | about 100 ms |")
-    print(f"| Peak memory, {size} | {memory / 1e6:.0f} MB | under 600 MB |")
-    growth = f"{load / small['load']:.1f}× ({load:.2f} s, {small['load']:.2f} s)"
-    print(f"| Open with all verdicts, against a tenth of the data | {growth} | at most 12× |")
+def report_stalls(checkouts, measurements):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "results.sidebench")
+        # A child inherits its parent's peak memory, so the parent never holds the data.
+        python(ROOT, __file__, "--write", measurements, path)
+        for name, checkout in checkouts.items():
+            figures, memory = json.loads(python(checkout, __file__, "--measure", path))
+            print(f"\n{measurements:,} measurements, {name}: {memory / 1e6:,.0f} MB at the peak")
+            for action, (stall, whole) in figures.items():
+                print(f"  {action:9} longest stall {stall * 1000:6,.0f} ms, done in {whole:5.2f} s", flush=True)
 
 
 def main():
-    # An installed program starts from cached bytecode.
-    os.environ.update(QT_QPA_PLATFORM="offscreen", PYTHONDONTWRITEBYTECODE="")
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--released", type=Path)
+    parser.add_argument("--rounds", type=int, default=7, help="of the start")
+    parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("--released-limit", type=int, default=100_000, help="a million take it minutes")
     parser.add_argument("--write", type=int, help=argparse.SUPPRESS)
     parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.write:
-        write_results(arguments.files[0], arguments.write)
-    elif arguments.measure:
-        measure_window(arguments.measure)
-    else:
-        examples = Path(__file__).parents[1] / "resources" / "sidebench_resources" / "examples"
-        report(arguments.files or sorted(examples.glob("*.sidebench")), arguments.rounds)
+        return write_results(arguments.files[0], arguments.write)
+    if arguments.measure:
+        return measure_window(arguments.measure)
+    checkouts = {"this version": ROOT} | ({"released": arguments.released} if arguments.released else {})
+    examples = sorted((ROOT / "resources/sidebench_resources/examples").glob("*.sidebench"))
+    if arguments.rounds:
+        report_start(checkouts, arguments.files or examples, arguments.rounds)
+    for size in arguments.sizes:
+        report_stalls(checkouts if size <= arguments.released_limit else {"this version": ROOT}, size)
+    return None
 
 
 if __name__ == "__main__":
