@@ -178,6 +178,8 @@ def _find(runs: Sequence[Run], view: View, comparer: "Comparer | None", *, judge
         comparison = comparer.compare(view, judge)
     except ViewError as error:
         comparison, refusal = comparer.compare(_by_run(view), judge), str(error)
+    for section in comparison.sections:
+        section.prepare()
     offers = comparer.offers(comparison.view) if judge else None
     return Findings(runs, view, comparer, comparison, offers, refusal)
 
