@@ -183,3 +183,21 @@ def test_a_run_is_no_baseline_for_columns_by_parameter():
     sizes = run("a", *(measurement(f"x/{size}", 1.0) for size in (1, 2, 3)))
     outcomes = [check_gate(comparison(sizes, columns="input", baselines=(name,)), 5).outcome for name in "a2"]
     assert outcomes == ["undecided", "passed"]
+
+
+def test_an_undecided_gate_still_names_its_baseline():
+    runs = run("old", *x(1.0)), run("new", ANCHOR)
+    assert check_gate(comparison(*runs), 5).summary.endswith("The baseline is old.")
+
+
+def test_the_summary_names_what_was_never_held():
+    runs = [run("a", *x(1.0)), run("b", *x(1.0)), run("c", ANCHOR), run("d", *x(9.0))]
+    compared = comparison(*runs, baselines=("a",), hidden=("d",))
+    result = check_gate(compared, 5, allow_missing=True, left_out=["b.txt: line 3 is damaged"])
+    assert result.summary == (
+        "Gate passed: 0 of 1 worse than a by over 5%. "
+        "Rows were left out with a warning: b.txt: line 3 is damaged. "
+        "The view leaves out d. Not held, as no other column shares a benchmark: c."
+    )
+    sizes = run("a", ANCHOR, measurement("x/1", 1.0), measurement("x/2", 1.0))
+    assert "with no input are left out: 1." in check_gate(comparison(sizes, columns="input"), 5).summary

@@ -126,14 +126,6 @@ def test_a_test_that_opposes_the_headline_gives_no_verdict():
     assert "opposite" in cell.reason
 
 
-def test_samples_from_one_process_need_a_larger_change():
-    assert pair(around(1), around(1.06)).verdict == "worse"
-    assert pair(around(1), around(1.06), sampling="process").verdict == "unknown"
-    runs = [run(str(v), measurement("x", around(v), sampling="process")) for v in (1, 1.2)]
-    assert section(*runs).cell(0, 1).verdict == "worse"
-    assert any("one process" in caveat for caveat in section(*runs).caveats)
-
-
 def test_verdicts_can_follow_later():
     comparer = Comparer([run(str(v), measurement("x", around(v))) for v in (1, 2)])
     early = comparer.compare(View(), judge=False)

@@ -132,3 +132,25 @@ def test_the_gates_status(sidebench, old, document, new, options, status):
 @pytest.mark.parametrize("view", [{"baselines": ["new"]}, {"order": ["new"]}, {"filter": "x"}])
 def test_a_view_saved_in_one_of_two_inputs_cannot_disarm_the_gate(sidebench, old, document, view):
     assert sidebench("compare", old, document("new", view, x=1.0, y=2.0), *GATE).status == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "text"),
+    [
+        ("", 1, "regressed in new: BenchmarkNet-8"),
+        ("--gate-limit net=40%", 0, "(40% for 'net')"),
+        ("--gate-limit net=40 --gate-metric allocs/op", 1, "BenchmarkSort-8 (allocs/op)"),
+        ("--gate-limit net=40 --gate-metric allocs/op --gate-limit allocs=50", 0, "0 of 4"),
+        ("--gate-limit net=40 --gate-metric allocs", 2, "'allocs/op'"),
+        ("--gate-limit nte=40", 2, "matches no row"),
+        ("--gate-limit (=40", 2, "not a regular expression"),
+        ("--gate-limit 40", 2, "REGEX=PERCENT"),
+    ],
+)
+def test_the_gate_takes_side_figures_and_limits_by_pattern(sidebench, tmp_path, options, status, text):
+    for name, time, allocations in (("old", 100, 4), ("new", 130, 5)):
+        (tmp_path / f"{name}.txt").write_text(
+            f"BenchmarkNet-8 9 {time} ns/op 0 allocs/op\nBenchmarkSort-8 9 50 ns/op {allocations} allocs/op\n"
+        )
+    result = sidebench("compare", tmp_path / "old.txt", tmp_path / "new.txt", *GATE, *options.split())
+    assert (result.status, text in result.err) == (status, True), result.err

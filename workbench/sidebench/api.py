@@ -1,6 +1,5 @@
 """The public Python API, which the command line calls too. It prints nothing: doubts travel as data."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -150,8 +149,9 @@ class ComparisonResult:
 
     def to_dict(self) -> dict[str, Any]:
         """What `sidebench compare --format json` prints."""
-        content: dict[str, Any] = json.loads(self.report("json"))
-        return content
+        from sidebench.present.json_report import json_content
+
+        return json_content(self._comparison)
 
     def to_records(self) -> list[dict[str, Any]]:
         """A flat dict for each result, all with the same keys: `pandas.DataFrame(c.to_records())`."""
@@ -159,10 +159,18 @@ class ComparisonResult:
 
         return records(self._comparison)
 
-    def gate(self, percent: float, *, allow_missing: bool = False) -> GateResult:
+    def gate(
+        self,
+        percent: float,
+        *,
+        allow_missing: bool = False,
+        limits: Mapping[str, float] | None = None,
+        metrics: str | Iterable[str] = (),
+    ) -> GateResult:
         """Holds every column against the baseline, as `--fail-on-regression` does.
 
-        Raises ViewError for a percentage below zero.
+        `limits` gives the rows that match a pattern their own percentage; the last match holds. `metrics`
+        names side figures to hold too. Raises ViewError for a bad percentage or pattern.
         """
         from sidebench.present.json_report import gate_object
 
@@ -173,7 +181,13 @@ class ComparisonResult:
         view = view.changed(only_changes=False)
         if view != comparison.view:
             comparison = self._comparer.compare(view)
-        gate = check_gate(comparison, _percent(percent), allow_missing=allow_missing)
+        gate = check_gate(
+            comparison,
+            _percent(percent),
+            allow_missing=allow_missing,
+            limits=[(pattern, _percent(limit)) for pattern, limit in (limits or {}).items()],
+            metrics=[metrics] if isinstance(metrics, str) else list(metrics),
+        )
         if self._runs.errors:
             gate.faults.insert(0, "an input could not be read")
         return GateResult(gate.outcome, gate.summary, gate_object(gate)["findings"], gate)

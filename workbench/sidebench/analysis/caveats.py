@@ -8,7 +8,7 @@ from sidebench.analysis.arrays import Mask, groups
 from sidebench.analysis.comparison import Column
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.table import STATUSES
-from sidebench.analysis.verdicts import ONE_PROCESS_PERCENT, Judgement, workload_against
+from sidebench.analysis.verdicts import Judgement, workload_against
 from sidebench.results.text import counted
 
 _LISTED = 3
@@ -102,11 +102,6 @@ def workload_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
 def evidence_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
     grid, baseline = judgement.grid, judgement.baseline
     caveats = []
-    if judgement.evidence.one_process.any():
-        caveats.append(
-            "Samples taken within one process miss the drift between runs. Such rows need a change of over "
-            f"{ONE_PROCESS_PERCENT:g}% (more if noisy) for a verdict, and a busy machine can still cause one."
-        )
     untested = grid.rows_with(np.isfinite(judgement.logs) & ~judgement.tested & (grid.column != baseline))
     if (rows := int((untested & grid.counted).sum())) and not judgement.pending:
         caveats.append(

@@ -90,6 +90,7 @@ class Cell(Struct, frozen=True):
     reported: Change | None
     sources: list[tuple[Run, Measurement]]  # as read, in their own units; several for repeats
     message: str = ""  # why it failed, or a doubt to show beside the value
+    ratio_interval: tuple[float, float] | None = None  # at 95%, for samples that were measured in turns
 
 
 class Mean(Struct, frozen=True):

@@ -8,14 +8,19 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from sidebench.analysis import statistics
+from sidebench.analysis import paired, statistics
 from sidebench.analysis.arrays import CHUNK, Codes, Floats, Mask, chunks, distinct, groups
+from sidebench.analysis.drift import Movement, drift_between, movement_from, movement_of
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.statistics import FEWEST_SAMPLES
 from sidebench.results.model import Measurement
+from sidebench.results.units import parse_unit
 
 LEVEL = 0.05
 _MOST_SAMPLES = 10**12
+# A second invocation shows the drift itself, so its row teaches as much as this many.
+_WEIGHT_OF_TWO_INVOCATIONS = 4
+_COUNT_ERROR = 1e-3  # a side figure that is known this closely is a count, such as allocs/op
 
 
 class Method(IntEnum):
@@ -24,6 +29,7 @@ class Method(IntEnum):
     WELCH_ON_LOGS = 2
     WELCH_FROM_SUMMARY = 3
     FROM_INTERVALS = 4
+    PAIRED = 5
 
 
 METHOD_NAMES = (
@@ -32,6 +38,7 @@ METHOD_NAMES = (
     "Welch's t-test on logarithms",
     "Welch's t-test from mean and deviation",
     "approximate z-test from intervals",
+    paired.NAME,
 )
 
 
@@ -43,7 +50,12 @@ class Spread:
     centres: Floats  # the mean logarithm of those samples
     variances: Floats  # of the centre; NaN where unknown
     degrees: Floats  # infinite for an interval
-    one_process: Mask
+    invocations: Codes  # among which the samples share the machine's state; 0 for independent runs
+    in_turns: Mask
+
+    def drifts(self, cells: Codes) -> Mask:
+        """Whether there are too few invocations for a test to see the drift between them."""
+        return (self.invocations[cells] > 0) & (self.invocations[cells] < FEWEST_SAMPLES)
 
 
 @dataclass(frozen=True)
@@ -56,12 +68,15 @@ class Evidence:
     tendency: Floats  # its sign is the test's direction
     sizes: Floats  # of the differences
     arms: Floats  # half their 95% intervals
-    one_process: Mask
+    drift: Floats  # the size that the machine alone may give a difference; 0 where the test allows for it
+    drifting: Mask  # the drift was learnt from the files, as the test could not see it
+    intervals: dict[int, tuple[float, float]]  # of the differences that were measured in turns
 
     @staticmethod
     def none(cells: int) -> "Evidence":
         p, corrected, tendency, sizes, arms = np.full((5, cells), np.nan)
-        return Evidence(np.zeros(cells, np.int8), p, corrected, tendency, sizes, arms, np.zeros(cells, bool))
+        methods, drifting = np.zeros(cells, np.int8), np.zeros(cells, bool)
+        return Evidence(methods, p, corrected, tendency, sizes, arms, np.zeros(cells), drifting, {})
 
 
 def spread_of(grid: Grid) -> Spread:
@@ -69,7 +84,7 @@ def spread_of(grid: Grid) -> Spread:
     return Spread(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
-def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats, Mask]:
+def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats, Codes, Mask]:
     measurements = grid.measurements(cells)
     samples = [each.samples if len(each.samples) >= FEWEST_SAMPLES else () for each in measurements]
     sizes = np.array([len(each) for each in samples])
@@ -86,7 +101,23 @@ def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats,
             error, degrees[place] = _stated_error(each)
             relative = error / each.value
             variances[place] = relative * relative
-    return sizes, centres, variances, degrees, np.array([each.sampling == "process" for each in measurements])
+    invocations = np.array(
+        [(len(m.invocations) or 1) if m.sampling == "process" else 0 for m in measurements]
+    )
+    ends = np.cumsum(sizes)
+    for place in np.flatnonzero((invocations >= FEWEST_SAMPLES) & np.isfinite(centres)).tolist():
+        # Each invocation is one independent sample.
+        counts = np.array(measurements[place].invocations)
+        if counts.sum() != sizes[place] or counts.min() < 1:
+            invocations[place] = 1
+            continue
+        means = (
+            np.add.reduceat(logs[ends[place] - sizes[place] : ends[place]], np.cumsum(counts) - counts)
+            / counts
+        )
+        centres[place], variances[place] = means.mean(), means.var(ddof=1) / len(means)
+        degrees[place] = len(means) - 1
+    return sizes, centres, variances, degrees, invocations, np.array([bool(m.pairing) for m in measurements])
 
 
 def _stated_error(measurement: Measurement) -> tuple[float, float]:
@@ -134,10 +165,65 @@ def gather_evidence(grid: Grid, cells: Codes, bases: Codes, spread: Spread) -> E
     evidence.methods[cells[ranked]] = Method.MANN_WHITNEY
     for part in chunks(np.arange(len(cells))):
         _estimate(grid, cells[part], bases[part], ~ranked[part], spread, evidence)
+    in_turns = spread.in_turns[cells] & spread.in_turns[bases]
+    for cell, base in zip(cells[in_turns].tolist(), bases[in_turns].tolist(), strict=True):
+        _test_in_turns(grid, cell, base, evidence)
     for batch in groups(batches):
         evidence.corrected[cells[batch]] = statistics.benjamini_hochberg(evidence.p[cells[batch]])
-    evidence.one_process[cells] = spread.one_process[cells] | spread.one_process[bases]
+    shared = (spread.invocations[cells] + spread.invocations[bases] > 0) & (
+        evidence.methods[cells] != Method.PAIRED
+    )
+    if shared.any():
+        _allow_for_drift(grid, cells[shared], bases[shared], batches[shared], spread, evidence)
     return evidence
+
+
+def _test_in_turns(grid: Grid, cell: int, base: int, evidence: Evidence) -> None:
+    if not paired.are_paired(grid.measurement(base), grid.measurement(cell)):
+        return
+    if change := paired.paired_change(*_samples(grid, np.array([base, cell]))):
+        evidence.methods[cell], evidence.p[cell], evidence.tendency[cell] = (
+            Method.PAIRED,
+            change.p,
+            change.estimate,
+        )
+        evidence.sizes[cell] = abs(change.estimate)
+        evidence.arms[cell] = max(-change.low, change.high) - abs(change.estimate)
+        evidence.intervals[cell] = change.low, change.high
+
+
+def _allow_for_drift(
+    grid: Grid, cells: Codes, bases: Codes, batches: Codes, spread: Spread, evidence: Evidence
+) -> None:
+    """The U test takes every sample for independent, as in benchstat. This says what more a verdict needs."""
+    drifting = spread.drifts(cells) | spread.drifts(bases)
+    # With enough invocations, the interval that is drawn from them must exclude zero.
+    evidence.drift[cells[~drifting]] = evidence.arms[cells[~drifting]]
+    rows, timed = grid.row[cells], np.array([parse_unit(unit).kind == "s" for unit in grid.units.labels])
+    drifting &= grid.counted[rows] | (evidence.arms[cells] > _COUNT_ERROR) | timed[grid.units.codes[rows]]
+    cells, bases, rows = cells[drifting], bases[drifting], rows[drifting]
+    evidence.drifting[cells] = True
+    changes = np.minimum(
+        evidence.sizes[cells], np.abs(np.log(grid.values[cells]) - np.log(grid.values[bases]))
+    )
+    sides = [_movement(grid, side, spread) for side in (bases, cells)]
+    # Time and memory move for different reasons.
+    for alike in groups(batches[drifting] * len(grid.metrics.labels) + grid.metrics.codes[rows]):
+        old, new = (Movement(*side[:, alike]) for side in sides)
+        evidence.drift[cells[alike]] = drift_between(old, new, changes[alike], evidence.arms[cells[alike]])
+
+
+def _movement(grid: Grid, cells: Codes, spread: Spread) -> Floats:
+    """The fields of Movement, as rows."""
+    counts = np.where(np.isfinite(spread.degrees[cells]), spread.degrees[cells] + 1, np.nan)
+    found = np.array(movement_from(np.sqrt(spread.variances[cells] * counts)))
+    sizes = np.where(np.isfinite(spread.centres[cells]), spread.sizes[cells], 0)
+    for alike in groups(sizes):
+        size = int(sizes[alike[0]])
+        for part in chunks(alike, 1 + 8 * CHUNK // size) if size else ():
+            found[:, part] = movement_of(np.log(_samples(grid, cells[part])))
+    Movement(*found).weights[spread.invocations[cells] > 1] *= _WEIGHT_OF_TWO_INVOCATIONS
+    return found
 
 
 def _samples(grid: Grid, cells: Codes) -> Floats:

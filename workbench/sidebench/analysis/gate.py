@@ -13,12 +13,14 @@ from sidebench.analysis.comparison import Cell, Column, Comparison, Row, Section
 from sidebench.analysis.labels import runs_called
 from sidebench.analysis.selection import matching_rows
 from sidebench.analysis.table import STATUSES
-from sidebench.analysis.verdicts import margin_of
+from sidebench.analysis.verdicts import WAY_OUT, margin_of, rounded_percent
+from sidebench.results.text import counted
 from sidebench.results.units import format_p, format_ratio, format_value
 
 Outcome = Literal["passed", "failed", "undecided"]
 Kind = Literal["regressed", "failed", "vanished", "not significant", "not judged"]
 _MISSING: tuple[Kind, ...] = ("failed", "vanished")
+_LISTED = 3
 
 
 class Finding(NamedTuple):
@@ -49,6 +51,9 @@ class Gate:
     findings: list[Finding] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)  # why no decision at all can be trusted
     gaps: list[str] = field(default_factory=list)  # why a pass cannot be trusted
+    omissions: list[str] = field(default_factory=list)  # sentences on what was never held
+    # For each result in which noise could hide a regression of its limit: the logarithm of that noise.
+    unresolved: list[float] = field(default_factory=list)
 
     @property
     def outcome(self) -> Outcome:
@@ -60,8 +65,27 @@ class Gate:
 
     @property
     def summary(self) -> str:
+        return " ".join(filter(None, [self._decision(), self._blindness(), *self.omissions]))
+
+    def _blindness(self) -> str:
+        count = len(self.unresolved)
+        # A few noisy rows are beside the point of a failure.
+        if not count or (self.outcome != "passed" and 2 * count <= self.judged):
+            return ""
+        typical = rounded_percent(sorted(self.unresolved)[count // 2])
+        limit = "its limit" if self.limits else f"{self.percent:g}%"
+        where = "" if count == self.judged else f" in {count:,} of them"
+        if self.outcome == "undecided" and where:
+            where = f" in {counted(count, 'row')}"
+        return (
+            f"It could not have seen a regression of {limit}{where}: "
+            f"changes under {typical} cannot be told from noise. {WAY_OUT}"
+        )
+
+    def _decision(self) -> str:
         if self.outcome == "undecided":
-            return f"Gate undecided: {'; '.join(self.faults or self.gaps)}."
+            baseline = f" The baseline is {' or '.join(self.baselines)}." if self.baselines else ""
+            return f"Gate undecided: {'; '.join(self.faults or self.gaps)}.{baseline}"
         kinds = Counter(finding.kind for finding in self.findings)
         worse = kinds.pop("regressed", 0)
         others = "".join(f", {count:,} {kind}" for kind, count in kinds.items())
@@ -80,26 +104,47 @@ def check_gate(
     allow_missing: bool = False,
     limits: Sequence[tuple[str, float]] = (),
     metrics: Sequence[str] = (),
+    left_out: Sequence[str] = (),
 ) -> Gate:
-    """Holds every column against its baseline. The comparison must not be limited to changes."""
+    """Holds every column against its baseline. The comparison must not be limited to changes.
+
+    `left_out` has the warnings with which rows were dropped in reading.
+    """
     gate = Gate(percent, allow_missing, comparison.view.filter, limits, metrics)
     sections = [section for section in comparison.sections if section.rows]
     if unnamed := _unnamed_baselines(comparison):
         gate.faults.append(f"with more than two columns, name the baseline with --baseline ({unnamed})")
         return gate
     compared = [section for section in sections if len(section.columns) > 1]
-    gate.baselines = [section.columns[section.baseline].name for section in compared]
+    named = compared or comparison.sections[:1]
+    gate.baselines = list(dict.fromkeys(section.columns[section.baseline].name for section in named))
+    gate.omissions = _omissions(comparison, left_out)
     gate.faults += _idle_options(gate, compared)
     for section in compared:
         _check_section(gate, section)
+    lone = [section.columns[0].name for section in sections if len(section.columns) == 1]
+    lone += [label.name for label in comparison.runs if label.shown and not label.run.measurements]
     if not gate.judged:
         gate.gaps = [f"no row can be judged, as {_why_nothing(comparison, gate)}"]
-    elif not allow_missing:
-        lone = [section.columns[0].name for section in sections if len(section.columns) == 1]
-        lone += [label.name for label in comparison.runs if label.shown and not label.run.measurements]
-        gate.gaps += [f"{name} shares no benchmark with another column" for name in lone]
+    elif lone:
+        if not allow_missing:
+            gate.gaps += [f"{name} shares no benchmark with another column" for name in lone]
+        if gate.outcome != "undecided":
+            gate.omissions.append(f"Not held, as no other column shares a benchmark: {_listed(lone)}.")
     gate.findings.sort(key=lambda finding: (not finding.trips, get_args(Kind).index(finding.kind)))
     return gate
+
+
+def _omissions(comparison: Comparison, left_out: Sequence[str]) -> list[str]:
+    found = [f"Rows were left out with a warning: {_listed(left_out, '; ')}."] if left_out else []
+    if hidden := [label.name for label in comparison.runs if not label.shown]:
+        found.append(f"The view leaves out {_listed(hidden)}.")
+    return found + [text for each in comparison.sections for text in each.judgement.grid.placement.caveats]
+
+
+def _listed(items: Sequence[str], separator: str = ", ") -> str:
+    more = [f"and {len(items) - _LISTED:,} more"] if len(items) > _LISTED else []
+    return separator.join([*items[:_LISTED], *more])
 
 
 def _unnamed_baselines(comparison: Comparison) -> str:
@@ -162,6 +207,9 @@ def _check_section(gate: Gate, section: Section) -> None:
     errors = np.fromiter((each.had_errors for each in grid.table.measurements), bool)[grid.entry]
     ok = (grid.statuses == STATUSES.index("ok")) & ~errors & ~grid.merged
     within = (judgement.logs >= -np.log1p(percents / 100)[grid.row]) & ok & ok[judgement.bases]
+    tested = np.flatnonzero(judgement.tested & held[grid.row])
+    blind = tested[judgement.unresolved(tested, np.log1p(percents / 100)[grid.row[tested]] + 1e-12)]
+    gate.unresolved += np.maximum(judgement.evidence.drift, judgement.evidence.arms)[blind].tolist()
     base_rows = grid.row[grid.in_column(section.baseline)]
     for index, column in enumerate(section.columns):
         if index == section.baseline:

@@ -105,9 +105,14 @@ def _merged(table: Table, entries: list[int]) -> tuple[Measurement, Description]
 def _averaged(parts: list[tuple[Measurement, float]]) -> Measurement:
     """Their mean; each comes with its factor to the first one's unit."""
     values = samples = [(part.value or 0) * factor for part, factor in parts]
+    invocations: tuple[int, ...] = ()
     # Pooled samples would hide the drift between the repeats, so they serve only where these are too few.
-    if len(parts) < FEWEST_SAMPLES and all(p.sampling == "runs" and len(p.samples) > 1 for p, _ in parts):
+    if len(parts) < FEWEST_SAMPLES and all(len(part.samples) > 1 for part, _ in parts):
         samples = [sample * factor for part, factor in parts for sample in part.samples]
+        if any(part.sampling == "process" for part, _ in parts):
+            invocations = tuple(
+                count for part, _ in parts for count in part.invocations or [len(part.samples)]
+            )
     workloads = sorted({part.workload for part, _ in parts})
     if len(workloads) > 1:
         workloads = [workload or "unknown" for workload in workloads]
@@ -115,10 +120,10 @@ def _averaged(parts: list[tuple[Measurement, float]]) -> Measurement:
         parts[0][0],
         value=sum(values) / len(values),
         samples=samples,
-        sampling="runs",
+        sampling="process" if invocations else "runs",
         workload=" mixed with ".join(workloads),
         **dict.fromkeys(("count", "interval", "deviation", "extremes", "change")),
-        invocations=(),
+        invocations=invocations,
         pairing="",
         throughput=[],
         outliers={},

@@ -96,7 +96,8 @@ class Summary:
         parts = self.by_metric() or [("", self)]
         sentences = [part.against(column, names, metric) for column in others for metric, part in parts]
         sentences += [self._reported(column, names[column]) for column in self._grid.reporting_columns]
-        return [sentence for sentence in [*sentences, self._noise()] if sentence]
+        sentences += [self._noise(), self._judgement.resolution_sentence(self.rows)]
+        return [sentence for sentence in sentences if sentence]
 
     def standing(self, column: int) -> str:
         shared, wins, losses = self.mean.counts[column], self.wins[column], self.losses[column]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from statistics import median
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,18 +11,17 @@ from numpy.typing import NDArray
 
 from sidebench.analysis.arrays import Codes, Floats, Mask
 from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, VERDICTS, WORSE, Cell
+from sidebench.analysis.drift import RESTLESS
 from sidebench.analysis.evidence import LEVEL, METHOD_NAMES, Evidence, Method
 from sidebench.analysis.grid import Grid
+from sidebench.analysis.samples import error_bar, relative_spread
 from sidebench.analysis.statistics import FEWEST_SAMPLES
 from sidebench.analysis.table import STATUSES, Table
 from sidebench.results.model import Measurement
 from sidebench.results.units import format_p
 
-# Samples from one process miss the drift between runs, which often reaches several percent.
-ONE_PROCESS_PERCENT = 10.0
-# A machine that is noisy within a run also drifts more between runs.
-_DRIFT_PER_ARM = 3
-_MANY_SAMPLES = 20
+WAY_OUT = "To see less than that, measure in turns with `sidebench race`."
+_LARGEST_LOG = 20
 _OUTCOMES = {
     "failed": "failed",
     "skipped": "was skipped",
@@ -69,11 +67,11 @@ class Judgement:
         self.tested: Mask = evidence.methods != Method.NONE
         self.detected: Mask = evidence.corrected <= LEVEL
         self.opposed: Mask = evidence.tendency * signs * self.logs < 0
-        drift = math.log1p(ONE_PROCESS_PERCENT / 100) + _DRIFT_PER_ARM * evidence.arms
-        beyond_drift = np.minimum(size, evidence.sizes) > drift
-        self.significant: Mask = self.detected & ~self.opposed & (beyond_drift | ~evidence.one_process)
+        beyond_drift = (np.minimum(size, evidence.sizes) > evidence.drift) | (evidence.drift == 0)
+        self.significant: Mask = self.detected & ~self.opposed & beyond_drift
         changed = self.significant & self.large
         same = (evidence.sizes + evidence.arms <= self.margin) & ~self.large & ~(self.detected & self.opposed)
+        same &= evidence.drift < RESTLESS  # or the machine may have hidden a change
         choices = [changed & (self.logs > 0), changed, same]
         self.verdicts = np.select(choices, [BETTER, WORSE, SAME], UNKNOWN).astype(np.int8)
 
@@ -105,7 +103,7 @@ class Judgement:
         """The longer arm of each error bar, as a fraction of the value."""
         table = self.grid.table
         if table not in _SPREADS:
-            _SPREADS[table] = np.fromiter((_relative_spread(each) for each in table.measurements), float)
+            _SPREADS[table] = np.fromiter((relative_spread(each) for each in table.measurements), float)
         return _SPREADS[table][self.grid.entry]
 
     def describe(self, cell: int) -> Cell:
@@ -138,7 +136,33 @@ class Judgement:
             reported=measurement.change,
             sources=grid.table.sources(int(grid.entry[cell])),
             message=measurement.message,
+            ratio_interval=self._ratio_interval(cell),
         )
+
+    def _ratio_interval(self, cell: int) -> tuple[float, float] | None:
+        ends = self.evidence.intervals.get(cell)
+        if ends is None or not max(map(abs, ends)) < _LARGEST_LOG:
+            return None
+        low, high = sorted(math.exp(end * self.grid.signs[self.grid.row[cell]]) for end in ends)
+        return low, high
+
+    def unresolved(self, cells: Codes, margins: Floats) -> Mask:
+        """The tested cells in which a loss just beyond its margin could have passed for noise."""
+        evidence = self.evidence
+        hidden = np.maximum(evidence.drift[cells], evidence.arms[cells]) > margins
+        for place in np.flatnonzero(evidence.methods[cells] == Method.PAIRED).tolist():
+            worst = (self._ratio_interval(int(cells[place])) or (0.0, 0.0))[0]
+            hidden[place] = worst < math.exp(-margins[place])
+        return hidden & ~self.significant[cells]
+
+    def resolution_sentence(self, rows: Mask) -> str:
+        """How small a change these rows can show, where the drift and not the threshold decides that."""
+        drifts = np.sort(self.evidence.drift[self.evidence.drifting & rows[self.grid.row]])
+        if not len(drifts) or (typical := float(drifts[len(drifts) // 2])) <= self.margin:
+            return ""
+        limit = f"changes under {rounded_percent(typical)} cannot be told from noise"
+        cause = "This machine was restless" if typical >= RESTLESS else "Speed drifts between invocations"
+        return f"{cause}: {limit}. {WAY_OUT}"
 
     def _obstacle(self, cell: int, own: Measurement) -> str:
         """Why there is no test, or "" if there is one."""
@@ -164,9 +188,10 @@ class Judgement:
 
     def _finding(self, cell: int) -> str:
         threshold = f"{self.threshold:g}% threshold"
+        drift = rounded_percent(float(self.evidence.drift[cell]))
         if self.verdicts[cell] in (BETTER, WORSE):
-            doubt = ", though the samples come from one process" if self.evidence.one_process[cell] else ""
-            return f"significant, and beyond the {threshold}{doubt}"
+            also = f" and the {drift} that noise could explain" if self.evidence.drifting[cell] else ""
+            return f"significant, and beyond the {threshold}{also}"
         if self.verdicts[cell] == SAME:
             return f"the whole 95% interval of the ratio lies within the {threshold}"
         if not self.detected[cell]:
@@ -178,8 +203,16 @@ class Judgement:
             return "the test and the headline ratio point opposite ways"
         if not self.large[cell]:
             return f"significant, but smaller than the {threshold}"
-        needed = f"{ONE_PROCESS_PERCENT:g}% and more if noisy"
-        return f"samples from one process need a change of {needed}, as runs drift"
+        if not self.evidence.drifting[cell]:
+            return "the samples differ, but no more than one invocation differs from the next"
+        return f"the samples differ, but the machine's drift between invocations could explain up to {drift}"
+
+
+def rounded_percent(margin: float) -> str:
+    """A logarithm as a percentage of two digits, rounded up."""
+    percent = 100 * math.expm1(min(margin, _LARGEST_LOG))
+    step = 1 if percent < 20 else 5 if percent < 100 else 10
+    return f"{math.ceil(percent / step - 1e-9) * step:,}%"
 
 
 def _ratios(values: Floats, bases: Floats, signs: Codes) -> Floats:
@@ -195,28 +228,6 @@ def _number(value: float) -> float | None:
 
 def workload_against(own: Measurement, base: Measurement) -> str:
     return ", against ".join(each.workload or "an unknown workload" for each in (own, base))
-
-
-def error_bar(measurement: Measurement) -> tuple[float, float, str]:
-    """Its ends, which are NaN if there is none, and what it is."""
-    value, samples = measurement.value, measurement.samples
-    if value is None:
-        return math.nan, math.nan, ""
-    if (interval := measurement.interval) and interval.low <= interval.high:
-        return interval.low, interval.high, f"{interval.level * 100:g}% interval"
-    if 1 < len(samples) <= _MANY_SAMPLES:
-        return min(samples), max(samples), f"range of {len(samples)} samples"
-    if measurement.deviation and measurement.deviation > 0:
-        return value - measurement.deviation, value + measurement.deviation, "± one standard deviation"
-    if len(samples) > 1:
-        ordered, half = sorted(samples), len(samples) // 2
-        return median(ordered[:half]), median(ordered[-half:]), f"middle half of {len(samples):,} samples"
-    return math.nan, math.nan, ""
-
-
-def _relative_spread(measurement: Measurement) -> float:
-    value, (low, high, _) = measurement.value, error_bar(measurement)
-    return max(high - value, value - low) / abs(value) if value else math.nan
 
 
 def _lack(*measurements: Measurement) -> str:

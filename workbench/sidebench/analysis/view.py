@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import isfinite
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -18,6 +18,7 @@ from sidebench.results.model import Direction
 
 EVERY_ROW = "*"
 AUTOMATIC = "auto"
+Statistic = Literal["", "mean", "median", "min"]
 
 
 @dataclass(frozen=True)

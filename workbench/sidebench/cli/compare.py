@@ -64,6 +64,28 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
         help="exit 1 if a benchmark is worse by more than this, has failed or has vanished",
     )
     gate.add_argument("--allow-missing", action="store_true", help="let failed and vanished benchmarks pass")
+    gate.add_argument(
+        "--gate-limit",
+        action="append",
+        default=[],
+        type=_limit,
+        metavar="REGEX=PERCENT",
+        help="another percentage for the rows that match; may be repeated, and the last match holds",
+    )
+    gate.add_argument(
+        "--gate-metric",
+        action="append",
+        default=[],
+        metavar="METRIC",
+        help="hold this side figure too, such as allocs/op; may be repeated",
+    )
+
+
+def _limit(text: str) -> tuple[str, float]:
+    pattern, _, limit = text.rpartition("=")
+    if not pattern:
+        raise argparse.ArgumentTypeError(f"{text!r} is not REGEX=PERCENT, such as 'network=20'")
+    return pattern, percent(limit)
 
 
 def run(arguments: argparse.Namespace) -> Status:
@@ -82,15 +104,21 @@ def run(arguments: argparse.Namespace) -> Status:
 def check_output_options(arguments: argparse.Namespace) -> None:
     if not arguments.format and (suffix := _suffix(arguments)) in (".png", ".svg", ".pdf"):
         raise SidebenchError(f"this command writes no {suffix} file; `sidebench chart` does")
-    if arguments.allow_missing and arguments.fail_on_regression is None:
-        raise SidebenchError("--allow-missing needs --fail-on-regression")
+    for option in ("allow_missing", "gate_limit", "gate_metric"):
+        if getattr(arguments, option) and arguments.fail_on_regression is None:
+            raise SidebenchError(f"--{option.replace('_', '-')} needs --fail-on-regression")
 
 
 def deliver(result: ComparisonResult, arguments: argparse.Namespace, *, with_hints: bool = False) -> Status:
     """Does what the output options ask. Hints name view options, so they suit a command that has those."""
     gate = None
     if arguments.fail_on_regression is not None:
-        gate = result.gate(arguments.fail_on_regression, allow_missing=arguments.allow_missing)
+        gate = result.gate(
+            arguments.fail_on_regression,
+            allow_missing=arguments.allow_missing,
+            limits=dict(arguments.gate_limit),
+            metrics=arguments.gate_metric,
+        )
     format = arguments.format or SUFFIXES.get(_suffix(arguments), "table")
     if not arguments.format and _suffix(arguments) == SUFFIX:
         result.save(arguments.output)

@@ -166,11 +166,15 @@ def reach_of(cell: Cell) -> float | None:
 
 def spread_text(cell: Cell) -> str:
     reach = reach_of(cell)
-    if reach is None:
+    if reach is None or not cell.value or cell.low is None or cell.high is None:
         return ""
+    # "±" would reach below zero, or pass for a bar around a value that lies outside it.
+    if reach >= 1 or min(cell.value - cell.low, cell.high - cell.value) < -0.005 * abs(cell.value):
+        ends = ((end - cell.value) / abs(cell.value) for end in (cell.low, cell.high))
+        return "…".join(format_percent(end) if abs(end) < 100 else ">9,999%" for end in ends)
     if 0 < reach < 0.001:
         return f"±{max(reach, 0.0001):.2%}"
-    return "±" + format_percent(reach)[1:] if reach < 100 else "±>9,999%"
+    return "±" + format_percent(reach)[1:]
 
 
 def reported_p(p: float) -> str:

@@ -38,7 +38,7 @@ def records(comparison: Comparison) -> list[dict[str, Any]]:
                 "baseline": section.columns[section.baseline].name,
                 "family": row.family,
                 "metric": row.metric,
-                "counted": row.parent is None and row.metric is None,
+                "counted": row.headline,
                 "run": row.run,
             }
             found.append((record, row.parameters))
@@ -51,7 +51,7 @@ def records(comparison: Comparison) -> list[dict[str, Any]]:
 def notebook_html(comparison: Comparison, warnings: Iterable[str]) -> str:
     """A fragment with no style sheet or script, which would leak into the notebook or be stripped from it."""
     parts = [_paragraph(f"Warning: {printable(warning)}") for warning in warnings]
-    parts += map(_section_html, comparison.sections)
+    parts += (_section_html(section.readable()) for section in comparison.sections)
     # The classes keep Jupyter from reading a name with dollar signs as mathematics.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts) or _paragraph(NO_ROWS)}</div>'
 
