@@ -32,7 +32,7 @@ _STATE_PER_BURST = 4
 _JITTER = 0.075  # bursts up to this are found on quiet machines too
 _LARGEST_STATE = math.log(3)
 _FEWEST_FOR_CROWD = 4
-# Without samples: a machine that is noisy within a run also drifts more between runs.
+# Where nothing shows the drift: a machine that is noisy within a run also drifts more between runs.
 _DRIFT_PER_ARM = 3
 _BURST_PER_DEVIATION = 2
 
@@ -76,11 +76,12 @@ def drift_between(old: Movement, new: Movement, changes: Floats, arms: Floats) -
     listed = np.isfinite(own)
     machine = _HEADROOM * _quantile(np.append(old.wander, new.wander), 0.9)
     floor = FLOOR / math.sqrt(max(1.0, np.minimum(old.weights, new.weights)[listed].sum()))
-    within = np.where(listed, np.maximum(own, machine) + floor, FLOOR + _DRIFT_PER_ARM * arms)
+    assumed = FLOOR + _DRIFT_PER_ARM * arms
+    within = np.where(listed, np.maximum(own, machine) + floor, assumed)
     if len(changes) < _FEWEST_FOR_CROWD:
         return within
     bursts = max(_quantile(old.bursts, 0.9), _quantile(new.bursts, 0.9))
-    plausible = min(max(_STATE_PER_BURST * (bursts - _JITTER), FLOOR), _LARGEST_STATE)
+    plausible = min(max(_STATE_PER_BURST * (bursts - _JITTER), _quantile(assumed, 0.5)), _LARGEST_STATE)
     # A change beyond the plausible is real, and says nothing of the noise.
     usual = _quantile(np.where(changes <= plausible, changes, 0), 0.75)
     # Small scatter has the tails of a normal distribution, whereas a change of state has a sharp edge.
