@@ -55,14 +55,8 @@ def nested(levels):
 
 def test_json_nesting():
     assert measurements(nested(100))
-    for levels in (101, 200_000):
-        with pytest.raises(ReadError, match="nested too deeply: the limit is 100"):
-            load(nested(levels))
-
-
-def test_brackets_in_names_are_neither_nesting_nor_containers():
-    name = '\\"' + "[{" * 600_000 + "\\"
-    assert measurements({"results": [{"command": name, "mean": 1}]})[0].name == name
+    with pytest.raises(ReadError, match="nested too deeply"):
+        load(nested(200_000))
 
 
 @pytest.mark.parametrize("empty", ["[]", "{}"])

@@ -120,7 +120,7 @@ def test_go_repeats_are_samples_and_the_value_is_their_median():
         "BenchmarkSort",
         {"input": "1000"},
     )
-    assert (sort.samples, sort.sampling) == ([2.4e-6, 2.5e-6, 9e-6], "runs")
+    assert (sort.samples, sort.sampling, sort.invocations) == ([2.4e-6, 2.5e-6, 9e-6], "process", (2, 1))
     assert sort.throughput == [Throughput(4e8, "B/s")]
     assert (memory.name, memory.metric, memory.value, memory.better) == (sort.name, "B/op", 16, "lower")
     assert measurements(SAMPLES["go-json"]) == run.measurements
@@ -263,7 +263,7 @@ class TestPhoronixText:
     "name", ["criterion", "libtest", "google-console", "jmh-text", "pts-text", "pts-collapsed"]
 )
 def test_a_growing_log_never_shows_a_figure_that_the_whole_lacks(name):
-    data = SAMPLES[name].encode()
+    data = SAMPLES[name]
     whole = {(m.name, m.value, m.unit) for m in measurements(data) if not m.metric}
     seen = set()
     for size in range(len(data) + 1):

@@ -63,9 +63,6 @@ def test_a_version_1_document_still_reads_and_loses_no_field():
     stored = json.loads(VERSION_1.read_bytes())
     loaded = load_path(VERSION_1)
     assert json.loads(encode_document(loaded.runs, loaded.view)) == stored
-    (run,) = stored["runs"]
-    assert set(run) == set(Run.__struct_fields__)
-    assert {key for fields in run["measurements"] for key in fields} == set(Measurement.__struct_fields__)
 
 
 def check(content):

@@ -18,7 +18,7 @@ def google(*rows):
 def test_google_repetitions_each_have_their_own_unit():
     (run,) = load(SAMPLES["google"]).runs
     time, cpu, hits = run.measurements
-    assert (time.samples, time.sampling) == (pytest.approx([2.4e-6, 2.6e-6]), "runs")
+    assert (time.samples, time.sampling) == (pytest.approx([2.4e-6, 2.6e-6]), "process")
     assert (cpu.metric, cpu.value) == ("CPU time", pytest.approx(2.1e-6))
     assert (hits.metric, hits.value, hits.better) == ("hits", 4, None)
     assert (run.date, run.system) == ("2024-01-02T03:04:05", {"L1 Data cache": "32 KiB"})
@@ -96,7 +96,7 @@ def test_hyperfine_parameters_are_taken_out_of_the_family():
 def test_hyperfine_flags_a_failing_command():
     result = {"command": "a", "mean": 2, "stddev": None, "times": [1, 2, 3], "exit_codes": [0, 1, None]}
     (timed,) = measurements({"results": [result]})
-    assert (timed.value, timed.sampling, timed.message) == (2, "runs", "the command failed in 2 of 3 runs")
+    assert (timed.value, timed.sampling, timed.message) == (2, "process", "the command failed in 2 of 3 runs")
 
 
 def test_jmh_forks_are_the_independent_samples():
@@ -119,7 +119,7 @@ def test_jmh_modes_and_threads_are_separate_results():
     one, eight, latency = measurements(
         [entry, entry | {"threads": 8}, entry | {"mode": "sample", "primaryMetric": sampled}]
     )
-    assert (one.unit, one.better, eight.parameters) == ("ops/ms", "higher", {"mode": "thrpt", "threads": "8"})
+    assert (one.unit, one.better, eight.parameters) == ("ops/ms", "higher", {"threads": "8"})
     assert (latency.value, latency.better, latency.interval) == (0.0025, "lower", None)
     assert (latency.samples, latency.sampling) == ([0.0025], "process")
 

@@ -12,8 +12,7 @@ from sidebench.analysis.options import KEYWORDS, parse_options
 from sidebench.analysis.view import percent as parse_percent
 from sidebench.api import RunList, compare, joined, read, run_list
 from sidebench.cli.console import STANDARD_STREAM, Status, report
-from sidebench.formats.folders import list_folder
-from sidebench.formats.load import Loaded, load_bytes
+from sidebench.formats.load import Loaded, load_bytes, load_path
 from sidebench.results.errors import ReadError, SidebenchError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.limits import MAX_BYTES
@@ -102,6 +101,7 @@ def _files_behind(path: str) -> list[Path]:
         return [Path("/dev/stdin")]
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a path that cannot be reached
         return [Path(path)]
-    listing = list_folder(Path(path), lambda: None)
-    baselines = [folder for folders in listing.criterion.values() for folder in folders]
-    return [*listing.files, *(file for folder in baselines for file in folder.iterdir())]
+    try:
+        return load_path(Path(path)).paths
+    except ReadError as error:
+        return list(error.stamps)

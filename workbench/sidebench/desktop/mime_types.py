@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from sidebench.formats.registry import formats
 from sidebench.results.document import SUFFIX
 
 DOCUMENT_TYPE = "application/x-sidebench"
@@ -9,30 +10,6 @@ RESULTS_TYPE = "application/x-sidebench-results"
 
 # Desktops look no further into a file than this.
 _SNIFFED_BYTES = 4000
-# A file must hold every string of one entry; one string alone would also claim prose about the tool.
-_SIGNATURES = [
-    ("<PhoronixTestSuite>", "<Generated>"),
-    ('"title"', '"last_modified"', '"systems"'),
-    ('"title"', '"results"', '"test"', '"arguments"', '"units"'),
-    ('"title"', '"results"', '"pts\\/', '"units"'),
-    (" Is Better", " |="),
-    ("Processor: ", ", Motherboard: ", ", Kernel: "),
-    ("time:   [", "s]"),
-    ("time: [", "s]", " outliers among "),
-    ("time: [", "s]", "(p = "),
-    ("Benchmarking ", ": Warming up for "),
-    ('"criterion_benchmark_v1"',),
-    ('"reason":"benchmark-complete"',),
-    ('"context"', '"num_cpus"', '"benchmarks"'),
-    ("Benchmark  ", "  Time  ", " CPU ", " Iterations"),
-    ('"machine_info"', '"python_implementation"'),
-    ('"results"', '"command"', '"mean"', '"stddev"'),
-    ("goos: ", "goarch: ", "\nBenchmark"),
-    ("Benchmark", "\t", " ns/op"),
-    ("... bench: ", " ns/iter"),
-    ('"benchmark"', '"mode"', '"forks"', '"warmupIterations"'),
-    ('"benchmarks"', '"runs"', '"warmups"'),
-]
 # With the usual weight of 50, every file with such a name would become ours.
 _SHARED_NAMES = {"*.json": "10", "*.txt": "10", "*.xml": "10", "*.log": "10"}
 
@@ -42,7 +19,7 @@ def mime_package() -> bytes:
     _declare(root, DOCUMENT_TYPE, "sidebench comparison", "application/json", {f"*{SUFFIX}": "50"})
     results = _declare(root, RESULTS_TYPE, "Benchmark results", "text/plain", _SHARED_NAMES)
     magic = SubElement(results, "magic", priority="60")
-    for strings in _SIGNATURES:
+    for strings in (strings for each in formats() for strings in each.magic):
         parent = magic
         for string in strings:  # nested matches must all hold
             value = string.encode("unicode_escape").decode()

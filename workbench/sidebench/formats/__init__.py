@@ -1,1 +1,1 @@
-"""Turns files into runs: decoding, detection, and one reader per format."""
+"""Turns files into runs. `load` is the way in, and `tools` holds one reader per benchmark tool."""

@@ -1,21 +1,16 @@
 """Turns a file's bytes into text, and undoes what terminals, shells and CI services did to it."""
 
-import codecs
+import json
 import re
 from functools import cache
 from io import BytesIO
 from unicodedata import normalize
 
 from sidebench.formats.limits import MAX_BYTES, check_size
+from sidebench.formats.values import lazy_regex
 from sidebench.results.errors import ReadError
 
 _HEAD = 16_384
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 _OTHER_KINDS = {
     b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document; save the sheet as CSV",
@@ -24,8 +19,8 @@ _OTHER_KINDS = {
     b"\xfd7zXZ": "xz-compressed; unpack it first",
     b"\x28\xb5\x2f\xfd": "Zstandard-compressed; unpack it first",
 }
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
-_ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-B]|[=>78M])")
+_CONTROL = lazy_regex(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+_ESCAPE_CODE = lazy_regex(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-B]|[=>78M])")
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _LINE_PREFIX = (
     r"(?m)^(?:"
@@ -43,22 +38,25 @@ _CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp437", "cp850", "cp852", "cp866",
 
 def decode(data: bytes) -> str:
     """The text, with "\\n" between lines. Raises ReadError if there is none."""
-    check_size(len(data))
-    if data.startswith(b"\x1f\x8b"):
-        data = _decompress(data)
+    data = unpack(data)
+    _refuse_other_kinds(data)
     text = _characters(data).lstrip("\ufeff")
     text = text.rstrip("\0") or text  # a machine that crashes pads the file that it was writing
     head = text[:_HEAD]
     if len(_CONTROL.findall(head)) > max(2, len(head) // 30):
         raise ReadError("the file is binary, not a text or JSON result")
-    text = _without_prefixes(_plain_lines(text))
+    text = _without_ctest_prefixes(_without_prefixes(_plain_lines(text)))
     if not text or text.isspace():
         raise ReadError("the file is empty")
     # In JSON, such as our own documents, every character is meant.
     return text if text.isascii() or re.match(r'\s*+\{\s*+"', text) else _mended(text)
 
 
-def _decompress(data: bytes) -> bytes:
+def unpack(data: bytes) -> bytes:
+    """The content of a file that may be gzipped."""
+    check_size(len(data))
+    if not data.startswith(b"\x1f\x8b"):
+        return data
     import gzip
     import zlib
 
@@ -73,32 +71,23 @@ def _decompress(data: bytes) -> bytes:
     return content
 
 
-def _characters(data: bytes) -> str:
+def _refuse_other_kinds(data: bytes) -> None:
     for signature, kind in _OTHER_KINDS.items():
         if data.startswith(signature):
             raise ReadError(f"the file is binary: it is {kind}")
     if data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:100]:
         raise ReadError("the file is binary: it is a tar archive; unpack it, and open the folder")
-    if encoding := _wide_encoding(data):
-        return data.decode(encoding, errors="replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        # One log can mix UTF-8 with the Windows code page, so only the stray bytes are read as the latter.
-        windows = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
-        return data.decode(errors="surrogateescape").translate(windows)
+    if len(data) <= 4 and not data.strip(b"\xef\xbb\xbf\xff\xfe\0"):  # at most a byte-order mark
+        raise ReadError("the file is empty")
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    even, odd = data[0:_HEAD:2], data[1:_HEAD:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0) * 4:
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 > odd.count(0) * 4:
-        return "utf-16-be"
-    return None
+def _characters(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:
+        return data.decode()  # importing the library would add a quarter to a small comparison's time
+    from bs4.dammit import UnicodeDammit
+
+    encodings = [json.detect_encoding(data), "cp1252", "latin-1"]
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 
 def _plain_lines(text: str) -> str:
@@ -118,6 +107,13 @@ def _without_prefixes(text: str) -> str:
     is_likely = len(re.findall(r"\n[ \t]*+[\[#>/*]|:\d\d:|\d ++\|", f"\n{head}")) > most
     if is_likely and len(re.findall(_LINE_PREFIX, head)) > most:
         return re.sub(_LINE_PREFIX, "", text)
+    return text
+
+
+def _without_ctest_prefixes(text: str) -> str:
+    """`ctest -V` puts the test's number before each line of its output."""
+    if re.search(r"\n(\d{1,5}: )[^\n,;\t]*+\n\1.*+\n\1", f"\n{text[:_HEAD]}"):
+        return re.sub(r"(?m)^\d{1,5}:(?: |$)", "", text)
     return text
 
 

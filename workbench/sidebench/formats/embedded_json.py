@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sidebench.formats.limits import MAX_MEASUREMENTS, MAX_NESTING, too_deep
+from sidebench.formats.limits import MAX_MEASUREMENTS, too_deep
 from sidebench.results.errors import ReadError
 
 _OPENING = re.compile(r'\s*+(?:\[\s*+(?:[\[\]{"]|\Z)|\{\s*+(?:["}]|\Z))')
 _OBJECT = re.compile(r'\{\s*+"[^"\n]{1,200}+"\s*+:')
 _DECODER = json.JSONDecoder(strict=False)
-_BRACKETS = bytes.maketrans(b"{}", b"[]")
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 # Real results spend far more text than this on each list or object.
 _CHARACTERS_PER_CONTAINER = 16
 
@@ -40,7 +38,6 @@ def json_values(text: str) -> Iterator[Any]:
             raise too_deep() from error
         except ValueError as error:
             raise ReadError("the JSON holds a number with thousands of digits") from error
-        _check_nesting(text[start:end])
         yield value
         start = _next_start(text, end)
 
@@ -64,28 +61,11 @@ def _without_lone_surrogates(text: str) -> str:
 def check_density(text: str) -> None:
     """Refuses text that would cost far more memory as lists and objects than any result does."""
     allowed = max(MAX_MEASUREMENTS, len(text) // _CHARACTERS_PER_CONTAINER)
-    if len(text) > allowed < text.count("[") + text.count("{") and _skeleton(text).count(b"[") > allowed:
+    if len(text) > allowed < text.count("[") + text.count("{"):
         raise ReadError(
             f"the JSON is beyond the limits: it has over {MAX_MEASUREMENTS:,} lists and objects with next to"
-            f" nothing in them, or is nested more than {MAX_NESTING} levels deep"
+            " nothing in them"
         )
-
-
-def _skeleton(text: str) -> bytes:
-    """The brackets outside strings, all square."""
-    data = text.encode(errors="replace")
-    if b"\\" in data:
-        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    return re.sub(rb'"[^"]*+"', b"", data.translate(_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
-
-
-def _check_nesting(text: str) -> None:
-    skeleton = _skeleton(text)
-    for _ in range(MAX_NESTING):
-        skeleton = skeleton.replace(b"[]", b"")  # peels off one level
-        if not skeleton:
-            return
-    raise too_deep()
 
 
 def _repaired(text: str, error: json.JSONDecodeError) -> str:

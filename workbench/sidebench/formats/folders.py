@@ -1,29 +1,33 @@
-"""Reads files from disk, and finds the results in a folder."""
+"""Reads files and folders from disk, and remembers which."""
 
 import os
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from sidebench.formats.decoding import decode
 from sidebench.formats.embedded_json import json_values
 from sidebench.formats.limits import MAX_BYTES, MAX_NESTING, check_size
-from sidebench.formats.values import as_mapping
 from sidebench.results.errors import ReadError
-from sidebench.results.names import natural_key
+from sidebench.results.names import by_age
 
-MAX_FILES = 10_000
-# What reports leave beside results.
-_DECORATION = {".html", ".css", ".js", ".xsl", ".svg", ".png", ".jpg", ".gif", ".pdf", ".ico"}
+Stamp = tuple[int, ...]
+
+_MAX_ENTRIES = 500_000  # files of any kind, results or not
+# What operating systems, file servers and editors leave in folders.
+_LITTER = (
+    r"(?i)\.(?!benchmarks$).*|desktop\.ini|(?:eh)?thumbs\w*\.db|icon\r|__macosx|__pycache__|\$recycle\.bin"
+    r"|system volume information|lost\+found|@eadir|~\$.*|.*~|#.*#|.*\Wzone\.identifier"
+)
 
 
-@dataclass
-class Listing:
-    files: list[Path] = field(default_factory=list)
-    criterion: dict[Path, list[Path]] = field(
-        default_factory=dict
-    )  # a target/criterion → its baselines' folders
-    errors: list[str] = field(default_factory=list)
+def stamp_of(path: Path) -> Stamp | None:
+    """Changes when a file does, or when a folder gains or loses an entry. None if the path is gone."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def read_file(path: Path) -> bytes:
@@ -35,53 +39,52 @@ def read_file(path: Path) -> bytes:
         raise ReadError(f"cannot read it: {error.strerror or error}") from error
 
 
-def read_json(path: Path) -> object:
-    for value in json_values(decode(read_file(path))):
-        return value
-    raise ReadError("the file holds no JSON")
+class Disk:
+    """One load's way to the disk. It stamps each path before reading it, so no later change is missed."""
 
+    def __init__(self) -> None:
+        self.stamps: dict[Path, Stamp | None] = {}
+        self._siblings: dict[Path, object] = {}
 
-def list_folder(folder: Path, poll: Callable[[], None]) -> Listing:
-    """The results in and below `folder`, in natural order. `poll` may raise to cancel."""
-    listing = Listing()
+    def read(self, path: Path) -> bytes:
+        self.stamps.setdefault(path, stamp_of(path))
+        return read_file(path)
 
-    def complain(error: OSError) -> None:
-        listing.errors.append(f"{error.filename}: cannot read it: {error.strerror}")
+    def has(self, path: Path) -> bool:
+        self.stamps.setdefault(path, stamp_of(path))
+        return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises where this answers False
 
-    for parent, folders, names in os.walk(folder, onerror=complain):
-        poll()
-        here = Path(parent)
-        folders[:] = sorted(filter(_is_visible, folders), key=natural_key)
-        if "composite.xml" in names:
-            listing.files.append(here / "composite.xml")  # the rest are its parts and logs
-            folders.clear()
-        elif "estimates.json" in names and "benchmark.json" in names:
-            listing.criterion.setdefault(_criterion_root(here, folder), []).append(here)
-        elif names != ["estimates.json"] or here.name != "change":
-            listing.files += [
-                here / name for name in sorted(names, key=natural_key) if _is_result(here / name)
-            ]
-        if len(here.parts) - len(folder.parts) >= MAX_NESTING:
-            raise ReadError(f"the folder is nested too deeply: the limit is {MAX_NESTING} levels")
-        if len(listing.files) > MAX_FILES:
-            raise ReadError(f"the folder holds too many files: the limit is {MAX_FILES:,}")
-    return listing
+    def json(self, path: Path) -> object:
+        for value in json_values(decode(self.read(path))):
+            return value
+        raise ReadError("the file holds no JSON")
 
+    def sibling(self, path: Path) -> object:
+        """The JSON of a file that describes results, read once for all of them. None if it is unreadable."""
+        if path not in self._siblings:
+            try:
+                self._siblings[path] = self.json(path) if self.has(path) else None
+            except ReadError:
+                self._siblings[path] = None
+        return self._siblings[path]
 
-def _is_visible(name: str) -> bool:
-    return not name.startswith(".") or name == ".benchmarks"  # where pytest-benchmark saves
+    def walk(self, folder: Path, poll: Callable[[], None], errors: list[str]) -> list[Path]:
+        """The files in and below `folder`, earlier ones first. `poll` may raise to cancel."""
 
+        def complain(error: OSError) -> None:
+            errors.append(f"{error.filename}: cannot read it: {error.strerror}")
 
-def _is_result(path: Path) -> bool:
-    # Opening a named pipe would wait for ever. Path.is_file raises where this answers False.
-    return _is_visible(path.name) and path.suffix.lower() not in _DECORATION and os.path.isfile(path)  # noqa: PTH113
-
-
-def _criterion_root(baseline: Path, opened: Path) -> Path:
-    """The target/criterion that `baseline` belongs to, or `opened` if that lies inside it."""
-    try:
-        benchmark = as_mapping(read_json(baseline / "benchmark.json"))
-    except ReadError:
-        return opened
-    depth = str(benchmark.get("directory_name")).count("/") + 2
-    return opened.joinpath(*baseline.relative_to(opened).parts[:-depth])
+        is_litter = re.compile(_LITTER).fullmatch
+        files: list[Path] = []
+        self.stamps[folder] = stamp_of(folder)
+        for parent, folders, names in os.walk(folder, onerror=complain):
+            poll()
+            here = Path(parent)
+            if len(here.parts) - len(folder.parts) >= MAX_NESTING:
+                raise ReadError(f"the folder is nested too deeply: the limit is {MAX_NESTING} levels")
+            if len(files) + len(names) > _MAX_ENTRIES:
+                raise ReadError(f"the folder holds too many files: the limit is {_MAX_ENTRIES:,} of any kind")
+            folders[:] = by_age(name for name in folders if not is_litter(name))
+            self.stamps |= {here / name: stamp_of(here / name) for name in folders}
+            files += [here / name for name in by_age(name for name in names if not is_litter(name))]
+        return files

@@ -4,7 +4,8 @@ from sidebench.results.errors import ReadError
 from sidebench.results.limits import MAX_BYTES as MAX_BYTES
 from sidebench.results.limits import MAX_MEASUREMENTS as MAX_MEASUREMENTS
 
-MAX_NESTING = 100
+MAX_NESTING = 100  # of XML and folders; JSON may go as deep as Python's parser does
+MAX_FILES = 10_000
 MAX_CELLS = 30_000_000
 
 

@@ -1,17 +1,40 @@
 """The way in: a path or some bytes give runs, or an error that names the file and the cause."""
 
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from pathlib import Path, PurePath
 from typing import Any
 
-from sidebench.formats.decoding import decode
-from sidebench.formats.detection import read_text
-from sidebench.formats.folders import list_folder, read_file
-from sidebench.formats.limits import check_count
-from sidebench.formats.reading import Progress, Reading
+from sidebench.formats.decoding import decode, unpack
+from sidebench.formats.folders import Disk, Stamp
+from sidebench.formats.limits import MAX_FILES, check_count, too_deep
+from sidebench.formats.reading import Progress, Reading, quoted
+from sidebench.formats.registry import Format, formats, read_binary, read_text
+from sidebench.formats.values import median
+from sidebench.results.document import FORMAT as DOCUMENT
 from sidebench.results.errors import ReadError
 from sidebench.results.identity import identified
-from sidebench.results.model import Run
+from sidebench.results.model import Measurement, Run, Sharing
+from sidebench.results.text import counted
+from sidebench.results.units import format_value
+
+# What reports leave beside results.
+_DECORATION = {".html", ".htm", ".css", ".js", ".xsl", ".svg", ".png", ".jpg", ".gif", ".pdf", ".ico"}
+_OWN_REPORT = (
+    r'\A\{\s*"(?:sections|histories)": ?\['
+    r"|\A<!(?i:doctype) html>(?s:.{0,1000})sidebench"
+    r"|<details><summary>All results \(|<sub>(?:[↓↑] \w+ is better|\W*direction not stated)"
+    r"|^─{4,}  ─(?s:.*)(?:[↓↑] \w+ is better|direction not stated)"
+)
+_OWN_CSV = b"benchmark,metric,unit,better,"
+_MANY = 100_000  # measurements, from which their memory matters more than the time to shrink it
+_POOLS = "pools values as far apart as"
+_FAR_SAMPLES = 5.0  # times apart; noise on a busy machine stays below this
+_FAR_PROCESSES = 2.0
 
 
 @dataclass
@@ -20,39 +43,58 @@ class Loaded:
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)  # a folder's unreadable files
     view: dict[str, Any] | None = None
+    omissions: list[str] = field(default_factory=list)  # the warnings that say results were left out
+    tables: list[Any] = field(default_factory=list)  # how plain tables were read
+    # Every file that was read or looked for and every folder that was listed, as it was just before.
+    stamps: dict[Path, Stamp | None] = field(default_factory=dict)
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(self.stamps)
 
 
-def load_path(path: Path, progress: Progress | None = None) -> Loaded:
+def load_path(path: Path, progress: Progress | None = None, choices: Any = None) -> Loaded:
     """Reads a file or a folder. `progress` gets fractions from 0 to 1, and may raise to cancel."""
-    try:
-        return _load_folder(path, progress) if _is_folder(path) else _load_file(path, progress)
-    except ReadError as error:
-        raise ReadError(f"{path}: {error}") from error
+    disk = Disk()
+    reading = Reading(_run_name(str(path)), progress, path, disk, choices)
+    with _naming(str(path), disk):
+        if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a path that cannot be reached
+            loaded = _Folder(path, reading).load()
+        else:
+            loaded = _load(disk.read(path), str(path), reading)
+    loaded.stamps = disk.stamps
+    return loaded
 
 
-def load_bytes(data: bytes, source: str) -> Loaded:
+def load_bytes(data: bytes, source: str, choices: Any = None) -> Loaded:
     """Reads a whole file, or as much of a log as has been written. `source` says where it came from."""
+    with _naming(source, Disk()):
+        return _load(data, source, Reading(_run_name(source), choices=choices))
+
+
+@contextmanager
+def _naming(source: str, disk: Disk) -> Iterator[None]:
     try:
-        return _load(decode(data), source, None)
+        yield
     except ReadError as error:
-        raise ReadError(f"{source}: {error}") from error
+        error.args, error.stamps = (f"{source}: {error}",), disk.stamps
+        raise
 
 
-def _is_folder(path: Path) -> bool:
-    try:
-        return path.is_dir()
-    except OSError:
-        return False  # reading it will name the cause
+def _run_name(source: str) -> str:
+    return PurePath(source.removesuffix(".gz")).stem or source
 
 
-def _load_file(path: Path, progress: Progress | None) -> Loaded:
-    return _load(decode(read_file(path)), str(path), progress)
-
-
-def _load(text: str, source: str, progress: Progress | None) -> Loaded:
-    reading = Reading(PurePath(source.removesuffix(".gz")).stem or source, progress)
+def _load(data: bytes, source: str, reading: Reading) -> Loaded:
     reading.progress(0.0)
-    runs = read_text(text, reading)
+    data = unpack(data)
+    try:
+        if not (runs := read_binary(data, reading)):
+            text = decode(data)
+            del data
+            runs = read_text(text, reading)
+    except RecursionError as error:
+        raise too_deep() from error
     reading.progress(1.0)
     return _loaded(runs, reading, source)
 
@@ -62,40 +104,178 @@ def _loaded(runs: list[Run], reading: Reading, source: str) -> Loaded:
         raise ReadError("; ".join(["the file holds no results", *reading.warnings[:3]]))
     for run in runs:
         run.source = run.source or source
-    return Loaded(
-        identified(runs), [f"{source}: {warning}" for warning in reading.warnings], view=reading.view
-    )
+    remarks = reading.remarks if DOCUMENT in reading.tools else reading.remarks + _flag_far_apart(runs)
+    if DOCUMENT not in reading.tools and sum(len(run.measurements) for run in runs) > _MANY:
+        sharing = Sharing()
+        for run in runs:
+            sharing.share(run.measurements)
+    omissions = [f"{source}: {warning}" for warning in reading.warnings]
+    warnings = omissions + [f"{source}: {remark}" for remark in remarks]
+    return Loaded(identified(runs), warnings, [], reading.view, omissions, reading.tables)
 
 
-def _load_folder(folder: Path, progress: Progress | None) -> Loaded:
-    report = progress or (lambda fraction: None)
-    listing = list_folder(folder, lambda: report(0.0))
-    whole = Loaded([], errors=listing.errors)
-    paths = [*listing.criterion, *listing.files]
-    measurements = 0
-    for index, path in enumerate(paths):
+def _flag_far_apart(runs: list[Run]) -> list[str]:
+    """Marks each value whose samples look like two sets of results, and returns a warning about them."""
+    flagged = []
+    for run in runs:
+        for measurement in run.measurements:
+            if (
+                len(measurement.samples) > 1
+                and _POOLS not in measurement.message
+                and (ends := _far_ends(measurement))
+            ):
+                low, high = (format_value(end, measurement.unit) for end in ends)
+                doubt = f"{_POOLS} {low} and {high}"
+                measurement.message = measurement.message or f"this {doubt}"
+                flagged.append(f"{quoted(measurement.name)} {doubt}")
+    if not flagged:
+        return []
+    others = f", and {counted(len(flagged) - 1, 'other result')} likewise" if len(flagged) > 1 else ""
+    return [f"{flagged[0]}{others}; if they are different runs, keep them in separate files"]
 
-        def advance(fraction: float, index: int = index) -> None:
-            report((index + fraction) / len(paths))
 
+def _far_ends(measurement: Measurement) -> tuple[float, float] | None:
+    samples = measurement.samples
+    if not 0 < min(samples) * _FAR_PROCESSES < max(samples) or not measurement.is_headline:
+        return None
+    if min(measurement.invocations, default=0) > 1:
+        bounds = pairwise(accumulate(measurement.invocations, initial=0))
+        middles = [median(samples[start:end]) for start, end in bounds]
+        if max(middles) > min(middles) * _FAR_PROCESSES:
+            return min(middles), max(middles)
+    if measurement.sampling == "process" and len(samples) >= 20:
+        # A busy machine scatters one process's many samples. Two sets would follow one another.
+        quarter = len(samples) // 4
+        samples = [median(samples[start : start + quarter]) for start in range(0, 4 * quarter, quarter)]
+    ordered = sorted(samples)
+    outliers = len(ordered) // 8  # at either end
+    low, high = ordered[outliers], ordered[-1 - outliers]
+    return (low, high) if high >= low * _FAR_SAMPLES else None
+
+
+class _Folder:
+    """Reads what formats claim in a folder, then each other file, and lets formats join their runs."""
+
+    def __init__(self, folder: Path, reading: Reading) -> None:
+        self._folder = folder
+        self._reading = reading
+        self._disk = reading.disk
+        self._whole = Loaded([])
+        self._parts: list[tuple[Format | None, list[Run]]] = []  # with the format that will gather them
+        self._gatherers = {frozenset([each.name]): each for each in formats() if each.gather}
+        self._measurements = 0
+        self._done = 0
+        self._total = 1
+
+    def load(self) -> Loaded:
+        files = self._disk.walk(self._folder, lambda: self._reading.progress(0.0), self._whole.errors)
+        claims = []
+        for each in formats():
+            if each.claim and (claimed := set(each.claim(files))):
+                claims.append((each, [path for path in files if path in claimed]))
+                files = [path for path in files if path not in claimed]
+        files = [path for path in files if _may_hold_results(path)]
+        if len(files) > MAX_FILES:
+            raise ReadError(f"the folder holds too many files: the limit is {MAX_FILES:,}")
+        self._total = len(files) + sum(len(paths) for each, paths in claims if each.read_claimed) or 1
+        for each, paths in claims:
+            self._read_claimed(each, paths)
+        exports = [path for path in files if not self._read_file(path)]
+        self._read_own_exports(exports)
+        self._whole.runs = identified(self._gathered())
+        if not self._whole.runs:
+            causes = [*self._whole.errors, *self._whole.warnings][:5]
+            raise ReadError("\n".join(["the folder holds no results", *causes]))
+        self._reading.progress(1.0)
+        return self._whole
+
+    def _start(self, path: Path, files: int) -> Reading:
+        done, self._done = self._done, self._done + files
+
+        def advance(fraction: float) -> None:
+            self._reading.progress(min(1.0, (done + fraction * files) / self._total))
+
+        return Reading(_run_name(str(path)), advance, path, self._disk, self._reading.choices)
+
+    def _read_claimed(self, owner: Format, paths: list[Path]) -> None:
+        if not owner.read_claimed:
+            return
+        reading = self._start(self._folder, len(paths))
+        if runs := owner.read_claimed(paths, reading):
+            self._add(_loaded(runs, reading, str(self._folder)), reading)
+        else:
+            self._whole.errors += reading.warnings
+
+    def _read_file(self, path: Path, *, with_exports: bool = False) -> bool:
+        """False if the file is our own CSV export, which is judged once the rest is known."""
+        reading = self._start(path, 1)
         try:
-            baselines = listing.criterion.get(path)
-            part = _load_criterion(path, baselines, advance) if baselines else _load_file(path, advance)
+            data = self._disk.read(path)
+            if data.removeprefix(b"\xef\xbb\xbf").startswith(_OWN_CSV) and not with_exports:
+                return False
+            if _is_own_report(data):
+                del self._disk.stamps[path]
+                return True
+            loaded = _load(data, str(path), reading)
         except ReadError as error:
-            whole.errors.append(f"{path}: {error}")
-            continue
-        measurements += sum(len(run.measurements) for run in part.runs)
-        check_count(measurements)
-        whole.runs += part.runs
-        whole.warnings += part.warnings
-    if not whole.runs:
-        raise ReadError("\n".join(["the folder holds no results", *whole.errors[:5]]))
-    whole.runs = identified(whole.runs)
-    return whole
+            self._whole.errors.append(f"{path}: {error}")
+        else:
+            self._add(loaded, reading)
+        return True
+
+    def _read_own_exports(self, paths: list[Path]) -> None:
+        """An export that compares runs, or repeats one that the folder has, is a report and no result."""
+        if not paths:
+            return
+        names = {run.name for _, runs in self._parts for run in runs}
+        columns = {path: self._columns(path) for path in paths}
+        names |= {labels[0] for labels in columns.values() if len(labels) == 1 and not names}
+        has_results = bool(self._parts)
+        for path, labels in columns.items():
+            is_known = any(name in label for label in labels for name in names)
+            if not ((len(labels) > 1 and names) or (is_known and has_results)):
+                self._read_file(path, with_exports=True)
+                continue
+            del self._disk.stamps[path]
+            if not is_known:
+                self._whole.warnings.append(f"{path}: left out as a sidebench report; name it to open it")
+
+    def _columns(self, path: Path) -> list[str]:
+        try:
+            return [run.name for run in load_path(path).runs]
+        except ReadError:
+            return []
+
+    def _add(self, part: Loaded, reading: Reading) -> None:
+        self._measurements += sum(len(run.measurements) for run in part.runs)
+        check_count(self._measurements)
+        self._parts.append((self._gatherers.get(frozenset(reading.tools)), part.runs))
+        self._whole.warnings += part.warnings
+        self._whole.omissions += part.omissions
+        self._whole.tables += part.tables
+
+    def _gathered(self) -> list[Run]:
+        """All runs. Those that a format gathers stand where the first of them did."""
+        groups: dict[object, list[Run]] = {}
+        for index, (owner, runs) in enumerate(self._parts):
+            groups.setdefault(owner or index, []).extend(runs)
+        for key, runs in groups.items():
+            if isinstance(key, Format) and key.gather:
+                runs[:] = key.gather(runs, self._folder)
+                self._whole.warnings += [f"{self._folder}: {remark}" for remark in _flag_far_apart(runs)]
+        return [run for runs in groups.values() for run in runs]
 
 
-def _load_criterion(root: Path, baselines: list[Path], progress: Progress) -> Loaded:
-    from sidebench.formats.criterion import folder
+def _may_hold_results(path: Path) -> bool:
+    # Opening a named pipe would wait for ever.
+    if path.suffix.lower() in _DECORATION or not os.path.isfile(path):  # noqa: PTH113
+        return False
+    with suppress(OSError):
+        return not os.path.samestat(path.stat(), os.fstat(1))  # sidebench compare dir > dir/report.txt
+    return True
 
-    reading = Reading(root.name, progress)
-    return _loaded(folder.read(baselines, reading), reading, str(root))
+
+def _is_own_report(data: bytes) -> bool:
+    ends = data if len(data) < 2**14 else data[: 2**13] + data[-(2**13) :]
+    is_likely = any(sign in ends for sign in (b'"sections"', b'"histories"', b"<", "─".encode()))
+    return is_likely and bool(re.search(_OWN_REPORT, ends.decode(errors="replace"), re.MULTILINE))

@@ -1,14 +1,14 @@
-"""What every reader is given besides the content: a name for its run, and a place for its doubts."""
+"""What every reader is given besides the content: the file's place, and somewhere to put its doubts."""
 
-import re
 from collections.abc import Callable, Iterator
-from itertools import islice
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-from sidebench.formats.limits import MAX_MEASUREMENTS, check_count
+from sidebench.formats.folders import Disk
+from sidebench.formats.limits import check_count
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Measurement, Run
 
@@ -20,12 +20,25 @@ _CHUNK = 2**18
 
 
 class Reading:
-    """The reading of one file."""
+    """The reading of one file, or of the files that a format claimed in a folder."""
 
-    def __init__(self, name: str, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        progress: Progress | None = None,
+        path: Path | None = None,
+        disk: Disk | None = None,
+        choices: Any = None,
+    ) -> None:
         self.name = name  # for runs that the file does not name
-        self.view: dict[str, Any] | None = None
         self.progress: Progress = progress or (lambda fraction: None)
+        self.path = path  # None for what was piped or pasted
+        self.disk = disk or Disk()  # other files are read through this, so that they are watched too
+        self.choices = choices  # how the user wants a plain table read
+        self.tables: list[Any] = []  # how plain tables were read
+        self.view: dict[str, Any] | None = None
+        self.tools: set[str] = set()  # the names of the formats that were found
+        self.remarks: list[str] = []  # doubts about results that were read all the same
         self._warnings: list[str] = []
         self._problems = 0
         self._measurements = 0
@@ -36,7 +49,7 @@ class Reading:
         return self._warnings + ([f"{unlisted:,} more warnings are not listed"] if unlisted else [])
 
     def warn(self, place: int | str, problem: str) -> None:
-        """`place` is a line number, or words that locate a record."""
+        """Says what was left out. `place` is a line number, or words that locate a record."""
         self._problems += 1
         check_count(self._problems)
         if len(self._warnings) < _MAX_WARNINGS:
@@ -48,11 +61,6 @@ class Reading:
         """Readers count as they go, so that a file beyond the limit is refused before it fills the memory."""
         self._measurements += measurements
         check_count(self._measurements)
-
-    def foresee(self, text: str, needle: str, result: re.Pattern[str]) -> None:
-        """Refuses too many results much sooner than reading them would. Each holds `needle`."""
-        if text.count(needle) > MAX_MEASUREMENTS:
-            check_count(sum(1 for _ in islice(result.finditer(text), MAX_MEASUREMENTS + 1)))
 
     def counted(self, measurements: list[Measurement]) -> list[Measurement]:
         self.count(len(measurements))
@@ -73,7 +81,7 @@ class Reading:
             end = text.find("\n", start + _CHUNK)
             end = len(text) if end < 0 else end
             lines = text[start:end].split("\n")
-            yield from [(number, line) for number, line in enumerate(map(str.strip, lines), first) if line]
+            yield from filter(itemgetter(1), enumerate(map(str.strip, lines), first))
             start, first = end + 1, first + len(lines)
 
     def records(self, items: object, shape: type[Record], noun: str) -> Iterator[Record]:
@@ -91,17 +99,23 @@ class Reading:
             try:
                 yield msgspec.convert(item, shape, strict=False), item
             except msgspec.ValidationError as error:
-                self._skip(f"{noun} {index + 1}", error)
+                self.warn(f"{noun} {index + 1}", f"skipped as damaged: {error}")
 
     def record(self, item: object, shape: type[Record], place: int | str) -> Record | None:
         try:
             return msgspec.convert(item, shape, strict=False)
         except msgspec.ValidationError as error:
-            self._skip(place, error)
+            self.warn(place, f"skipped as damaged: {error}")
             return None
 
-    def _skip(self, place: int | str, error: msgspec.ValidationError) -> None:
-        self.warn(place, f"skipped as damaged: {error}")
+    def json_lines(self, text: str, shape: type[Record], needle: str) -> Iterator[tuple[str, Record | None]]:
+        """Each line, with its JSON object if it holds `needle` and is whole."""
+        decoder = msgspec.json.Decoder(shape)
+        for number, line in self.lines(text):
+            try:
+                yield line, decoder.decode(line[max(0, line.find("{")) :]) if needle in line else None
+            except (msgspec.DecodeError, RecursionError) as error:
+                self.warn(number, f"skipped as damaged or cut off: {error}")
 
 
 def quoted(text: str) -> str:

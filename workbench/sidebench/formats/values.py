@@ -1,13 +1,29 @@
 """Numbers, times and dates as benchmark tools print them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
 from math import nan
-from typing import Any
+from typing import Any, cast
 
 from sidebench.results.model import Direction
 from sidebench.results.units import parse_unit
+
+
+class _LazyRegex:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self.pattern, self.flags = pattern, flags
+
+    def __getattr__(self, name: str) -> object:
+        method = getattr(re.compile(self.pattern, self.flags), name)
+        setattr(self, name, method)
+        return method
+
+
+def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """A pattern that is compiled on first use. Every start imports all the readers, and needs few."""
+    return cast("re.Pattern[str]", _LazyRegex(pattern, flags))
 
 
 def to_number(text: str) -> float | None:
@@ -43,8 +59,8 @@ def mean(values: Sequence[float]) -> float:
 
 
 def median(values: Sequence[float]) -> float:
-    ordered = sorted(values)
-    return mean(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1])
+    ordered, middle = sorted(values), len(values) // 2
+    return ordered[middle] if len(values) % 2 else mean(ordered[max(0, middle - 1) : middle + 1])
 
 
 def iso_date(text: object) -> str:
@@ -66,6 +82,16 @@ def described(fields: Mapping[str, object]) -> dict[str, str]:
         for key, value in fields.items()
         if isinstance(value, str | int | float) and value != ""
     }
+
+
+def prefixed(record: Mapping[str, object], prefix: str) -> dict[str, str]:
+    """The cells of a CSV row whose heads start with `prefix`, by the rest of the head."""
+    heads = (head for head in record if head.lower().startswith(prefix))
+    return {head[len(prefix) :].strip(): str(record[head]) for head in heads}
+
+
+def folded(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {head.casefold(): cell for head, cell in record.items()}
 
 
 def joined(*parts: object) -> str:

@@ -1,5 +1,8 @@
 """Failures that are the user's to mend. Their text is shown as it is, so it names the cause."""
 
+from collections.abc import Mapping
+from pathlib import Path
+
 
 class SidebenchError(Exception):
     """Bad usage or bad input."""
@@ -7,6 +10,9 @@ class SidebenchError(Exception):
 
 class ReadError(SidebenchError):
     """A file that yields no results."""
+
+    # What loading had looked at by then, as in `Loaded.stamps`: a change there may mend it.
+    stamps: Mapping[Path, tuple[int, ...] | None] = {}
 
 
 class WriteError(SidebenchError):

@@ -1,7 +1,8 @@
 """What a result file holds. The field names are those of the .sidebench document: never rename one."""
 
+from collections.abc import Iterable
 from math import isfinite
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -11,7 +12,7 @@ Status = Literal["ok", "failed", "skipped", "pass", "fail", "series"]
 Sampling = Literal["runs", "process"]
 
 
-class Interval(Struct, frozen=True, gc=False):
+class Interval(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     """A confidence interval of the value."""
 
     low: float
@@ -19,14 +20,14 @@ class Interval(Struct, frozen=True, gc=False):
     level: float = 0.95
 
 
-class Throughput(Struct, frozen=True, gc=False):
+class Throughput(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     """Work per second that restates a time. It is shown beside the time and never counted again."""
 
     value: float
     unit: str  # a base unit: "elem/s", "B/s", "bit/s", "flop/s"
 
 
-class Change(Struct, frozen=True, omit_defaults=True, gc=False):
+class Change(Struct, frozen=True, omit_defaults=True, gc=False, forbid_unknown_fields=True):
     """The file's own comparison with an earlier run that it does not contain."""
 
     estimate: float | None  # new / old − 1 of the value
@@ -36,7 +37,7 @@ class Change(Struct, frozen=True, omit_defaults=True, gc=False):
     verdict: Literal["improved", "regressed", "no change", "within noise"] | None = None
 
 
-class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False):
+class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False, forbid_unknown_fields=True):
     """One figure of one benchmark. Value, samples and every kind of spread are in `unit`."""
 
     name: str  # whole, parameters included, without the metric or the program version
@@ -67,6 +68,8 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False):
     series: list[float] = []  # a sensor's readings, in order
     workload: str = ""  # what exactly was timed; rows of different workloads get no verdict
     details: dict[str, str] = {}  # whatever else the file says, for display only
+    # Fields of a document that a later version wrote. They are saved again as they came.
+    unknown: dict[str, Any] | None = field(default=None, name="$unknown")
 
     @property
     def is_headline(self) -> bool:
@@ -116,4 +119,31 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     system: dict[str, str] = field(default_factory=lambda: {})
     price: float | None = None  # what the system costs, in whatever currency the file uses
     watts: float | None = None  # its mean power
+    unknown: dict[str, Any] | None = field(default=None, name="$unknown")  # as a measurement's
+    unknown_in_document: dict[str, Any] | None = field(default=None, name="$document")  # at its top level
     measurements: list[Measurement]
+
+
+class Sharing:
+    """Halves the memory of many measurements by letting them share equal parts. They are then read-only."""
+
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+        self._parameters: dict[tuple[str, ...], dict[str, str]] = {}
+        self._no_list: list[Any] = []
+        self._no_dict: dict[str, Any] = {}
+
+    def share(self, measurements: Iterable[Measurement]) -> None:
+        text, parameters = self._texts.setdefault, self._parameters.setdefault
+        no_list, no_dict = self._no_list, self._no_dict
+        for each in measurements:
+            each.name = text(each.name, each.name)
+            each.family = text(each.family, each.family)
+            each.unit = text(each.unit, each.unit)
+            each.metric = each.metric and text(each.metric, each.metric)
+            each.parameters = parameters((*each.parameters, *each.parameters.values()), each.parameters)
+            each.samples = each.samples or no_list
+            each.throughput = each.throughput or no_list
+            each.series = each.series or no_list
+            each.outliers = each.outliers or no_dict
+            each.details = each.details or no_dict

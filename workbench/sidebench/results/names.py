@@ -1,7 +1,7 @@
 """Splits benchmark names into a family and parameters, and orders them as people would."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from math import isfinite
 
@@ -11,8 +11,22 @@ _KEYED = re.compile(r"([A-Za-z_][\w .-]{0,40}?)(?:=|:(?!:)) ?(.+)")
 _DIGITS = re.compile(r"(\d{1,30}(?:\.\d{1,30})?)")
 _BRACKETS = re.compile(r"\(\)|\[]|<>|{}")
 _JOINERS = " /_-,;:="
-_EARLIER = {"old", "before", "base", "baseline", "previous", "prev", "original", "main", "master", "control"}
-_LATER = {"new", "after", "head", "current", "candidate", "patched", "optimized", "optimised", "pr", "branch"}
+_WORD = r"(?:\b[vV])?(\d{1,30})|([A-Z]{2,}(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z])"
+# A word's place among the others that could stand in the same spot of a file's name.
+_EARLIER, _PRERELEASE, _END, _NUMERAL, _TRUNK, _OTHER, _LATER = range(7)
+_PLACES = {
+    word: (place, rank)
+    for place, words in {
+        _EARLIER: "oldest older old before pre prior previous prev original orig initial baseline base"
+        " reference ref control parent unpatched unoptimized unoptimised vanilla stock without",
+        _TRUNK: "stable upstream master main trunk",
+        _LATER: "current curr after post new newer head candidate contender proposed experiment treatment"
+        " feature branch pr change changed modified patch patched fix fixed optimized optimised improved"
+        " next nightly latest newest final",
+    }.items()
+    for rank, word in enumerate(words.split())
+}
+_PRERELEASES = ("dev", "a", "alpha", "b", "beta", "pre", "preview", "rc", "snapshot")
 POSITIONAL = "input"
 
 
@@ -84,8 +98,8 @@ def natural_key(text: str) -> tuple[str | float, ...]:
 
 def age_of(name: str) -> int:
     """-1 for a name such as `old` or `base-gcc`, 1 for one such as `after`, and 0 for any other."""
-    words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
-    return bool(words & _LATER) - bool(words & _EARLIER)
+    places = {word[0] for word in _words(name)}
+    return (_LATER in places) - (_EARLIER in places or (_TRUNK in places and _LATER not in places))
 
 
 def earlier_first(names: Sequence[str]) -> list[int]:
@@ -95,3 +109,27 @@ def earlier_first(names: Sequence[str]) -> list[int]:
     if -1 in ages and 1 in ages[: ages.index(-1)]:
         order.insert(ages.index(1), order.pop(ages.index(-1)))
     return order
+
+
+def by_age(names: Iterable[str]) -> list[str]:
+    """Files' names with old before new, and 1.9 before 1.10-rc1 before 1.10; otherwise by the alphabet."""
+    ordered = sorted(names, key=lambda name: (_words(name), name))
+    # Behind a hash or a machine's name, the word still decides.
+    return sorted(ordered, key=age_of) if all(map(age_of, ordered)) else ordered
+
+
+@lru_cache(maxsize=2**14)
+def _words(name: str) -> list[tuple[int, int, str]]:
+    stem = re.sub(r"(?:\.[A-Za-z]{2,9})?(?:\.gz)?$", "", name, count=1)
+    if _PLACES.get(name[len(stem) + 1 :].casefold()):  # bench.old
+        stem = name
+    words: list[tuple[int, int, str]] = []
+    for number, letters in re.findall(_WORD, stem.replace("_", " ")):
+        word = letters.casefold()
+        if number:
+            words.append((_NUMERAL, int(number), ""))
+        elif word in _PRERELEASES and len(words) > 1 and words[-1][0] == words[-2][0] == _NUMERAL:
+            words.append((_PRERELEASE, _PRERELEASES.index(word), ""))
+        else:
+            words.append((*_PLACES.get(word, (_OTHER, 0)), word))
+    return [*words, (_END, 0, "")]

@@ -6,9 +6,9 @@ from itertools import islice
 
 from sidebench.formats.delimited import SPACES, Row, Sheet, find_delimiter, split_rows
 from sidebench.formats.limits import MAX_MEASUREMENTS, check_count
-from sidebench.formats.pts import csv_export, raw_csv
 from sidebench.formats.reading import Reading
-from sidebench.formats.tables import exports, plain
+from sidebench.formats.registry import export_reader
+from sidebench.formats.tables import plain
 from sidebench.formats.tables.blocks import find_header
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Run
@@ -33,11 +33,7 @@ def read(text: str, reading: Reading) -> list[Run]:
         _foresee(text)
         return Sheet(head + list(_within_limit(rows, counted)), delimiter, reading)
 
-    for reader in (raw_csv, csv_export):
-        if reader.fits(head):
-            runs: list[Run] = reader.read(sheet([]), reading)
-            return runs
-    if export := exports.find(head):
+    if export := export_reader(head):
         return export(sheet([]), reading)
     start = find_header(head)
     if start is None:

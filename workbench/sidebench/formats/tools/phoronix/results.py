@@ -152,7 +152,10 @@ def _outcome(test: Test, value: str | float) -> dict[str, Any]:
     if value == "":
         return {"value": None}
     number = to_number(value) if isinstance(value, str) else value
-    is_series = test.is_sensor or (test.display and test.display != "BAR_GRAPH" and _is_series(test.display))
+    # Only XML and JSON say how a result is drawn. Elsewhere a series of frame times is known by its name.
+    is_series = test.is_sensor or (
+        _is_series(test.display) if test.display else test.description.endswith("Total Frame Time")
+    )
     if number is not None:
         return _series([number], is_whole=bool(test.display)) if is_series else {"value": number}
     text = str(value)

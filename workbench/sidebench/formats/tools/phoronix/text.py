@@ -1,16 +1,41 @@
-"""The text export as copied from a web page, with every run of white space collapsed."""
+"""`result-file-to-text` and `show-result`, with or without their line breaks."""
 
 import re
+from collections import deque
 
-from sidebench.formats.pts.results import DIRECTIONS, VERSION, Results, Test, split_version, system_fields
-from sidebench.formats.pts.rows import ANCHOR, ROW_END, add_row
 from sidebench.formats.reading import Reading, quoted
+from sidebench.formats.tools.phoronix.results import (
+    DIRECTIONS,
+    VERSION,
+    Results,
+    Test,
+    split_version,
+    system_fields,
+)
+from sidebench.formats.values import lazy_regex
 from sidebench.results.model import Direction, Run
 
+_ANCHOR = lazy_regex(r"(?:> (Higher)|< (Lower)) Is Better")
+_READING = r"-?[\d.]++"
+# What follows a system's name: dots, then a value with its bar, a sensor's summary or a verdict.
+_ROW_END = lazy_regex(
+    r" \.++ ++(?:"
+    r"(?P<value>[^\s|]++) *+\|=*+"
+    rf"|MIN: *+(?P<min>{_READING})[ /]++AVG: *+(?P<mean>{_READING})[ /]++MAX: *+(?P<max>{_READING})"
+    r"(?: ++\|[-#X.*| ]*+)?"
+    r"|(?P<verdict>(?:PASS|FAIL)(?:,(?:PASS|FAIL))*+)\b"
+    r")"
+)
+_SYSTEM_LINE = lazy_regex(r"(?:Processor|Motherboard|Memory|OS|Kernel): ")
+_DAMAGED_ROW = lazy_regex(r" \.{2,}+(?: |$)| \. | \.$|\|=")
+_DECORATION = lazy_regex(r"[-|#X.*= ]++|```.*")
+_PROMPT = lazy_regex(r".*\([Yy]/[Nn]\): ")
+
+# For text that has lost its line breaks.
 _LONGEST = 400  # characters of a heading or a name
-_MARK = re.compile(f" {ANCHOR.pattern}|{ROW_END.pattern}")
+_MARK = lazy_regex(f" {_ANCHOR.pattern}|{_ROW_END.pattern}")
 _SYSTEM = ": Processor: "
-_VERSION = re.compile(rf" ({VERSION})(?= |$)")
+_VERSION = lazy_regex(rf" ({VERSION})(?= |$)")
 _RATE = r"(?: (?:/|[Pp]er) [^\s:]+)"
 # Units of several words. A word after a colon is an option's value, and never starts one.
 _LONG_UNITS = (
@@ -23,21 +48,107 @@ _LONG_UNITS = (
     r"|(?:Total|Average|Bogo|Million|Billion|Mega|Giga|M|New|Test|CG|UE|eNb|output|total) "
     rf"(?:(?:Grid |Site )?[^\s:]+{_RATE}+|[^\s:]+/[^\s:]+|FPS|IOPS|Mflops)"
 )
-_UNIT = re.compile(rf"(?<= )(?:(?<!: )(?:{_LONG_UNITS})|[^\s:]+{_RATE}*)$")
+_UNIT = lazy_regex(rf"(?<= )(?:(?<!: )(?:{_LONG_UNITS})|[^\s:]+{_RATE}*)$")
 # Without a version nothing marks where a title ends, so descriptions' usual first words must be known.
-_FIRST_KEY = re.compile(
+_FIRST_KEY = lazy_regex(
     r" (?:(?:Batch|Record|File|Block|Array|Data|Test|Build|Compression|Encoder|Video|Blend|Scaling"
     r"|Thread|Number|Computational|Communication|Problem|Concurrent|Input|Load|OpenCL|Neural|Disk|Sub) )?"
     r"[^\s:]+(?=: )"
     r"| Time To | Total (?:Benchmark )?Time"
 )
 # The shapes of the software values that can come last, and so run into the next name or heading.
-_LAST_VALUE = re.compile(
+_LAST_VALUE = lazy_regex(
     r"Oracle \S+|VMware(?: \d\S*)?|Xen(?: HVM| PV)?(?: domU)?(?: \d\S*)?|\S+(?: \([^)]*\))?"
 )
 
 
 def read(text: str, reading: Reading) -> list[Run]:
+    anchors = text.count(" Is Better")
+    if "\n" not in text.strip() or 2 * len(re.findall(r" Is Better[ \t]*+(?:\n|\Z)", text)) <= anchors:
+        return _read_collapsed(text, reading)
+    page = _Page(reading)
+    for number, line in reading.lines(text):
+        page.take(number, line)
+    return page.finish()
+
+
+class _Page:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._results = Results(reading)
+        self._pending: deque[tuple[int, str]] = deque(maxlen=3)  # lines whose meaning the next will settle
+        self._notes: list[str] = []
+        self._system = ""
+        self._in_test = False
+
+    def take(self, number: int, line: str) -> None:
+        if anchor := _ANCHOR.search(line):
+            self._start_test(
+                number, line[: anchor.start()].strip(), DIRECTIONS[(anchor[1] or anchor[2]).lower()]
+            )
+        elif row := _ROW_END.search(line):
+            if len(self._pending) > 1:  # a test without a direction has only a unit above its rows
+                self._start_test(*self._pending.pop(), None)
+            self._take_row(number, line, row)
+        elif _SYSTEM_LINE.match(line) and self._take_system(line):
+            pass
+        elif (
+            self._in_test
+            and not self._pending
+            and _DAMAGED_ROW.search(line)
+            and not _DECORATION.fullmatch(line)
+        ):
+            self._reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+        elif not _DECORATION.fullmatch(line):
+            self._pending.append((number, line))
+
+    def finish(self) -> list[Run]:
+        return self._results.runs(*self._notes)
+
+    def _take_row(self, number: int, line: str, row: re.Match[str]) -> None:
+        if self._pending and self._pending[-1][0] == number - 1 and self._in_test:
+            self._reading.warn(number - 1, f"skipped {quoted(self._pending[-1][1])}: it is not a row")
+        self._pending.clear()
+        if self._in_test:
+            _add_row(self._results, line[: row.start()], row, number)
+        else:
+            self._reading.warn(number, f"skipped {quoted(line)}: no test's heading comes before it")
+
+    def _take_system(self, line: str) -> bool:
+        if self._pending and self._pending[-1][1].endswith(":"):
+            self._system = self._pending.pop()[1][:-1]
+            notes = [_PROMPT.sub("", note[-2000:], 1) for _, note in self._pending]
+            self._notes = self._notes or notes[-2:]
+            self._pending.clear()
+        if self._pending or not self._system:
+            return False  # a test's description can start like a system's
+        self._results.describe(self._system, system_fields(line))
+        return True
+
+    def _start_test(self, number: int, unit: str, better: Direction | None) -> None:
+        self._system = ""
+        self._in_test = bool(self._pending)
+        if not self._pending:
+            return
+        last, heading = self._pending.pop()
+        description = ""
+        # An empty description is an empty line, unless the copy put one between all lines.
+        if self._pending and (number - last == 1 or last - self._pending[-1][0] <= number - last):
+            heading, description = self._pending.pop()[1], heading
+        self._pending.clear()
+        title, version = split_version(heading)
+        self._results.start(Test(title, description, unit, better, version))
+
+
+def _add_row(results: Results, system: str, row: re.Match[str], place: int | str) -> None:
+    if row["mean"] is None:
+        results.add(system, row["value"] or row["verdict"], place)
+    else:
+        results.add_summary(system, {"Least": row["min"], "Mean": row["mean"], "Most": row["max"]}, place)
+
+
+def _read_collapsed(text: str, reading: Reading) -> list[Run]:
+    """The export as copied from a web page, with every run of white space collapsed."""
     text = " ".join(text.split())
     first = _MARK.search(text)
     if not first:
@@ -52,7 +163,7 @@ def read(text: str, reading: Reading) -> list[Run]:
     for index, (heading, better, rows) in enumerate(blocks):
         results.start(_test(heading if index else first_heading, better))
         for name, row in rows:
-            add_row(results, name, row, f"result {index + 1}")
+            _add_row(results, name, row, f"result {index + 1}")
     return results.runs(notes)
 
 

@@ -1,14 +1,21 @@
 """pyperf's and pyperformance's JSON."""
 
+import re
 from collections import ChainMap
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from sidebench.formats.reading import Reading, quoted
+from sidebench.formats.registry import Format, Reader, listed_under, refuse
 from sidebench.formats.values import as_mapping, described, iso_date, joined, mean
 from sidebench.results.model import Measurement, Run
+
+if TYPE_CHECKING:
+    from sidebench.formats.delimited import Row
+
+TOOL = "pyperf"
 
 _UNITS = {"second": "s", "integer": ""}
 
@@ -25,7 +32,7 @@ class _Benchmark(Struct, gc=False):
     common_metadata: dict[str, Any] = {}  # the metadata, in version 5
 
 
-def read(content: dict[str, Any], reading: Reading) -> list[Run]:
+def _read(content: dict[str, Any], reading: Reading) -> list[Run]:
     shared = as_mapping(content.get("metadata"))
     measurements: list[Measurement] = []
     first: Mapping[str, Any] = {}
@@ -38,7 +45,7 @@ def read(content: dict[str, Any], reading: Reading) -> list[Run]:
             measurements.append(_measurement(name, str(metadata.get("unit", "second")), processes))
         else:
             reading.warn(f"benchmark {quoted(name)}", "it has only calibration runs")
-    return reading.single_run("pyperf", measurements, date=iso_date(first.get("date")), system=_system(first))
+    return reading.single_run(TOOL, measurements, date=iso_date(first.get("date")), system=_system(first))
 
 
 def _measurement(name: str, unit: str, processes: list[list[float]]) -> Measurement:
@@ -68,3 +75,21 @@ def _system(metadata: Mapping[str, Any]) -> dict[str, str]:
             "Commit": metadata.get("commit_id"),
         }
     )
+
+
+def _is_comparison(rows: list["Row"]) -> bool:
+    """The table of `pyperf compare_to`, which drops the values that it finds no different."""
+    cells = (
+        cell for row in rows for cell in row.cells[2:50] if cell.endswith(("x faster", "x slower", "%)"))
+    )
+    return any(re.match(r"[\d.]+ \w+: \d+\.\d\dx (?:faster|slower|larger|smaller)", cell) for cell in cells)
+
+
+_COMPARISON = "this is the table of pyperf compare_to; open the JSON files that it compares"
+FORMAT = Format(
+    name=TOOL,
+    json=[Reader(listed_under("benchmarks", "runs"), _read)],
+    exports=[Reader(_is_comparison, refuse(_COMPARISON))],
+    advice={"Mean +- std dev": "this is pyperf's summary; run it with -o FILE"},
+    magic=[('"benchmarks"', '"runs"', '"warmups"')],
+)

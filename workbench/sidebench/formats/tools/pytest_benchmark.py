@@ -1,14 +1,24 @@
-"""pytest-benchmark's `--benchmark-json` and saved runs."""
+"""pytest-benchmark: `--benchmark-json`, saved runs, and `compare --csv`."""
 
 from itertools import islice
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from msgspec import Struct
 
 from sidebench.formats.reading import Reading
-from sidebench.formats.values import as_mapping, described, iso_date, joined
+from sidebench.formats.registry import Format, Reader, header_row, lists
+from sidebench.formats.values import as_mapping, described, folded, iso_date, joined, prefixed
+from sidebench.results.errors import ReadError
 from sidebench.results.model import Measurement, Run
 from sidebench.results.names import POSITIONAL
+
+if TYPE_CHECKING:
+    from sidebench.formats.delimited import Row, Sheet
+
+TOOL = "pytest-benchmark"
+
+_FIGURES = {"min", "max", "mean", "stddev", "median", "rounds"}
+_COLUMNS = {"name", "iqr", "outliers", "ops", "iterations", "", *_FIGURES}
 
 
 class _Stats(Struct, gc=False):
@@ -26,10 +36,10 @@ class _Benchmark(Struct, gc=False):
     extra_info: dict[str, Any] = {}
 
 
-def read(content: dict[str, Any], reading: Reading) -> list[Run]:
+def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:
     benchmarks = reading.records(content["benchmarks"], _Benchmark, "benchmark")
     return reading.single_run(
-        "pytest-benchmark",
+        TOOL,
         [_measurement(benchmark) for benchmark in benchmarks],
         date=iso_date(content.get("datetime")),
         system=_system(as_mapping(content.get("machine_info")), as_mapping(content.get("commit_info"))),
@@ -98,3 +108,48 @@ def _system(machine: dict[str, Any], commit: dict[str, Any]) -> dict[str, str]:
             "Branch": commit.get("branch") if revision else None,
         }
     )
+
+
+def _csv_header(rows: list["Row"]) -> int | None:
+    """The usual columns, or those that `--columns` chose above the ids of tests."""
+    if (start := header_row(rows, "name", "mean", "iqr", "outliers", "rounds")) is not None:
+        return start
+    if (start := header_row(rows, "name")) is None:
+        return None
+    heads = {head for head in map(str.casefold, rows[start].cells) if not head.startswith("param:")}
+    names = [row.cells[0] for row in rows[start + 1 : start + 200]]
+    is_ours = names and heads <= _COLUMNS and all(".py::" in name for name in names)
+    return start if is_ours and ("mean" in heads or len(set(names)) < len(names)) else None
+
+
+def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
+    records = [record for _, record in sheet.records(_csv_header(sheet.rows) or 0, _FIGURES)]
+    benchmarks = [
+        {
+            "fullname": folded(record).get("name"),
+            "stats": folded(record),
+            "params": prefixed(record, "param:"),
+        }
+        for record in records
+    ]
+    names = [benchmark["fullname"] for benchmark in benchmarks if benchmark["fullname"]]
+    if len(set(names)) < len(names):
+        raise ReadError(
+            "this pytest-benchmark CSV holds several saved runs, and does not say which row is whose;"
+            " open their JSON files, or the .benchmarks folder"
+        )
+    return _read_json({"benchmarks": benchmarks}, reading)
+
+
+def _is_json(content: object) -> bool:
+    top = as_mapping(content)
+    return lists(top.get("benchmarks"), "stats") or {"machine_info", "benchmarks"} <= top.keys()
+
+
+FORMAT = Format(
+    name=TOOL,
+    json=[Reader(_is_json, _read_json)],
+    exports=[Reader(lambda rows: _csv_header(rows) is not None, _read_csv)],
+    advice={"Name (time in ": "this is pytest-benchmark's summary; run pytest with --benchmark-json FILE"},
+    magic=[('"machine_info"', '"python_implementation"')],
+)

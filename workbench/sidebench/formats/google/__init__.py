@@ -1,1 +1,0 @@
-"""Google Benchmark: its JSON, console and CSV reports."""

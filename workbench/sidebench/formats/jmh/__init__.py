@@ -1,1 +1,0 @@
-"""JMH: its JSON, text and CSV reports."""

@@ -1,1 +1,0 @@
-"""The Phoronix Test Suite's result file and its exports."""

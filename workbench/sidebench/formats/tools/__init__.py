@@ -1,0 +1,1 @@
+"""One module per benchmark tool. Each states its `FORMAT`, which the registry finds by itself."""
