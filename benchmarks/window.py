@@ -90,7 +90,9 @@ def write_results(path, measurements):
         return Measurement(**fields, unit="s", better="lower", value=median(samples), samples=samples)
 
     rows = range(measurements // RUNS)
-    write_document(path, [Run(name=f"run {run}", measurements=[*map(measurement, rows)]) for run in range(RUNS)])
+    write_document(
+        path, [Run(name=f"run {run}", measurements=[*map(measurement, rows)]) for run in range(RUNS)]
+    )
 
 
 def measure_window(path):
@@ -153,7 +155,9 @@ def report_stalls(checkouts, measurements):
             figures, memory = json.loads(python(checkout, __file__, "--measure", path))
             print(f"\n{measurements:,} measurements, {name}: {memory / 1e6:,.0f} MB at the peak")
             for action, (stall, whole) in figures.items():
-                print(f"  {action:9} longest stall {stall * 1000:6,.0f} ms, done in {whole:5.2f} s", flush=True)
+                print(
+                    f"  {action:9} longest stall {stall * 1000:6,.0f} ms, done in {whole:5.2f} s", flush=True
+                )
 
 
 def main():

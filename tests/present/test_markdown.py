@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from sidebench.present.clipboard import rows_as_markdown, rows_as_text
 from sidebench.present.formats import render
 from sidebench.present.markdown import COMMENT_LIMIT, escaped
-from sidebench.present.selection import rows_as_markdown, rows_as_text
 from sidebench.results.text import printable
 from tests.analysis.builders import measurement, run
 from tests.present.samples import AWKWARD, comparison, named_everywhere, old_and_new
@@ -74,8 +74,10 @@ def test_chosen_rows_copy_as_spreadsheet_cells():
         "gone\t↓ s\t7.000\t–\t",
     ]
     assert rows_as_markdown(section, chosen).splitlines()[2:] == [
-        "| faster | ↓ s | 4.000 | 1.000 (4.00×) |",
-        "| gone | ↓ s | 7.000 | – |",
+        "| faster | 4 s | 1 s (4.00×) |",
+        "| gone | 7 s | – |",
+        "",
+        "<sub>a ratio above 1× is better than old; – not run</sub>",
     ]
 
 

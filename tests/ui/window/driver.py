@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButto
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
+SPOKEN = Qt.ItemDataRole.AccessibleTextRole
 PATIENCE_MS = 60_000
 
 
@@ -63,7 +64,7 @@ class Driver:
         }
 
     def press(self, words):
-        (button,) = [button for text, button in self.buttons().items() if words in text]
+        (button,) = [each for text, each in self.buttons().items() if words in text + each.toolTip()]
         self.click(button)
 
     def choose(self, combo, text):
@@ -73,8 +74,8 @@ class Driver:
         self.settle()
         self.activate()
 
-    def menu(self, *titles):
-        holder = self.window.menuBar()
+    def menu(self, *titles, holder=None):
+        holder = holder or self.window.menuBar()
         for title in titles:
             (action,) = [each for each in holder.actions() if each.text().replace("&", "") == title]
             if holder := action.menu():
@@ -114,13 +115,16 @@ class Driver:
         return [model.index(line, field).data() for line in range(model.rowCount())]
 
     def names(self):
-        return self.column("Benchmark")
+        """Each line's whole name, as a screen reader has it."""
+        model = self.table.model()
+        return [model.index(line, 0).data(SPOKEN) for line in range(model.rowCount())]
 
     def text(self, name, head):
         return self.column(head)[self.names().index(name)]
 
     def content(self, name, head):
-        return self.table.model().content(self.names().index(name), self.heads().index(head))
+        model = self.table.model()
+        return model.content(model.line(self.names().index(name)), model.fields[self.heads().index(head)])
 
     def click_cell(self, name, head="Benchmark", modifier=PLAIN):
         index = self.table.model().index(self.names().index(name), self.heads().index(head))
@@ -138,7 +142,7 @@ class Driver:
         return [column.name for column in self.page.section.columns]
 
     def runs(self):
-        return [item.text(0) for item in self.window.sidebar.runs.run_items()]
+        return [entry.name for entry in self.window.sidebar.runs.entries]
 
     def click_run(self, name, modifier=PLAIN, *, box=False):
         tree = self.window.sidebar.runs
@@ -148,10 +152,20 @@ class Driver:
         self.click(tree.viewport(), QPoint(rect.left() + (14 if box else 90), rect.center().y()), modifier)
 
     def summary(self):
-        return self.page.summary.prose.toPlainText()
+        """The answer and its unfolded notes."""
+        notes = self.page.toolbar.notes
+        if not notes.text.isVisible():
+            self.click(notes.link)
+        return f"{self.page.answer.headline.text()}\n{notes.text.toPlainText()}"
 
     def details(self):
-        return " ".join(self.window.sidebar.details.toPlainText().split())
+        if not self.page.details.facts.isVisible():
+            self.press("Details")
+        return " ".join(self.page.details.facts.toPlainText().split())
+
+    def view_menu(self, *titles):
+        self.page.toolbar.menu.aboutToShow.emit()
+        self.menu(*titles, holder=self.page.toolbar.menu)
 
     def problem(self):
         banner = self.window.notices.problems

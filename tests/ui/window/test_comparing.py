@@ -18,78 +18,80 @@ MEAN = "Geometric mean"
 def test_the_table_has_values_ratios_and_marked_verdicts(user, logs, qtmodeltester):
     user.open(*logs)
     assert user.names() == [MEAN, "BenchmarkParse", "BenchmarkSort", "BenchmarkWrite"]
-    assert user.column("new: value") == ["of 3", "50.00", "200.00", "600.00"]
+    assert user.column("new: value") == ["of 3", "50", "200", "600"]
     assert user.column("new: ratio") == ["1.00×", "2.00×", "1.00×", "0.50×"]
     assert [user.content(name, "new: ratio").mark for name in user.names()] == ["", "▲", "=", "▼"]
-    assert user.content("BenchmarkSort", "Better")[::3] == ("ns", "↓")
+    assert user.content("BenchmarkSort", "new: value").unit == "ns"
+    assert user.column("Benchmark") == [MEAN, "Parse", "Sort", "Write"]
+    assert user.table.measures.corner() == ["Benchmark…", "lower is better"]
     qtmodeltester.check(user.table.model())
 
 
 def test_three_machines_line_up(user, core):
     user.open(core["ryzen"], core["i7"], core["epyc"])
-    row = "CPU · Batch Size 16 · ResNet-50"
+    row = "PyTorch - Device: CPU - Batch Size: 16 - Model: ResNet-50"
     assert (len(user.page.section.rows), len(user.columns())) == (36, 5)
     assert [user.text(row, f"240225pytorch: {field}") for field in ("value", "ratio")] == ["34.48", "0.65×"]
     assert "2.1 against 2.2.1" in user.summary()
     assert "The winner depends on Device" in user.summary()
-    user.choose(user.page.toolbar.subtotals, "Device")
+    user.view_menu("Subtotals", "Device")
     assert user.column("240225pytorch: ratio")[:3] == ["0.84×", "0.64×", "1.08×"]
-    user.click(user.page.toolbar.common_rows)
+    user.view_menu("Means over shared rows")
     assert user.text(MEAN, "a: value") == "of 4"
-    user.choose(user.page.toolbar.baseline, "240225pytorch")
+    user.view_menu("Baseline", "240225pytorch")
     assert user.text(row, "ptRun2: ratio") == "1.54×"
-    user.click(user.page.summary.more)
     assert all(text in user.summary() for text in user.page.section.summary + user.page.section.caveats)
 
 
 def test_a_lone_run_offers_its_story_and_a_way_back(user, core):
+    user.window.resize(1280, 720)
     user.open(core["ryzen"])
-    assert user.heads() == ["Benchmark", "Better", "ptRun2: value"]
+    assert user.heads() == ["Benchmark", "ptRun2: value"]
     user.press("7.77×")
     assert user.text(MEAN, "NVIDIA CUDA GPU: ratio") == "7.77×"
-    assert user.page.toolbar.columns.currentText() == "Device"
-    user.press("Back to a column per run")
+    assert user.view.columns == "Device"
+    user.press("Columns by Device")
     assert user.columns() == ["ptRun2"]
 
 
 def test_repeats_and_folded_rows(user, core):
+    user.window.resize(1280, 720)
     user.open(core["deeprec"])
     user.press("treat them as repeats")
     assert user.columns() == ["a + b + c"]
     assert "Gstep / sec" not in user.names()
-    user.click_cell("BST · BF16")
+    user.click_cell(user.names()[0])
     user.keys("Right")
-    assert user.names()[1:3] == ["BST · BF16", "Gstep / sec"]
+    assert user.column("Benchmark")[:2] == ["BST · BF16", "Gstep / sec"]
     user.click(user.table.viewport(), QPoint(10, 10))
-    assert user.names() == ["DeepRec"]
-    user.press("Separate the repeats")
+    assert "Gstep / sec" not in user.names()
+    user.press("Repeats merged")
     assert user.columns() == ["a", "b", "c"]
 
 
 def test_what_the_file_reports_can_be_sorted_and_narrowed(user, core):
     user.open(core["pinn"])
-    change = "pinn-criterion: change, as reported by the file"
+    change = "pinn-criterion: reported-change"
     user.click_head(change)
-    assert user.column(change)[0] == "+21,105%"
-    user.click(user.page.toolbar.only_changes)
-    verdicts = user.column("pinn-criterion: verdict, as reported by the file")
-    assert verdicts == ["regressed"] * 9 + ["improved"] * 15
+    assert user.column(change)[0] == "212× slower"
+    user.view_menu("Only changes")
+    assert [user.content(name, change).mark for name in user.names()] == ["▼"] * 9 + ["▲"] * 15
 
 
 def test_every_head_sorts(user, core):
+    user.window.resize(1900, 900)
     user.open(core["pinn"])
     for head in user.heads()[1:]:
         user.click_head(head)
         assert not user.page.section.grouped, head
-    user.click_head("pinn-criterion: ±")
-    spreads = [float(text.strip("±%")) for text in user.column("pinn-criterion: ±")]
+    user.click_head("pinn-criterion: spread")
+    spreads = [float(text.strip("±%")) for text in user.column("pinn-criterion: spread")]
     assert spreads == sorted(spreads)
 
 
 def test_families_become_columns(user, core):
     user.open(core["pinn"])
-    user.page.toolbar.columns.setFocus()
-    QTest.keyClick(user.page.toolbar.columns, Qt.Key.Key_End)
+    user.view_menu("Columns", "Families…")
     dialog = user.window.findChild(QDialog)
     for family in ("forward_pass/lffn_mlp", "forward_pass_optimized/lffn_mlp_workspace"):
         dialog.list.setCurrentItem(dialog.list.findItems(family, Qt.MatchFlag.MatchExactly)[0])
@@ -128,8 +130,10 @@ def test_the_threshold_decides_what_only_changes_keeps(user, logs):
     user.open(*logs)
     user.keys("Alt+C")
     user.until(lambda: user.names() == [MEAN, "BenchmarkParse", "BenchmarkWrite"])
-    user.keys("Alt+T")
-    user.type("150\r")
+    user.view_menu("Threshold: 2%…")
+    dialog = user.window.findChild(QDialog)
+    dialog.setDoubleValue(150)
+    QTest.keyClick(dialog, Qt.Key.Key_Return)
     assert user.names() == [MEAN]
 
 
@@ -142,7 +146,7 @@ def test_selected_rows_are_copied(user, logs):
     assert [line.split("\t")[0] for line in lines] == ["Benchmark", "BenchmarkParse", "BenchmarkWrite"]
     user.keys("Ctrl+A")
     user.keys("Ctrl+Shift+C")
-    assert "| BenchmarkSort " in QGuiApplication.clipboard().text()
+    assert "| Sort " in QGuiApplication.clipboard().text()
 
 
 def test_the_keyboard_reaches_details_baseline_and_sorting(user, logs):
@@ -150,13 +154,13 @@ def test_the_keyboard_reaches_details_baseline_and_sorting(user, logs):
     user.keys("F9")
     for key in ("Down", "End"):
         user.keys(key)
-    assert all(words in user.details() for words in ("▲ better", "Mann-Whitney", "50.05", "new.txt"))
+    assert user.page.details.line.text().startswith("new: 50 ns · 2.00× better")
+    for words in ("▲ better", "Min 49.85 ns Median 50.00 ns Mean 50.00 ns Max 50.15 ns", "new.txt"):
+        assert words in user.details()
     user.keys("Ctrl+B")
     assert user.text("BenchmarkParse", "old: ratio") == "0.50×"
     user.keys("F6")
     assert user.page.chart.panel().plot.hasFocus()
-    user.keys("F6")
-    assert user.window.sidebar.runs.hasFocus()
 
 
 def test_table_and_chart_share_the_selection(user, logs, monkeypatch):
@@ -171,22 +175,14 @@ def test_table_and_chart_share_the_selection(user, logs, monkeypatch):
     assert user.selected() == ["BenchmarkWrite"]
 
 
-def test_a_largest_change_leads_to_its_cell(user, logs):
-    user.open(*logs)
-    user.window.sidebar.details.setFocus()
-    user.keys("Tab")
-    user.keys("Return")
-    assert user.selected() == [user.page.section.highlights[0].row.name]
-
-
 def test_names_stay_in_sight_among_many_runs(user, tmp_path):
     for number in range(20):
         (tmp_path / f"run{number}.txt").write_text(go_log(Parse=100 + number))
     user.open(tmp_path)
-    before = user.table.viewport().grab().copy(0, 0, user.table.frozen_width(), 20).toImage()
+    before = user.table.viewport().grab().copy(0, 0, user.table.columnWidth(0), 20).toImage()
     user.click_cell("BenchmarkParse", "run19: ratio")
     assert user.table.horizontalScrollBar().value() > 0
-    assert user.table.viewport().grab().copy(0, 0, user.table.frozen_width(), 20).toImage() == before
+    assert user.table.viewport().grab().copy(0, 0, user.table.columnWidth(0), 20).toImage() == before
     assert "run19" in user.details()
 
 
@@ -207,7 +203,8 @@ def test_the_user_supplies_a_missing_direction(user, tmp_path):
     dialog = user.window.findChild(QDialog)
     QTest.keyClick(dialog.better, Qt.Key.Key_Down)
     QTest.keyClicks(dialog.unit, "ms\r")
-    assert [user.text("parse", head) for head in ("Better", "new: ratio")] == ["ms", "2.00×"]
+    assert user.text("parse", "new: ratio") == "2.00×"
+    assert user.table.measures.corner()[1] == "ms, lower is better"
 
 
 @pytest.mark.parametrize("name", ["BM_Sort<int>/8 <img src=x onerror=y> a&b", "red\x1b[31m\nline"])
@@ -223,8 +220,8 @@ def test_users_text_stays_text(user, tmp_path, name):
     user.open(tmp_path / "odd.sidebench")
     shown = name.replace("\x1b", "\\x1b").replace("\n", "\\n")
     assert shown in user.names()
-    assert shown in user.runs()
     assert shown in user.summary()
+    user.click_cell(shown)
     assert shown in user.details()
     assert user.text("broken", "plain: value") == "failed"
     assert QTextDocumentFragment.fromHtml(tooltip(shown)).toPlainText() == shown

@@ -42,14 +42,13 @@ def test_five_files_open_on_the_most_runs_with_ten_lines_and_the_telling_sentenc
     assert user.page.section.title == "PyTorch"
     assert user.table.viewport().height() // user.table.rowHeight(0) >= 10
     assert "ptRun2: 1.65×" in user.summary()
-    user.press("more")
     assert "b (pytorch-epyc): 1.00×" in user.summary()
 
 
 def test_the_overview_names_its_rows_whole_under_a_legend_of_one_line(user, core, written):
     user.open(core["epyc"], core["i7"], core["ryzen"])
     texts = written()
-    assert {"Efficientnet_v2_l", "ResNet-50", "ResNet-152", "Batch Size", "1", "512"} <= set(texts)
+    assert all(any(model in text for text in texts) for model in ("Efficientnet_v2_l", "ResNet-152"))
     canvas = user.page.chart.panel().plot.canvas
     assert len({box.top() for _, box in canvas.legend.boxes}) == 1
     assert "Ryzen 9 9950X" in canvas.read_out(texts["ptRun2"].center())[0]
@@ -77,17 +76,19 @@ def test_labels_stay_under_the_heading_of_a_small_chart(user, core, written):
     assert min(box.top() for box in labels) >= heading.bottom()
 
 
-def test_a_short_table_leaves_its_room_to_the_chart_until_the_user_decides(user, logs, core):
+def test_the_chart_is_beside_the_table_where_both_fit_and_keeps_the_users_share(user, logs, core):
     user.open(*logs)
     divider = user.page.divider
-    assert divider.sizes()[1] > divider.sizes()[0]
+    assert user.page.chart.x() > user.table.width() - 1
     handle = divider.handle(1)
     QTest.mousePress(handle, Qt.MouseButton.LeftButton)
-    QTest.mouseMove(handle, handle.rect().center() + QPoint(0, 30))
+    QTest.mouseMove(handle, handle.rect().center() + QPoint(30, 0))
     QTest.mouseRelease(handle, Qt.MouseButton.LeftButton)
-    chosen = divider.sizes()[0] / divider.height()
+    chosen = divider.sizes()[0] / divider.width()
     user.open(core["ryzen"])
-    assert divider.sizes()[0] / divider.height() == pytest.approx(chosen, abs=0.03)
+    assert divider.sizes()[0] / divider.width() == pytest.approx(chosen, abs=0.01)
+    user.window.resize(600, 720)
+    user.until(lambda: user.page.chart.y() > user.table.height() - 1)
 
 
 def test_gpu_against_cpu_starts_with_runs_that_have_both(user, core):
@@ -98,7 +99,7 @@ def test_gpu_against_cpu_starts_with_runs_that_have_both(user, core):
 
 def test_a_lone_selected_value_is_shown_on_its_curve(user, core):
     user.open(core["ryzen"])
-    user.click_cell("CPU · Batch Size 16 · ResNet-50")
+    user.click_cell("PyTorch - Device: CPU - Batch Size: 16 - Model: ResNet-50")
     user.until(lambda: user.page.chart.panel().plot.canvas.figure.panes[0].title.endswith("ResNet-50"))
     assert user.page.chart.panel().kind == "scaling"
 
@@ -125,5 +126,6 @@ def test_the_details_break_no_label(user, tmp_path):
     write_document(path, [Run(name="cpu", system={"Processor": "AMD EPYC"}, measurements=[row])])
     user.open(path)
     user.keys("F9")
+    user.click_run("cpu")
     label = user.window.sidebar.details.document().find("Processor").block()
     assert (label.text(), label.layout().lineCount()) == ("Processor", 1)

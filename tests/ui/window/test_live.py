@@ -23,7 +23,7 @@ def hyperfine(seconds):
 
 def test_a_replaced_file_keeps_selection_and_baseline_and_keeps_its_earlier_values(user, logs, tmp_path):
     user.open(*logs)
-    user.choose(user.page.toolbar.baseline, "new")
+    user.view_menu("Baseline", "new")
     user.click_cell("BenchmarkSort")
     (tmp_path / "draft").write_text(go_log(Parse=50, Sort=100, Write=600))
     (tmp_path / "draft").replace(logs[1])

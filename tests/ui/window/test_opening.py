@@ -148,7 +148,7 @@ def test_standard_input_fills_in_live(user):
     os.close(writing)
     user.settle()
     os.close(reading)
-    assert user.text("BenchmarkSort", "standard input: value") == "250.00"
+    assert user.text("BenchmarkSort", "standard input: value") == "250"
     assert not user.problem()
 
 
@@ -181,6 +181,6 @@ def test_recent_files_and_layout_are_remembered(new_window, logs):
     second.press("old.txt")
     assert second.columns() == ["old"]
     assert second.window.sidebar.isVisible()
-    assert second.page.divider.sizes()[1] == 0
+    assert not second.page.chart.isVisible()
     second.keys("F9")
     assert not second.window.sidebar.isVisible()

@@ -50,7 +50,7 @@ def test_removing_the_last_run_returns_to_the_first_screen(user, logs):
 def test_hiding_every_run_leaves_a_way_back(user, logs):
     user.open(logs[0])
     user.click_run("old", box=True)
-    user.press("Show the hidden runs")
+    user.press("Hidden runs")
     assert user.columns() == ["old"]
 
 
@@ -64,6 +64,7 @@ def test_runs_are_ordered_by_date(user, tmp_path):
 
 
 def test_systems_differ_first_and_name_and_filter_the_runs(user, core):
+    user.window.resize(1280, 720)
     user.open(core["ryzen"], core["i7"], core["epyc"])
     user.keys("Ctrl+2")
     systems = user.window.tabs.systems
@@ -74,5 +75,5 @@ def test_systems_differ_first_and_name_and_filter_the_runs(user, core):
     user.choose(systems.label_by, "OS")
     assert user.columns()[0] == "Ubuntu 24.04"
     user.keys("Ctrl+1")
-    user.press("Show the runs of any Processor")
+    user.press("Processor: amd")
     assert len(user.columns()) == 5

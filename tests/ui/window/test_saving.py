@@ -19,7 +19,7 @@ def test_a_saved_comparison_needs_none_of_its_sources(new_window, logs, tmp_path
     first = new_window()
     first.open(*logs)
     rename(first, "new", "after")
-    first.choose(first.page.toolbar.baseline, "after")
+    first.view_menu("Baseline", "after")
     first.answer(tmp_path / "saved")
     first.keys("Ctrl+S")
     assert first.window.close()
@@ -38,7 +38,7 @@ def test_a_saved_comparison_needs_none_of_its_sources(new_window, logs, tmp_path
 def test_closing_does_not_ask_after_a_change_of_view(user, logs):
     user.open(*logs)
     user.click_head("new: ratio")
-    user.choose(user.page.toolbar.baseline, "new")
+    user.view_menu("Baseline", "new")
     rename(user, "new", "after")
     assert user.window.close()
 

@@ -96,7 +96,8 @@ class RowWording:
         """One for the row, so that like values get like digits."""
         columns = [column for column, value in enumerate(self._values) if isfinite(value)]
         cells = (self._section.cell(self._index, column) for column in columns[:_COLUMNS_FOR_PRECISION])
-        return min(filter(None, (reach_of(cell) for cell in cells if cell)), default=0.0)
+        # An error bar spans the samples, whose average is known better than that.
+        return min(filter(None, (reach_of(cell) for cell in cells if cell)), default=0.0) / 2
 
     @cached_property
     def _stated_decimals(self) -> int | None:

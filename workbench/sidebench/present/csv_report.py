@@ -2,15 +2,24 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import repeat
 
-from sidebench.analysis.comparison import Cell, Comparison, Row, Section
+import msgspec
+import numpy as np
+
+from sidebench.analysis.comparison import STATUSES, VERDICTS, Comparison, Floats, Row, Section
+from sidebench.present.cells import UNLIKE
 from sidebench.results.text import printable
 
 _LEADING_HEADS = ["benchmark", "metric", "unit", "better"]
-_OWN_HEADS = {*_LEADING_HEADS, "family", "run", "value"}
+_OWN_HEADS = {*_LEADING_HEADS, "family", "run", "value", "headline"}
 _OWN_PREFIXES = ("ratio:", "verdict:", "p:", "parameter:")
 _FORMULA_STARTS = tuple("=+-@'＝＋－＠")
+_CELLS_AT_ONCE = 50_000
+
+_Columns = dict[str, list[str]]  # by head
 
 
 def defused(text: str) -> str:
@@ -20,15 +29,24 @@ def defused(text: str) -> str:
 
 
 def render_csv(comparison: Comparison) -> str:
+    sections = comparison.sections
+    for section in sections:
+        section.require_grid()
+    descriptions = [_descriptions(section.rows, len(section.rows)) for section in sections]
+    heads = _heads(sections, descriptions)
     stream = io.StringIO()
-    writer = csv.DictWriter(stream, _heads(comparison.sections))
-    writer.writeheader()
-    for section in comparison.sections:
-        writer.writerows(_records(section))
+    writer = csv.writer(stream)
+    writer.writerow(heads)
+    for section, described in zip(sections, descriptions, strict=True):
+        step = _CELLS_AT_ONCE // len(section.columns) + 1
+        for start in range(0, len(section.rows), step):
+            rows = slice(start, start + step)
+            columns = {head: texts[rows] for head, texts in described.items()} | dict(_figures(section, rows))
+            writer.writerows(zip(*(columns.get(head) or repeat("") for head in heads), strict=False))
     return stream.getvalue()
 
 
-def _heads(sections: list[Section]) -> list[str]:
+def _heads(sections: list[Section], descriptions: list[_Columns]) -> list[str]:
     values = [_value_head(column.name) for section in sections for column in section.columns]
     derived = [
         head
@@ -37,8 +55,10 @@ def _heads(sections: list[Section]) -> list[str]:
         if index != section.baseline
         for head in _derived_heads(column.name)
     ]
-    parameters = [head for section in sections for row in section.rows for head in _parameters(row)]
-    return list(dict.fromkeys([*_LEADING_HEADS, *values, *derived, "family", *parameters]))
+    described = sorted(
+        (head for columns in descriptions for head in columns), key=lambda head: head == "headline"
+    )
+    return list(dict.fromkeys([*_LEADING_HEADS, *values, *derived, "family", *described]))
 
 
 def _value_head(name: str) -> str:
@@ -50,27 +70,50 @@ def _derived_heads(name: str) -> list[str]:
     return [f"{figure}: {printable(name)}" for figure in ("ratio", "verdict", "p")]
 
 
-def _parameters(row: Row) -> dict[str, str]:
-    # Without the run, the rows of several runs would be one benchmark when read back.
-    parameters = ({"Result of": row.run} if row.run else {}) | row.parameters
-    return {f"parameter: {printable(name)}": defused(value) for name, value in parameters.items()}
+def _descriptions(rows: Iterable[Row], count: int) -> _Columns:
+    """The columns that say what each row is. Beyond the first few, only those that some row fills."""
+    columns: _Columns = {head: [""] * count for head in [*_LEADING_HEADS, "family"]}
+    names, metrics, units, directions, families = columns.values()
+    known = lru_cache(maxsize=4096)(defused)
+    for index, row in enumerate(rows):
+        names[index], families[index] = defused(row.name), known(row.family)
+        metrics[index], units[index], directions[index] = (
+            known(row.metric or ""),
+            known(row.unit),
+            row.better or "",
+        )
+        # Without the run, the rows of several runs would be one benchmark when read back.
+        parameters = {"Result of": row.run} | row.parameters if row.run else row.parameters
+        others = [(f"parameter: {printable(name)}", known(value)) for name, value in parameters.items()]
+        # A restatement does not count either, but the reader finds that out again.
+        if row.headline == bool(row.metric) and not row.note:
+            others.append(("headline", "yes" if row.headline else "no"))
+        for head, text in others:
+            if head not in columns:
+                columns[head] = [""] * count
+            columns[head][index] = text
+    return columns
 
 
-def _records(section: Section) -> Iterator[dict[str, object]]:
-    heads = [(_value_head(column.name), _derived_heads(column.name)) for column in section.columns]
-    for position, row in enumerate(section.rows):
-        texts = {"benchmark": row.name, "metric": row.metric, "unit": row.unit, "family": row.family}
-        record: dict[str, object] = {head: defused(text or "") for head, text in texts.items()}
-        record |= {"better": row.better, **_parameters(row)}
-        for index, (value_head, derived_heads) in enumerate(heads):
-            if cell := section.cell(position, index):
-                record[value_head] = cell.status if cell.value is None else cell.value
-                if index != section.baseline:
-                    record |= zip(derived_heads, (cell.ratio, _verdict(cell), cell.p), strict=True)
-        yield record
+def _figures(section: Section, rows: slice) -> Iterator[tuple[str, list[str]]]:
+    statuses, verdicts = np.array([*STATUSES, ""], object), np.array([*VERDICTS, "", UNLIKE], object)
+    for index, column in enumerate(section.columns):
+        values, ratios = section.values[rows, index], section.ratios[rows, index]
+        texts = statuses[section.statuses[rows, index]]
+        texts[np.isfinite(values)] = _numbers(values[np.isfinite(values)])
+        yield _value_head(column.name), texts.tolist()
+        if index != section.baseline:
+            codes = np.where(np.isfinite(ratios), section.verdicts[rows, index], -2)
+            words = verdicts[np.where(section.comparable[rows, index], codes, -1)].tolist()
+            figures = (_numbers(ratios), words, _numbers(section.p[rows, index]))
+            yield from zip(_derived_heads(column.name), figures, strict=True)
 
 
-def _verdict(cell: Cell) -> str:
-    if not cell.like_for_like:
-        return "not like for like"
-    return "" if cell.ratio is None else cell.verdict
+def _numbers(values: Floats) -> list[str]:
+    """As `repr` writes them, and NaN as nothing. msgspec is ten times faster, but has other exponents."""
+    listed = values.tolist()
+    texts = msgspec.json.encode(listed)[1:-1].decode().replace("null", "").split(",") if listed else []
+    sizes = np.abs(values)
+    for index in np.flatnonzero(((sizes < 1e-4) | (sizes >= 1e16)) & np.isfinite(sizes)).tolist():
+        texts[index] = repr(listed[index])
+    return texts

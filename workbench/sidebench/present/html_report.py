@@ -13,7 +13,7 @@ from sidebench import __version__
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.gate import Gate
 from sidebench.present.html_charts import MOST_PANELS, overview, panels
-from sidebench.present.sheet import NO_ROWS, Sheet, bar_reach, systems_of
+from sidebench.present.sheet import NO_ROWS, Sheet, bar_reach, largest_changes, systems_of
 from sidebench.results.text import printable
 
 
@@ -31,7 +31,7 @@ def render_html(comparison: Comparison, gate: Gate | None) -> str:
     return environment.get_template("report.html").render(
         parts=[_part(comparison, section) for section in comparison.sections],
         runs=[label for label in comparison.runs if label.shown],
-        most_columns=max((len(section.columns) for section in comparison.sections), default=0),
+        most_columns=max((len(section.readable().columns) for section in comparison.sections), default=0),
         view=comparison.view,
         gate=gate,
         version=__version__,
@@ -60,11 +60,12 @@ def _ratio_position(ratio: float, reach: float) -> float:
 
 
 def _part(comparison: Comparison, section: Section) -> dict[str, object]:
-    sheet = Sheet(section)
+    shown = section.readable()
+    sheet = Sheet(shown)
     return {
         "sheet": sheet,
-        "reach": bar_reach(section),
+        "reach": bar_reach(shown),
         "overview": overview(sheet),
-        "panels": panels(sheet, sheet.changes(comparison.view.threshold)),
+        "panels": panels(sheet, [sheet.lines[index] for index in largest_changes(shown)]),
         "systems": systems_of(comparison, section),
     }

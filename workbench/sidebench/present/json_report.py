@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from sidebench.analysis.comparison import Cell, Column, Comparison, RunLabel, Section
+from sidebench.analysis.comparison import Cell, Column, Comparison, Mean, RunLabel, Section
 from sidebench.analysis.gate import Gate
 from sidebench.analysis.systems import system_fields
 from sidebench.results.model import Change
@@ -54,6 +54,7 @@ def _run(label: RunLabel) -> _Object:
 
 
 def _section(section: Section) -> _Object:
+    section.require_grid()
     return {
         "id": section.id,
         "title": section.title,
@@ -61,10 +62,8 @@ def _section(section: Section) -> _Object:
         "summary": list(section.summary),
         "caveats": list(section.caveats),
         "columns": [_column(column) for column in section.columns],
-        "subtotals": [
-            {"label": mean.label, "geomeans": list(map(_number, mean.geomeans)), "shared": mean.counts}
-            for mean in section.subtotals
-        ],
+        "metrics": list(map(_mean, section.metrics)),
+        "subtotals": list(map(_mean, section.subtotals)),
         "highlights": [
             {"row": top.row.id, "column": top.column, "ratio": _number(top.ratio), "verdict": top.verdict}
             for top in section.highlights
@@ -72,6 +71,10 @@ def _section(section: Section) -> _Object:
         "total_rows": section.total_rows,
         "rows": [_row(section, index) for index in range(len(section.rows))],
     }
+
+
+def _mean(mean: Mean) -> _Object:
+    return {"label": mean.label, "geomeans": list(map(_number, mean.geomeans)), "shared": list(mean.counts)}
 
 
 def _column(column: Column) -> _Object:
@@ -96,6 +99,7 @@ def _row(section: Section, index: int) -> _Object:
         "family": row.family,
         "parameters": dict(row.parameters),
         "metric": row.metric,
+        "headline": row.headline,
         "parent": row.parent,
         "note": row.note,
         "run": row.run,
@@ -112,6 +116,7 @@ def _cell(cell: Cell) -> _Object:
         "ratio": _number(cell.ratio),
         "p": _number(cell.p),
         "verdict": cell.verdict,
+        "changed": cell.changed,
         "reason": cell.reason,
         "test": cell.test or None,
         "significant": cell.significant,
@@ -140,7 +145,7 @@ def gate_object(gate: Gate) -> _Object:
         {
             "kind": finding.kind,
             "row": finding.row.id,
-            "name": finding.row.name,
+            "name": finding.name,
             "column": finding.column.name,
             "detail": finding.detail,
             "trips": finding.trips,

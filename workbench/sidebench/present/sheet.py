@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import cycle
-from math import inf, log
+from math import log
 from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.analysis.comparison import Cell, Comparison, Row, Section
+from sidebench.analysis.comparison import Comparison, Mean, Row, Section
 from sidebench.analysis.systems import system_fields
-from sidebench.analysis.verdicts import margin_of
 from sidebench.present.cells import ABSENT, ARROWS, DIRECTIONS, UNLIKE, CellText, RowWording, unit_text
 from sidebench.results.text import counted, printable
 from sidebench.results.units import format_ratio
 
 NO_ROWS = "No row matches the view."
+OVERALL = "Geometric mean"
 _LONG_NAME = 40
 # A full bar is the largest change, within these bounds: noise stays short, and an outlier flattens nothing.
 _LEAST_REACH, _MOST_REACH = 1.5, 16.0
@@ -35,7 +35,7 @@ class RowText(NamedTuple):
     @property
     def counts(self) -> bool:
         """Whether it is a headline, not a side figure or a restatement."""
-        return not (self.row.metric or self.row.parent)
+        return self.row.headline
 
 
 class Total(NamedTuple):
@@ -48,6 +48,7 @@ class Sheet:
     """The chosen rows of a section, with the notes that they refer to."""
 
     def __init__(self, section: Section, row_indices: Iterable[int] | None = None) -> None:
+        """The section must have a grid, as `Section.readable()` has."""
         self.section = section
         self.title = printable(section.title)
         self.names = [printable(column.name) for column in section.columns]
@@ -55,8 +56,6 @@ class Sheet:
         self.summary = [printable(sentence) for sentence in section.summary]
         self.caveats = [printable(caveat) for caveat in section.caveats]
         self.compares = len(section.columns) > 1
-        # A choice of rows is shown without the section's title, and perhaps without their parents.
-        self._is_whole = row_indices is None
         self._notes: dict[str, int] = {}
         indices = range(len(section.rows)) if row_indices is None else row_indices
         rows = [RowWording(section, index) for index in indices]
@@ -96,46 +95,25 @@ class Sheet:
 
     @cached_property
     def totals(self) -> list[Total]:
-        """The subtotals, then the whole section's geometric mean."""
-        section = self.section
-        means = [(mean.label, mean.geomeans, mean.counts) for mean in section.subtotals]
-        columns = section.columns
-        means.append(
-            ("Geometric mean", [each.geomean for each in columns], [each.shared for each in columns])
-        )
-        totals = [self._total(*mean) for mean in means]
-        return [total for total in totals if any(total.ratios)]
-
-    def changes(self, threshold: float) -> list[RowText]:
-        """The headline rows that broke or moved, largest change first."""
-        sized = [
-            (max(_size_of_change(entry.cell, base, threshold) for entry in line.entries), line)
-            for line in self.lines
-            if line.counts
-            for base in [line.entries[self.section.baseline].cell]
-        ]
-        return [line for size, line in sorted(sized, key=lambda pair: -pair[0]) if size]
+        return list(map(self._total, means_of(self.section)))
 
     def has(self, field: str, column: int) -> bool:
         """Whether any line has text in this field of CellText."""
         return any(getattr(line.entries[column], field) for line in self.lines)
 
-    def _total(self, label: str, geomeans: list[float | None], counts: list[int]) -> Total:
+    def _total(self, mean: Mean) -> Total:
         ratios = [
-            "" if mean is None or column == self.section.baseline else format_ratio(mean)
-            for column, mean in enumerate(geomeans)
+            "" if ratio is None or column == self.section.baseline else format_ratio(ratio)
+            for column, ratio in enumerate(mean.geomeans)
         ]
-        shown = [f"of {count:,}" if ratio else "" for ratio, count in zip(ratios, counts, strict=True)]
-        return Total(printable(label), ratios, shown)
+        counts = [f"of {count:,}" if ratio else "" for ratio, count in zip(ratios, mean.counts, strict=True)]
+        return Total(printable(mean.label), ratios, counts)
 
     def _line(self, wording: RowWording, texts: list[CellText]) -> RowText:
         row = wording.row
         mark = self._marks([row.note] if not row.metric else [])
-        name = f"{row.name} ({row.metric})" if row.metric else row.name
-        name, label = (printable(f"{text} {mark}" if mark else text) for text in (name, row.label))
-        is_enough = self._is_whole and (
-            row.parent or (row.family == self.section.title and len(name) > _LONG_NAME)
-        )
+        name, label = (printable(f"{text} {mark}" if mark else text) for text in (whole_name(row), row.label))
+        is_enough = row.parent or (row.family == self.section.title and len(name) > _LONG_NAME)
         unit = unit_text(row.better, wording.scale.unit)
         entries = list(map(self._annotated, texts))
         return RowText(row, name, label if is_enough else name, printable(row.family), label, unit, entries)
@@ -162,24 +140,33 @@ def bar_reach(section: Section) -> float:
     return log(np.clip(largest, _LEAST_REACH, _MOST_REACH))
 
 
-def _size_of_change(cell: Cell | None, base: Cell | None, threshold: float) -> float:
-    """The logarithm of the change, or 0 for none. An untested ratio counts by its size alone."""
-    if cell is None:
-        return 0.0
-    if cell.status in ("failed", "fail") or (base and cell.like_for_like and _crosses_zero(cell, base)):
-        return inf
-    if cell.reported and cell.reported.verdict in ("improved", "regressed"):
-        reported = abs(log(max(1 + (cell.reported.estimate or 0), 1e-12)))
-    else:
-        reported = 0.0
-    size = abs(log(cell.ratio)) if cell.ratio and cell.like_for_like else 0.0
-    changed = cell.verdict in ("better", "worse") or (not cell.test and size > margin_of(threshold))
-    return max(reported, size * changed)
+def whole_name(row: Row) -> str:
+    return f"{row.name} ({row.metric})" if row.metric else row.name
 
 
-def _crosses_zero(cell: Cell, base: Cell) -> bool:
-    """Such a change has no ratio, yet none is larger."""
-    return cell.value is not None and base.value is not None and (cell.value > 0) != (base.value > 0)
+def means_of(section: Section) -> list[Mean]:
+    """By metric, by subtotal and then overall: those that have a figure besides the baseline's own."""
+    columns = section.columns
+    overall = Mean(OVERALL, [column.geomean for column in columns], [column.shared for column in columns])
+    return [
+        mean
+        for mean in (*section.metrics, *section.subtotals, overall)
+        if any(ratio for column, ratio in enumerate(mean.geomeans) if column != section.baseline)
+    ]
+
+
+def largest_changes(section: Section) -> list[int]:
+    """The headline rows that changed for better or worse, largest first. A change without a ratio leads."""
+    other_outcome = section.statuses != section.statuses[:, [section.baseline]]
+    changed = section.changed & section.counted[:, None] & (other_outcome | (section.signs != 0)[:, None])
+    sizes = np.where(changed, np.nan_to_num(np.abs(np.log(section.ratios)), nan=np.inf), -1.0)
+    for column in section.reporting_columns:
+        for row in np.flatnonzero(changed[:, column] & np.isin(sizes[:, column], (0, np.inf))).tolist():
+            if (cell := section.cell(row, column)) and cell.reported and cell.reported.estimate:
+                sizes[row, column] = abs(log(max(1 + cell.reported.estimate, 1e-12)))
+    largest = sizes.max(axis=1)
+    rows: list[int] = np.argsort(-largest, kind="stable")[: np.count_nonzero(largest >= 0)].tolist()
+    return rows
 
 
 @lru_cache(maxsize=256)

@@ -67,7 +67,7 @@ class _Stub(NamedTuple):
 def render_terminal(comparison: Comparison, screen: Screen, *, systems: bool) -> str:
     parts = []
     for section in comparison.sections:
-        parts.append(_section_lines(Sheet(section), screen))
+        parts.append(_section_lines(Sheet(section.readable()), screen))
         if systems:
             parts.append(_system_lines(systems_of(comparison, section), screen))
     return "\n\n".join("\n".join(lines) for lines in parts or [[NO_ROWS]]) + "\n"
@@ -131,7 +131,9 @@ def _table_lines(sheet: Sheet, screen: Screen) -> list[str]:
             units = 0
     lines = []
     room = None if screen.width is None else screen.width - min(needed, screen.width // 4) - units
-    for block in _blocks(strips, sheet.section.baseline, room):
+    baseline = sheet.section.baseline
+    baseline += sum(column < baseline for column in sheet.reporting_columns)  # each adds a strip
+    for block in _blocks(strips, baseline, room):
         lines += ["", *_block_lines(sheet, screen, stubs, units, block)]
     shared_unit = "" if units else f"Every row: {sheet.lines[0].unit}"
     legend = [shared_unit, sheet.legend, sheet.spread_legend if "spread" in fields else ""]
@@ -198,9 +200,9 @@ def _plan(sheet: Sheet, fields: Sequence[str]) -> Iterator[tuple[int, Sequence[s
     """Each strip's column, fields and head."""
     for column, name in enumerate(sheet.names):
         yield column, fields, (name, sheet.hardware[column])
-    for column in sheet.reporting_columns:
-        head = ("reported by the file", sheet.names[column] if sheet.compares else "")
-        yield column, _REPORTED if "p" in fields else _REPORTED[:2], head
+        if column in sheet.reporting_columns:
+            head = ("reported by the file", name if sheet.compares else "")
+            yield column, _REPORTED if "p" in fields else _REPORTED[:2], head
 
 
 def _strip(

@@ -16,7 +16,7 @@ from sidebench.ui.inputs import Opener, Stream, Watcher, example_paths
 from sidebench.ui.menus import Menus
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import settings
-from sidebench.ui.sidebar.dock import Sidebar
+from sidebench.ui.sidebar import Sidebar
 from sidebench.ui.tabs import KERNELS, Activity, Tabs, TopBar
 from sidebench.ui.welcome import DoubleClickOffer, Welcome
 
@@ -109,7 +109,7 @@ class MainWindow(QMainWindow):
                 page.table,
                 page.chart,
                 self.sidebar.runs,
-                self.sidebar.details,
+                page.details.facts,
                 page.toolbar.filter,
             ]
             panes = [pane for pane in every if not pane.visibleRegion().isEmpty()] or [self.top_bar.titles]
@@ -184,7 +184,6 @@ class MainWindow(QMainWindow):
     def _take_page(self, page: "ComparePage") -> None:
         page.divider.restore(self._stored("chart"))
         self.sidebar.follow(page)
-        self.sidebar.details.change_picked.connect(self.tabs.show_compare)
 
     def _show_sidebar(self) -> None:
         self.sidebar.setVisible(self.tabs.shows_results and self._sidebar_wanted)

@@ -17,7 +17,7 @@ from sidebench.analysis.systems import SystemField, system_fields
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import Chooser, FlowLayout, labelled
-from sidebench.ui.table.geometry import bold
+from sidebench.ui.table.painting import bold
 from sidebench.ui.theme import colours
 from sidebench.ui.widgets import PlainLabel, swatch, tooltip
 

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QHBoxLayout,
-    QMenu,
     QProgressBar,
-    QPushButton,
     QSizePolicy,
     QStackedWidget,
     QTabBar,
@@ -21,7 +19,7 @@ from PySide6.QtWidgets import (
 from sidebench.results.text import counted, printable
 from sidebench.ui.controller import Controller
 from sidebench.ui.inputs import Opener, Stream
-from sidebench.ui.widgets import PlainLabel, button, styled
+from sidebench.ui.widgets import PlainLabel, button, menu_link, styled
 
 if TYPE_CHECKING:
     from sidebench.ui.comparing.page import ComparePage
@@ -151,8 +149,8 @@ class TopBar(QToolBar):
         self.titles = QTabBar(expanding=False, usesScrollButtons=False)
         for title in TITLES:
             self.titles.addTab(title)
-        self.files = _menu_link("", menus.open_files)
-        self._links = [self.files, _menu_link("Export ▾", menus.export)]
+        self.files = menu_link("", menus.open_files)
+        self._links = [self.files, menu_link("Export ▾", menus.export)]
         row = QWidget()
         layout = QHBoxLayout(row)
         layout.setContentsMargins(8, 0, 12, 0)
@@ -243,8 +241,3 @@ class Activity(QWidget):
         if comparison and not comparison.judged:
             return "Testing the differences…", None
         return "Working…" if self._controller.busy else "", None
-
-
-def _menu_link(text: str, menu: QMenu) -> QPushButton:
-    link: QPushButton = button(text, lambda: menu.popup(link.mapToGlobal(link.rect().bottomLeft())), "link")
-    return link

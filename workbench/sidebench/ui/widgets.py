@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPlainTextEdit,
     QPushButton,
     QToolButton,
@@ -56,13 +57,18 @@ def styled(widget: AnyWidget, role: str) -> AnyWidget:
 
 
 def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
-    """Roles: primary, offer, back, link."""
+    """Roles: primary, offer, notes, link."""
     result = styled(QPushButton(caption(text)), role)
     result.clicked.connect(lambda: action())
-    if role in ("offer", "back", "link"):
+    if role in ("offer", "notes", "link"):
         result.setCursor(Qt.CursorShape.PointingHandCursor)
         result.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the keyboard where it was
     return result
+
+
+def menu_link(text: str, menu: QMenu) -> QPushButton:
+    link: QPushButton = button(text, lambda: menu.popup(link.mapToGlobal(link.rect().bottomLeft())), "link")
+    return link
 
 
 def clear_layout(layout: QLayout) -> None:

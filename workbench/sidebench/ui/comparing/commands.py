@@ -1,21 +1,19 @@
 """What can be done to the table's rows and columns, by menu, key or click."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
+from sidebench.analysis.comparison import Comparison, Section
 from sidebench.results.text import counted
-from sidebench.ui.comparing.assumptions import AssumptionDialog
+from sidebench.ui.comparing.toolbar import ViewMenu
 from sidebench.ui.controller import Controller
-from sidebench.ui.table.fields import Field, Kind
-from sidebench.ui.table.view import ComparisonTable
+from sidebench.ui.table.model import Field, Kind
+from sidebench.ui.table.view import MOST_NAMED, ComparisonTable
 from sidebench.workspace.edits import with_shown
-
-if TYPE_CHECKING:
-    from sidebench.analysis.comparison import Section
 
 # Fields whose interesting end is the top.
 DESCENDING_FIRST = ("reported-change",)
@@ -23,33 +21,25 @@ MENU_SORTS: tuple[Kind, ...] = ("value", "ratio", "p")
 
 
 class TableCommands:
-    def __init__(self, controller: Controller, table: ComparisonTable) -> None:
+    def __init__(self, controller: Controller, table: ComparisonTable, view_menu: ViewMenu) -> None:
+        self._view_menu = view_menu
         self._controller = controller
         self._table = table
         table.header.field_clicked.connect(self._sort_by_index)
         table.header.customContextMenuRequested.connect(self._show_header_menu)
         table.customContextMenuRequested.connect(self._show_row_menu)
-        table.direction_asked.connect(self.ask_for_selection)
 
     def copy(self, *, markdown: bool = False) -> None:
         """The selected rows, or all that are unfolded."""
-        from sidebench.present.selection import rows_as_markdown, rows_as_text
+        from sidebench.present.clipboard import rows_as_markdown, rows_as_text
 
-        if not self._table.shown:
-            return
-        model = self._table.shown.model
-        rows = self._table.selected_rows() or [line for line in model.lines if isinstance(line, int)]
-        # Verdicts may be still to come, and with them the order and the rows that "only changes" leaves.
-        complete = self._controller.complete_comparison()
-        section = (
-            next(each for each in complete.sections if each.id == model.section.id)
-            if complete
-            else model.section
-        )
-        ids = {model.section.rows[row].id for row in rows}
-        rows = [index for index, row in enumerate(section.rows) if row.id in ids]
-        QGuiApplication.clipboard().setText((rows_as_markdown if markdown else rows_as_text)(section, rows))
-        self._controller.announced.emit(f"Copied {counted(len(rows), 'row')}")
+        if model := self._table.shown:
+            rows = self._table.selected_rows() or model.codes[model.codes >= 0].tolist()
+            write = rows_as_markdown if markdown else rows_as_text
+            self._copy(
+                lambda _, section: write(section, _same_rows(model.section, rows, section)),
+                counted(len(rows), "row"),
+            )
 
     def sort_by_current(self) -> None:
         self._sort_by(self._table.current_field())
@@ -65,27 +55,28 @@ class TableCommands:
             )
 
     def ask_for_selection(self) -> None:
-        rows = self._section.rows if self._section else []
-        self._ask([rows[index].id for index in self._table.selected_rows()])
-
-    def ask_for_every_row(self) -> None:
-        self._ask([])
+        self._view_menu.ask_for_units(self._table.selected_ids())
 
     @property
-    def _section(self) -> "Section | None":
-        return self._table.shown.model.section if self._table.shown else None
+    def _section(self) -> Section | None:
+        return self._table.shown.section if self._table.shown else None
 
-    def _ask(self, row_ids: list[str]) -> None:
-        controller = self._controller
-        dialog = AssumptionDialog(self._table, controller.view, row_ids)
-        dialog.accepted.connect(
-            lambda: controller.change_view("Unit and direction", dialog.applied_to(controller.view))
-        )
-        dialog.open()
+    def _copy(self, write: Callable[[Comparison, Section], str], what: str) -> None:
+        shown = self._section
+
+        def text_of(comparison: Comparison) -> str:
+            sections = (each.readable() for each in comparison.sections)
+            return write(comparison, next(each for each in sections if shown and each.id == shown.id))
+
+        def hand_over(text: str) -> None:
+            QGuiApplication.clipboard().setText(text)
+            self._controller.announced.emit(f"Copied {what}")
+
+        self._controller.with_comparison(text_of, hand_over)
 
     def _sort_by_index(self, index: int) -> None:
         if self._table.shown:
-            self._sort_by(self._table.shown.model.fields[index])
+            self._sort_by(self._table.shown.fields[index])
 
     def _sort_by(self, field: Field) -> None:
         """One way, then the other, then back to the families."""
@@ -109,17 +100,19 @@ class TableCommands:
         index = self._table.field_at(position.x())
         if self._table.shown and index >= 0:
             menu = self._menu()
-            self._add_column_entries(menu, self._table.shown.model.fields[index])
+            self._add_column_entries(menu, self._table.shown.fields[index])
             menu.popup(self._table.header.mapToGlobal(position))
 
     def _show_row_menu(self, position: QPoint) -> None:
         if not self._section:
             return
         menu, view = self._menu(), self._controller.view
-        menu.addAction("&Copy", self.copy)
-        menu.addAction("Copy as &Markdown", partial(self.copy, markdown=True))
+        menu.addAction("&Copy rows", self.copy)
+        menu.addAction("Copy rows as &Markdown", partial(self.copy, markdown=True))
         menu.addSeparator()
-        families = tuple(dict.fromkeys(self._section.rows[row].family for row in self._table.selected_rows()))
+        families = tuple(
+            dict.fromkeys(self._section.rows[row].family for row in self._table.selected_rows()[:MOST_NAMED])
+        )
         if len(families) > 1 and not view.families:
             pivot = partial(
                 self._controller.change_view, "Columns", view.changed(columns="", families=families)
@@ -141,3 +134,10 @@ class TableCommands:
             for kind in MENU_SORTS[:1] if field.column == section.baseline else MENU_SORTS:
                 menu.addAction(f"Sort by {kind}", partial(self._sort_by, Field(kind, field.column)))
         menu.addAction("&Group by family", self.group_by_family).setEnabled(bool(view.sort))
+
+
+def _same_rows(shown: Section, rows: Sequence[int], judged: Section) -> Sequence[int]:
+    """Verdicts may have come since, and with them the order and the rows that "only changes" leaves."""
+    if judged is shown:
+        return rows
+    return [index for row in rows if (index := judged.index_of(shown.rows[row].id)) is not None]

@@ -1,49 +1,57 @@
 """The Compare tab. It shows one section of the controller's comparison at a time."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSplitter, QTabBar, QVBoxLayout, QWidget
 
-from sidebench.analysis.comparison import Comparison, Offer, Section
+from sidebench.analysis.comparison import Comparison, Section
+from sidebench.present.details import cell_in_brief, cell_topics
+from sidebench.results.text import counted, printable
+from sidebench.ui.comparing.answer import MARGIN, Answer, OneLine
 from sidebench.ui.comparing.chart_slot import ChartSlot
 from sidebench.ui.comparing.commands import TableCommands
-from sidebench.ui.comparing.divider import Divider
-from sidebench.ui.comparing.offers import run_ids, ways_back, ways_on
-from sidebench.ui.comparing.sections import SectionBar
-from sidebench.ui.comparing.summary import SummaryStrip
-from sidebench.ui.comparing.toolbar import Toolbar
+from sidebench.ui.comparing.toolbar import Toolbar, run_ids
 from sidebench.ui.controller import Controller
+from sidebench.ui.facts import FactsView
 from sidebench.ui.table.view import ComparisonTable
-from sidebench.ui.widgets import Choice, styled
+from sidebench.ui.widgets import button, caption, menu_link, styled, tooltip
 
-SPARE_HEIGHT = 60  # under a short table, for a scroll bar or a few unfolded rows
+LEAST_CHART_WIDTH = 400
+TABLE_SHARES = (0.54, 0.6)  # at least, beside the chart; and above it
+LONGEST_TITLE = 36
+MOST_TABS_WITHOUT_LIST = 3
+DETAILS_LINES = 10
 
 
-class ComparePage(QWidget):
-    shown = Signal()  # another section, or the same one changed
-    picked = Signal()  # the user chose another row or cell
-
+class ComparePage(QFrame):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
         self._known_runs: set[str] = set()
         self._charted: list[str] = []
+        self._runs: set[str] = set()  # those of the section
         self.section: Section | None = None
-        self.toolbar = Toolbar(controller)
         self.sections = SectionBar()
-        self.summary = SummaryStrip()
+        self.answer = Answer()
+        self.toolbar = Toolbar(controller)
         self.table = ComparisonTable()
+        self.details = CellDetails()
         self.chart = ChartSlot()
-        self.commands = TableCommands(controller, self.table)
-        upper = styled(QWidget(), "page")
-        self.divider = Divider(upper, self.chart)
-        _stack(upper, self.summary, self.table)
-        _stack(self, self.toolbar, self.sections, self.divider)
+        self.commands = TableCommands(controller, self.table, self.toolbar.menu)
+        self.divider = Divider(
+            _stacked(QWidget(), self.table, self.details, stretching=self.table), self.chart
+        )
+        parts = (self.sections, self.answer, self.toolbar, self.toolbar.notes.text, self.divider)
+        _stacked(styled(self, "page"), *parts, stretching=self.divider)
         self.setFocusProxy(self.table)
         self._picking = QTimer(self, singleShot=True, interval=0)  # one click moves selection and cursor
         self._picking.timeout.connect(self._follow_selection)
         self.table.picked.connect(self._picking.start)
+        self.table.opened.connect(self.details.toggle)
         self.chart.rows_selected.connect(self.table.select_rows)
         self.sections.tabs.currentChanged.connect(self._show_section_at)
         self.toolbar.filter.returnPressed.connect(self.table.setFocus)
@@ -52,85 +60,190 @@ class ComparePage(QWidget):
     def show_run(self, run_id: str) -> None:
         """Turns to the section that has this run."""
         sections = self._controller.comparison.sections if self._controller.comparison else []
-        if run_id not in run_ids(self.section):
+        if run_id not in self._runs:
             holders = (index for index, section in enumerate(sections) if run_id in run_ids(section))
             self.sections.tabs.setCurrentIndex(next(holders, self.sections.tabs.currentIndex()))
 
     def turn_section(self, step: int) -> None:
-        self.sections.tabs.setCurrentIndex(
-            (self.sections.tabs.currentIndex() + step) % max(self.sections.tabs.count(), 1)
-        )
+        tabs = self.sections.tabs
+        tabs.setCurrentIndex((tabs.currentIndex() + step) % max(tabs.count(), 1))
 
     def show_comparison(self) -> None:
         comparison = self._controller.comparison
-        sections = comparison.sections if comparison else []
         index = self._section_to_show(comparison) if comparison else 0
         self._known_runs = {label.run.id for label in comparison.runs} if comparison else set()
-        self.sections.show_sections(sections, index)
+        self.sections.show_sections(comparison.sections if comparison else [], index)
         self._show_section_at(index)
 
     def _section_to_show(self, comparison: Comparison) -> int:
         """The one with runs that just arrived, or else the one most like the last, or with the most runs."""
         runs = [run_ids(section) for section in comparison.sections]
-        last = run_ids(self.section)
         places = range(len(runs))
         arrived = [place for place in places if self._known_runs and runs[place] - self._known_runs]
-        return max(
-            arrived or places, key=lambda place: (len(runs[place] & last), len(runs[place])), default=0
-        )
+        return max(arrived or places, key=lambda at: (len(runs[at] & self._runs), len(runs[at])), default=0)
 
     def _show_section_at(self, index: int) -> None:
         comparison = self._controller.comparison
-        self.section = comparison.sections[index] if comparison and comparison.sections else None
+        whole = comparison.sections[index] if comparison and comparison.sections else None
+        self.section, self._runs = whole.readable() if whole else None, run_ids(whole)
         if comparison:
-            view = comparison.view
-            self.toolbar.show_view(comparison, self.section)
-            self.table.sort, self.table.descending = view.sort, view.descending
-            self.table.empty_text = _why_empty(comparison, self.section)
-            back = [self._choice(offer) for offer in ways_back(view, self.section)]
-            on = [self._choice(offer) for offer in ways_on(self._controller.offers, view, self.section)]
-            if self.section and any(row.better is None and not row.parent for row in self.section.rows):
-                on.append(("Say which way is better…", self.commands.ask_for_every_row))
-            self.summary.show_section(self.section, back, on)
+            self.table.sort, self.table.descending = comparison.view.sort, comparison.view.descending
+            self.table.empty_text = _why_empty(comparison, whole)
+        self.answer.show_section(self.section)
+        self.toolbar.show_section(self.section)
         self.table.show_section(self.section)
-        if self.section and len(self.section.rows) == self.section.total_rows:  # steady while filtering
-            self.divider.fit(self.summary.sizeHint().height() + self.table.whole_height() + SPARE_HEIGHT)
+        if not self.toolbar.filter.text():  # steady while the user types
+            self.divider.fit(self.table.needed_width())
         self._follow_selection(by_user=False)
 
-    def _choice(self, offer: Offer) -> Choice:
-        return offer.text, partial(self._take, offer)
-
-    def _take(self, offer: Offer) -> None:
-        self.table.setFocus()  # the button is about to go
-        self._controller.change_view("Change view", offer.view)
-
     def _follow_selection(self, by_user: bool = True) -> None:
-        rows = self.section.rows if self.section else []
-        selected = [rows[index].id for index in self.table.selected_rows()]
+        selected = self.table.selected_ids()
         if not by_user or selected != self._charted:  # the cursor also moves within a selection
             self._charted = selected
             self.chart.show_later(self.section, selected)
-        (self.picked if by_user else self.shown).emit()
+        self.details.show_cell(self.section, self.table.picked_row(), self.table.current_field().column)
 
 
-def _stack(parent: QWidget, *widgets: QWidget) -> None:
-    """One above the other; the last takes the spare height."""
+class SectionBar(QFrame):
+    """A tab for each section, and a list of them where the tabs may not all fit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.tabs = styled(QTabBar(expanding=False), "sections")
+        self.tabs.setAccessibleName("Sections")
+        self._menu = QMenu(self)
+        self._menu.aboutToShow.connect(self._fill_menu)
+        self._list = menu_link("", self._menu)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(8, 4, 12, 0)
+        layout.addWidget(self.tabs, 1)
+        layout.addWidget(self._list)
+
+    def show_sections(self, sections: Sequence[Section], current: int) -> None:
+        tabs = self.tabs
+        with QSignalBlocker(tabs):
+            while tabs.count() > len(sections):
+                tabs.removeTab(0)
+            while tabs.count() < len(sections):
+                tabs.addTab("")
+            for place, section in enumerate(sections):
+                if (text := _tab_text(section)) != tabs.tabText(place):
+                    tabs.setTabText(place, text)
+                tabs.setTabToolTip(place, tooltip("\n".join([section.title, *section.summary[:3]])))
+            tabs.setCurrentIndex(current)
+        self._list.setText(f"{counted(len(sections), 'section')} ▾")
+        self._list.setVisible(len(sections) > MOST_TABS_WITHOUT_LIST)
+        self.setVisible(len(sections) > 1)
+
+    def _fill_menu(self) -> None:
+        self._menu.clear()
+        for place in range(self.tabs.count()):
+            self._menu.addAction(self.tabs.tabText(place), partial(self.tabs.setCurrentIndex, place))
+
+
+class CellDetails(QFrame):
+    """A line about the selected value, which unfolds into all that is known of it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._cell: tuple[Section, int, int] | None = None
+        self._unfolded = False
+        self.line = OneLine("muted")
+        self.line.clicked.connect(self.toggle)
+        self.link = button("", self.toggle, "link")
+        self.facts = styled(FactsView(), "side")
+        self.facts.setFixedHeight(DETAILS_LINES * (self.fontMetrics().lineSpacing() + 2))
+        bar = QWidget()
+        layout = QHBoxLayout(bar)
+        layout.setContentsMargins(MARGIN, 3, 8, 3)
+        layout.addWidget(self.line, 1)
+        layout.addWidget(self.link)
+        _stacked(self, bar, self.facts, stretching=self.facts)
+
+    def show_cell(self, section: Section | None, row: int | None, column: int) -> None:
+        if section and row is not None and column < 0:
+            # From its name, a row opens on the first column that is measured against the baseline.
+            column = min(
+                section.present[row].nonzero()[0].tolist(), key=lambda each: each == section.baseline
+            )
+        self._cell = (section, row, column) if section and row is not None else None
+        self._update()
+
+    def toggle(self) -> None:
+        self._unfolded = not self._unfolded
+        self._update()
+
+    def _update(self) -> None:
+        self.setVisible(self._cell is not None)
+        self.line.setText(printable(cell_in_brief(*self._cell)) if self._cell else "")
+        self.link.setText("Details ▾" if self._unfolded else "Details ▸")
+        self.facts.setVisible(self._unfolded)
+        self.facts.show_topics(cell_topics(*self._cell) if self._cell and self._unfolded else [])
+
+
+class Divider(QSplitter):
+    """Puts the chart beside the table where both fit, and else below it. The user's dragging is kept."""
+
+    def __init__(self, table: QWidget, chart: QWidget) -> None:
+        super().__init__()
+        self._chart, self._needed = chart, 0
+        self._dragged = [0.0, 0.0]  # the table's share beside and above the chart; 0 if not dragged
+        self.addWidget(table)
+        self.addWidget(chart)
+        self.setChildrenCollapsible(False)
+        self.splitterMoved.connect(self._note_drag)
+
+    def fit(self, table_width: int) -> None:
+        self._needed = table_width
+        stacked = table_width + max(LEAST_CHART_WIDTH, self._chart.minimumSizeHint().width()) > self.width()
+        self.setOrientation(Qt.Orientation.Vertical if stacked else Qt.Orientation.Horizontal)
+        room = self.height() if stacked else self.width()
+        wanted = max(TABLE_SHARES[stacked] * room, 0 if stacked else table_width)
+        table = round(self._dragged[stacked] * room or wanted)
+        self.setSizes([table, room - table])
+
+    def toggle_chart(self) -> None:
+        self._chart.setVisible(self._chart.isHidden())
+
+    def stored(self) -> QByteArray:
+        return QByteArray(" ".join(map(str, [*self._dragged, int(self._chart.isHidden())])).encode())
+
+    def restore(self, stored: QByteArray) -> None:
+        with suppress(ValueError):
+            beside, above, hidden = map(float, bytes(stored.data()).split())
+            self._dragged = [share if 0 < share < 1 else 0.0 for share in (beside, above)]
+            self._chart.setHidden(bool(hidden))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit(self._needed)
+
+    def _note_drag(self) -> None:
+        self._dragged[self.orientation() == Qt.Orientation.Vertical] = self.sizes()[0] / sum(self.sizes())
+
+
+def _stacked(parent: QWidget, *widgets: QWidget, stretching: QWidget) -> QWidget:
     layout = QVBoxLayout(parent)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(0)
     for widget in widgets:
-        layout.addWidget(widget, int(widget is widgets[-1]))
+        layout.addWidget(widget, int(widget is stretching))
+    return parent
+
+
+def _tab_text(section: Section) -> str:
+    names = ", ".join(column.name for column in section.columns)
+    title = section.title if len(section.title) <= LONGEST_TITLE else names
+    title = title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE]}…"
+    return caption(f"{title}  ·  {counted(len(run_ids(section)), 'run')}")
 
 
 def _why_empty(comparison: Comparison, section: Section | None) -> str:
     if section is None:
-        return (
-            "The open runs have no results."
-            if all(label.shown for label in comparison.runs)
-            else "No run is shown."
-        )
+        all_shown = all(label.shown for label in comparison.runs)
+        return "The open runs have no results." if all_shown else "No run is shown."
     if not comparison.view.only_changes:
-        return "No row matches the filter."
+        return "No row matches."
     if not comparison.judged:
         return "Testing the differences…"
-    return "No row that matches the filter has changed." if comparison.view.filter else "No row has changed."
+    return "No row that matches has changed." if comparison.view.filter else "No row has changed."

@@ -1,97 +1,253 @@
-"""The controls of the view."""
+"""The line between the answer and the table: ways to look, notes, the search box and the View menu."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QLineEdit, QMenu, QPushButton, QWidget
 
-from sidebench.ui.comparing.families import FamiliesDialog
+from sidebench.analysis.comparison import Offer, Section
+from sidebench.analysis.view import View
+from sidebench.ui.comparing.answer import MARGIN, Notes
+from sidebench.ui.comparing.dialogs import AssumptionDialog, FamiliesDialog
 from sidebench.ui.controller import Controller
-from sidebench.ui.controls import Chooser, FlowLayout, labelled
-from sidebench.workspace.edits import pattern_for
+from sidebench.ui.controls import action
+from sidebench.ui.widgets import button, caption, clear_layout, menu_link, tooltip
+from sidebench.workspace.edits import pattern_for, without_repeats
 
-if TYPE_CHECKING:
-    from sidebench.analysis.comparison import Comparison, Section
+LONGEST_CHIP = 44
+CHIP_GAP = 6
+NOTES_ROOM = 160  # for their link, and that of the other chips
 
-FAMILIES = "\0families"  # no parameter has this name
+
+class Chip(NamedTuple):
+    text: str
+    take: Callable[[], object]
+    lit: bool = False
 
 
 class Toolbar(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self._families: list[str] = []
-        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
-        self.filter.setAccessibleName("Filter")
-        self.filter.setToolTip("Text or a regular expression, searched in the rows' names")
-        self.filter.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 17)
-        self.filter.textChanged.connect(lambda text: self._change("Filter", True, filter=pattern_for(text)))
-        self.columns = Chooser(8, self._choose_columns)
-        self.baseline = Chooser(
-            12, lambda column: controller.change_view("Baseline", controller.view.with_baseline(column))
-        )
-        self.subtotals = Chooser(7, lambda parameter: self._change("Subtotals", subtotals=parameter))
-        self.threshold = QDoubleSpinBox(suffix="%", decimals=1, maximum=999)
-        self.threshold.setKeyboardTracking(False)
-        self.threshold.setFixedSize(
-            self.fontMetrics().horizontalAdvance("99.0%") + 32, self.columns.sizeHint().height()
-        )
-        self.threshold.valueChanged.connect(
-            lambda percent: self._change("Threshold", True, threshold=percent)
-        )
-        self.only_changes = QCheckBox("Only &changes")
-        self.only_changes.clicked.connect(lambda on: self._change("Only changes", only_changes=on))
-        self.common_rows = QCheckBox("Share&d rows")
-        self.common_rows.setToolTip("Take every mean over the rows that all columns have")
-        self.common_rows.clicked.connect(lambda on: self._change("Shared rows", common_rows=on))
-        layout = FlowLayout(self, gap=10)
-        layout.setContentsMargins(12, 5, 4, 5)
-        for widget in (
-            self.filter,
-            labelled("C&olumns", self.columns, "A column per run, per value of a parameter, or per family"),
-            labelled("&Baseline", self.baseline, "The column that the others are measured against"),
-            labelled("&Subtotals", self.subtotals, "A mean for each value of a parameter"),
-            labelled("&Threshold", self.threshold, "The smallest difference that counts as a change"),
-            self.only_changes,
-            self.common_rows,
-        ):
-            layout.addWidget(widget)
+        self._chips: list[Chip] = []
+        self._buttons: list[QPushButton] = []
+        self._row = QHBoxLayout()
+        self._more_menu = QMenu(self)
+        self._more = menu_link("More ▾", self._more_menu)
+        self.notes = Notes()
+        self.filter = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.filter.setAccessibleName("Search")
+        self.filter.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 22)
+        self.filter.textChanged.connect(self._search)
+        self.menu = ViewMenu(controller, self)
+        self._view = menu_link("View ▾", self.menu)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(MARGIN, 8, 12, 8)
+        layout.setSpacing(CHIP_GAP)
+        layout.addLayout(self._row)
+        for widget in (self._more, self.notes, self.filter, self._view):
+            layout.addWidget(widget, int(widget is self.notes))
+        self.setMinimumWidth(400)  # the chips give way
 
-    def show_view(self, comparison: "Comparison", section: "Section | None") -> None:
+    def show_section(self, section: Section | None) -> None:
         view = self._controller.view
-        self._families = comparison.families
+        self.menu.section = section
+        self.notes.show_section(section)
         if pattern_for(self.filter.text()) != pattern_for(view.filter):
             self.filter.setText(view.filter)  # with signals blocked, its clear button would not follow
-        with QSignalBlocker(self.threshold):
-            if self.threshold.value() != view.threshold:
-                self.threshold.setDecimals(1 if round(view.threshold, 1) == view.threshold else 3)
-                self.threshold.setValue(view.threshold)
-        self.only_changes.setChecked(view.only_changes)
-        self.common_rows.setChecked(view.common_rows)
-        families = [("Families…", FAMILIES)] if len(comparison.families) > 1 else []
-        choices = [("Run", ""), *_named(comparison.parameters, view.columns), *families]
-        self.columns.show_choices(choices, FAMILIES if view.families else view.columns)
-        columns = section.columns if section else []
-        baseline = section.columns[section.baseline].id if section else ""
-        self.baseline.show_choices([(column.name, column.id) for column in columns], baseline)
-        parameters = [*section.parameters, "family"] if section and len(columns) > 1 else []
-        self.subtotals.show_choices([("None", ""), *_named(parameters, view.subtotals)], view.subtotals)
-        self.common_rows.setEnabled(len(columns) > 2 or view.common_rows)
-        self.threshold.setEnabled(len(columns) > 1)
+        offers = [
+            offer for offer in self._controller.offers if section and _concerns(offer.view, view, section)
+        ]
+        chips = [Chip(offer.text, partial(self._take, offer.view)) for offer in offers]
+        chips[:0] = [
+            Chip(f"{way.text}  ✕", partial(self._take, way.view), True) for way in _ways_back(view, section)
+        ]
+        if section and (section.signs[section.counted] == 0).any():
+            chips.append(Chip("Say which way is better…", partial(self.menu.ask_for_units, [])))
+        self._show_chips(chips)
 
-    def _change(self, label: str, continuing: bool = False, **fields: Any) -> None:
-        self._controller.change_view(label, self._controller.view.changed(**fields), continuing=continuing)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_chips()
 
-    def _choose_columns(self, choice: str) -> None:
-        if choice != FAMILIES:
-            self._change("Columns", columns=choice, families=())
+    def _search(self, text: str) -> None:
+        view = self._controller.view.changed(filter=pattern_for(text))
+        self._controller.change_view("Search", view, continuing=True)
+
+    def _take(self, view: View) -> None:
+        self._controller.change_view("Change view", view)
+
+    def _show_chips(self, chips: list[Chip]) -> None:
+        are_new = [chip.text for chip in chips] != [chip.text for chip in self._chips]
+        self._chips = chips
+        if are_new:  # or the keyboard would lose its place
+            clear_layout(self._row)
+            self._buttons = [self._add_button(place, chip.text) for place, chip in enumerate(chips)]
+        for chip, each in zip(chips, self._buttons, strict=True):
+            each.setChecked(chip.lit)
+        self._fit_chips()
+
+    def _add_button(self, place: int, text: str) -> QPushButton:
+        too_long = len(text) > LONGEST_CHIP
+        half = LONGEST_CHIP // 2
+        chip = button(
+            f"{text[: half - 1]}…{text[-half:]}" if too_long else text, partial(self._press, place), "offer"
+        )
+        chip.setCheckable(True)
+        chip.setToolTip(tooltip(text) if too_long else "")
+        self._row.addWidget(chip)
+        return chip
+
+    def _press(self, place: int) -> None:
+        self._buttons[place].setChecked(self._chips[place].lit)  # the view decides what is lit
+        self._chips[place].take()
+
+    def _fit_chips(self) -> None:
+        """Those that do not fit go into a menu."""
+        room = self.width() - NOTES_ROOM - self.filter.width() - self._view.sizeHint().width() - 2 * MARGIN
+        ends = accumulate(each.sizeHint().width() + CHIP_GAP for each in self._buttons)
+        fitting = sum(end <= room for end in ends)
+        self._more_menu.clear()
+        for place, (chip, each) in enumerate(zip(self._chips, self._buttons, strict=True)):
+            each.setVisible(place < fitting)
+            if place >= fitting:
+                _add_choice(self._more_menu, chip.text, chip.lit, chip.take)
+        self._more.setVisible(fitting < len(self._chips))
+
+
+class ViewMenu(QMenu):
+    """The controls that are seldom needed. It is filled as it opens."""
+
+    def __init__(self, controller: Controller, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._controller, self._owner = controller, parent
+        self.section: Section | None = None
+        self._only_changes = action(parent, "Only c&hanges", self._toggle_only_changes, "Alt+C")
+        self._only_changes.setCheckable(True)
+        parent.addAction(self._only_changes)
+        self.aboutToShow.connect(self._fill)
+
+    def ask_for_units(self, row_ids: Sequence[str]) -> None:
+        controller = self._controller
+        dialog = AssumptionDialog(self._owner, controller.view, row_ids)
+        dialog.accepted.connect(
+            lambda: controller.change_view("Unit and direction", dialog.applied_to(controller.view))
+        )
+        dialog.open()
+
+    def _fill(self) -> None:
+        for submenu in self.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            submenu.deleteLater()
+        self.clear()
+        comparison, section, view = self._controller.comparison, self.section, self._controller.view
+        if not comparison:
             return
-        dialog = FamiliesDialog(self, self._families, self._controller.view.families)
+        columns = section.columns if section else []
+        by_run = view.changed(columns="", families=())
+        pivots = [(name, by_run.changed(columns=name)) for name in _with(comparison.parameters, view.columns)]
+        pivot_menu = self._add_choices("&Columns", [("Runs", by_run), *pivots])
+        if len(comparison.families) > 1:
+            _add_choice(
+                pivot_menu,
+                "Families…",
+                bool(view.families),
+                partial(self._ask_for_families, comparison.families),
+            )
+        baselines = self.addMenu("&Baseline")
+        for place, column in enumerate(columns):
+            choose = partial(self._controller.change_view, "Baseline", view.with_baseline(column.id))
+            _add_choice(baselines, column.name, section is not None and place == section.baseline, choose)
+        groupings = _with([*section.parameters, "family"] if section else [], view.subtotals)
+        subtotals = self._add_choices(
+            "&Subtotals",
+            [
+                ("None", view.changed(subtotals="")),
+                *((name, view.changed(subtotals=name)) for name in groupings),
+            ],
+        )
+        for menu in (baselines, subtotals):
+            menu.setEnabled(len(columns) > 1)
+        self.addSeparator()
+        self._only_changes.setChecked(view.only_changes)
+        self.addAction(self._only_changes)
+        shared = partial(self._change, "Shared rows", common_rows=not view.common_rows)
+        _add_choice(self, "Means over shared rows", view.common_rows, shared)
+        self.addAction(f"&Threshold: {view.threshold:g}%…", self._ask_for_threshold)
+        self.addSeparator()
+        self.addAction("&Unit and direction…", partial(self.ask_for_units, []))
+
+    def _add_choices(self, title: str, choices: Sequence[tuple[str, View]]) -> QMenu:
+        menu, label = self.addMenu(title), title.replace("&", "")
+        for text, view in choices:
+            _add_choice(
+                menu, text, view == self._controller.view, partial(self._controller.change_view, label, view)
+            )
+        return menu
+
+    def _change(self, label: str, **fields: Any) -> None:
+        self._controller.change_view(label, self._controller.view.changed(**fields))
+
+    def _toggle_only_changes(self) -> None:
+        self._change("Only changes", only_changes=not self._controller.view.only_changes)
+
+    def _ask_for_families(self, families: Sequence[str]) -> None:
+        dialog = FamiliesDialog(self._owner, families, self._controller.view.families)
         dialog.accepted.connect(lambda: self._change("Columns", columns="", families=dialog.chosen()))
-        dialog.rejected.connect(self._controller.compared)
+        dialog.open()
+
+    def _ask_for_threshold(self) -> None:
+        dialog = QInputDialog(self._owner)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Threshold")
+        dialog.setLabelText("The smallest difference that counts as a change, in percent:")
+        dialog.setDoubleRange(0, 999)
+        dialog.setDoubleDecimals(2)
+        dialog.setDoubleValue(self._controller.view.threshold)
+        dialog.doubleValueSelected.connect(lambda percent: self._change("Threshold", threshold=percent))
         dialog.open()
 
 
-def _named(parameters: list[str], chosen: str) -> list[tuple[str, str]]:
+def run_ids(section: Section | None) -> set[str]:
+    return {run.id for column in section.columns for run in column.runs} if section else set()
+
+
+def _add_choice(menu: QMenu, text: str, is_chosen: bool, choose: Callable[[], object]) -> None:
+    entry = action(menu, caption(text), choose)
+    entry.setCheckable(True)
+    entry.setChecked(is_chosen)
+    menu.addAction(entry)
+
+
+def _with(names: Sequence[str], chosen: str) -> list[str]:
     """The choice stays on show where the present runs lack it."""
-    return [(name, name) for name in dict.fromkeys([*parameters, chosen]) if name]
+    return [name for name in dict.fromkeys([*names, chosen]) if name]
+
+
+def _ways_back(view: View, section: Section | None) -> Iterator[Offer]:
+    """What narrows or reshapes the view, each with the view that is without it."""
+    if view.columns or view.families:
+        yield Offer(f"Columns by {view.columns or 'family'}", view.changed(columns="", families=()))
+    if (apart := without_repeats(view, run_ids(section))).repeats != view.repeats:
+        yield Offer("Repeats merged", apart)
+    if view.only_changes:
+        unsorted = {"sort": "", "descending": False} if view.sort.startswith("reported") else {}
+        yield Offer("Only changes", view.changed(only_changes=False, **unsorted))
+    if view.where:
+        yield Offer(
+            ", ".join(f"{field}: {text}" for field, text in view.where.items()), view.changed(where={})
+        )
+    if view.hidden and section is None:
+        yield Offer("Hidden runs", view.changed(hidden=()))
+
+
+def _concerns(offered: View, view: View, section: Section) -> bool:
+    if offered.repeats != view.repeats:
+        return not run_ids(section).isdisjoint(offered.repeats[-1])
+    if offered.families != view.families:
+        return any(row.family.startswith(offered.families) for row in section.rows)
+    if offered.columns != view.columns:
+        return offered.columns in section.parameters
+    return offered.sort.partition(":")[2] in (column.id for column in section.columns)

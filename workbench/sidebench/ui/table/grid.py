@@ -1,88 +1,86 @@
 """A table view that paints a section in one pass and keeps the names in sight while it scrolls sideways."""
 
-from dataclasses import dataclass
-
-from PySide6.QtCore import QItemSelection, QModelIndex, QPoint, QRect, Qt
-from PySide6.QtGui import QFocusEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QToolTip
 
 from sidebench.analysis.comparison import Mean
-from sidebench.ui.table.geometry import Geometry
-from sidebench.ui.table.header import Header
-from sidebench.ui.table.lines import Heading
-from sidebench.ui.table.model import Index, SectionModel
-from sidebench.ui.table.painting import CellPainter, bar_reach
+from sidebench.ui.table.model import Heading, Index, Kind, SectionModel
+from sidebench.ui.table.painting import MARK, PAD, Measures, Span, TablePainter
+from sidebench.ui.widgets import tooltip
 
-FROZEN = 2  # name and unit
 ENSURE_VISIBLE = QAbstractItemView.ScrollHint.EnsureVisible
+GRIP = 4  # how near the edge of the names a press resizes them
+HINTS: dict[Kind, str] = {
+    "name": "Click a head to sort by it.",
+    "spread": "± is how far the error bar reaches from the value.",
+    "ratio": "Above 1× is better than the baseline, whichever way the unit runs.\n"
+    "▲ better, ▼ worse and = the same are tested; ≠ is not like for like.",
+    "reported-change": "The file's own comparison with an earlier run, which it does not contain.",
+}
 
 
-@dataclass(frozen=True)
-class Shown:
-    model: SectionModel
-    geometry: Geometry
-    reach: float
-
-
-class Grid(QTableView):
+class PaintedTable(QTableView):
     def __init__(self) -> None:
         super().__init__()
-        self.shown: Shown | None = None
-        self.sort = ""
-        self.descending = False
+        self.measures: Measures | None = None
+        self.sort, self.descending = "", False
         self.empty_text = ""
         self._name_width: int | None = None
         self._tabbed_in = False
-        self.header = Header(self)
-        self.header.names_resized.connect(self._resize_names)
+        self.header = TableHeader(self)
         self.setHorizontalHeader(self.header)
         self.header.setHighlightSections(False)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setMinimumSectionSize(1)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setShowGrid(False)
 
+    @property
+    def shown(self) -> SectionModel | None:
+        return self.measures.model if self.measures else None
+
     def show_model(self, model: SectionModel | None) -> None:
         old = (self.selectionModel(), self.model())
-        self.shown = Shown(model, Geometry(model, self.font()), bar_reach(model.section)) if model else None
+        self.measures = Measures(model, self.font()) if model else None
         self.setModel(model)
         for each in filter(None, old):
             each.deleteLater()
         self._fit()
 
-    def whole_height(self) -> int:
-        """That which shows every line."""
-        return self.header.sizeHint().height() + self.verticalHeader().length()
-
-    def frozen_width(self) -> int:
-        return sum(map(self.columnWidth, range(FROZEN)))
+    def needed_width(self) -> int:
+        """That which shows every run without scrolling."""
+        return self.measures.needed_width() if self.measures else 0
 
     def field_left(self, field: int) -> int:
-        return self.header.sectionPosition(field) if field < FROZEN else self.columnViewportPosition(field)
+        return self.columnViewportPosition(field) if field else 0
 
     def field_at(self, x: int) -> int:
-        return int(x >= self.columnWidth(0)) if 0 <= x < self.frozen_width() else self.columnAt(x)
+        return 0 if 0 <= x < self.columnWidth(0) else self.columnAt(x)
 
-    def selected_lines(self) -> list[int]:
-        """From the ranges: asking Qt for the selected rows would visit every cell."""
-        selection = self.selectionModel().selection() if self.shown else QItemSelection()
-        ranges = map(selection.at, range(selection.count()))
-        return sorted({line for each in ranges for line in range(each.top(), each.bottom() + 1)})
+    def fields_in_sight(self) -> range:
+        """Those right of the names."""
+        last = self.columnAt(self.viewport().width() - 1)
+        return range(max(self.columnAt(self.columnWidth(0)), 1), last + 1 or self.header.count())
+
+    def resize_names(self, width: int) -> None:
+        self._name_width = min(max(width, 60), self.viewport().width() * 3 // 4)
+        self._fit()
 
     def indexAt(self, position: QPoint) -> QModelIndex:
         if not self.shown:
             return QModelIndex()
         # The space right of the last field belongs to the row too.
-        return self.shown.model.index(self.rowAt(position.y()), max(self.field_at(position.x()), 0))
+        return self.shown.index(self.rowAt(position.y()), max(self.field_at(position.x()), 0))
 
     def scrollTo(self, index: Index, hint: QAbstractItemView.ScrollHint = ENSURE_VISIBLE) -> None:
         bar = self.horizontalScrollBar()
         before = bar.value()
         super().scrollTo(index, hint)
-        covered = self.frozen_width() - self.columnViewportPosition(index.column())
-        bar.setValue(before if index.column() < FROZEN else bar.value() - max(covered, 0))
+        covered = self.columnWidth(0) - self.columnViewportPosition(index.column())
+        bar.setValue(bar.value() - max(covered, 0) if index.column() > 0 else before)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)
@@ -99,63 +97,125 @@ class Grid(QTableView):
         super().focusInEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.shown:
+        if not self.measures:
             return
+        model, area = self.measures.model, self.viewport().rect()
         with QPainter(self.viewport()) as painter:
-            cells = CellPainter(painter, self.shown.model, self.shown.geometry, self.shown.reach)
-            if not self.shown.model.lines:
+            cells = TablePainter(painter, self.measures)
+            if not len(model.section.rows):
                 painter.setPen(cells.inks["muted"])
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.empty_text)
-                return
-            last = self.rowAt(self.viewport().height() - 1)
-            lines = range(max(self.rowAt(0), 0), last + 1 if last >= 0 else len(self.shown.model.lines))
-            self._paint_backgrounds(painter, cells, lines)
-            self._paint_fields(painter, cells, lines, range(FROZEN))
-            painter.setClipRect(self.viewport().rect().adjusted(self.frozen_width(), 0, 0, 0))
-            self._paint_fields(painter, cells, lines, range(FROZEN, len(self.shown.model.fields)))
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.empty_text)
+            for place in range(max(self.rowAt(0), 0), self.rowAt(area.bottom()) + 1 or model.rowCount()):
+                rect = QRect(0, self.rowViewportPosition(place), area.width(), self.rowHeight(place))
+                self._paint_line(painter, cells, model, place, rect)
 
-    def _paint_backgrounds(self, painter: QPainter, cells: CellPainter, lines: range) -> None:
-        assert self.shown
-        model, selection, inks = self.shown.model, self.selectionModel(), cells.inks
-        lefts = (self.field_left(span.fields[0]) for span in self.shown.geometry.spans)
-        edges = {self.frozen_width(), *(left for left in lefts if left > self.frozen_width())}
-        for line in lines:
-            rect = QRect(0, self.rowViewportPosition(line), self.viewport().width(), self.rowHeight(line))
-            is_heading = isinstance(model.lines[line], Heading)
-            if selection.isSelected(model.index(line, 0)):
-                painter.fillRect(rect, inks["selection"])
-            elif is_heading or isinstance(model.lines[line], Mean):
-                painter.fillRect(rect, inks["window" if is_heading else "tint"])
-            painter.fillRect(rect.left(), rect.bottom(), rect.width(), 1, inks["line"])
-            for x in () if is_heading else edges:
-                painter.fillRect(x, rect.top(), 1, rect.height(), inks["line"])
-
-    def _paint_fields(self, painter: QPainter, cells: CellPainter, lines: range, fields: range) -> None:
-        current, height = self.currentIndex(), self.rowHeight(lines[0])
-        has_cursor = self.hasFocus() and (self._tabbed_in or self.selectionModel().isSelected(current))
-        top = self.rowViewportPosition(lines[0])
-        for field in fields:
-            rect = QRect(self.field_left(field), top, self.columnWidth(field), height)
-            if not rect.intersects(self.viewport().rect()):
-                continue
-            for line in lines:
-                cells.paint(rect.translated(0, (line - lines[0]) * height), line, field)
-            if has_cursor and field == current.column() and current.row() in lines:
-                painter.setPen(cells.inks["accent"])
-                painter.drawRect(
-                    rect.translated(0, (current.row() - lines[0]) * height).adjusted(0, 0, -1, -2)
-                )
-
-    def _resize_names(self, width: int) -> None:
-        self._name_width = min(width, self.viewport().width() * 3 // 4)
-        self._fit()
+    def _paint_line(
+        self, painter: QPainter, cells: TablePainter, model: SectionModel, place: int, rect: QRect
+    ) -> None:
+        line, current = model.line(place), self.currentIndex()
+        is_selected = self.selectionModel().isSelected(model.index(place, 0))
+        painter.setClipping(False)
+        if is_selected or isinstance(line, Heading | Mean):
+            ink = "selection" if is_selected else "window" if isinstance(line, Heading) else "tint"
+            painter.fillRect(rect, cells.inks[ink])
+        painter.fillRect(rect.left(), rect.bottom(), rect.width(), 1, cells.inks["line"])
+        has_cursor = current.row() == place and self.hasFocus() and (self._tabbed_in or is_selected)
+        parted = len(model.section.columns) > 1 and model.section.reporting_columns
+        for index in [0] if isinstance(line, Heading) else [0, *self.fields_in_sight()]:
+            box = QRect(self.field_left(index), rect.top(), self.columnWidth(index), rect.height())
+            cells.cell(box, line, model.fields[index])
+            if parted and model.fields[index].kind == "value":  # shows whose a reported change is
+                painter.fillRect(box.left(), box.top(), 1, box.height(), cells.inks["border"])
+            if has_cursor and index == current.column() and (index or self._tabbed_in):
+                painter.fillRect(box.left(), box.bottom() - 1, box.width(), 2, cells.inks["accent"])
+            if index == 0:
+                painter.setClipRect(rect.adjusted(box.width(), 0, 0, 0))
 
     def _fit(self) -> None:
-        if self.shown:
-            for field, width in enumerate(
-                self.shown.geometry.widths(self.viewport().width(), self._name_width)
-            ):
-                self.setColumnWidth(field, width)
+        widths = self.measures.widths(self.viewport().width(), self._name_width) if self.measures else []
+        for field, width in enumerate(widths):
+            self.setColumnHidden(field, not width)
+            self.setColumnWidth(field, width)
         self.updateGeometries()
         self.viewport().update()
         self.header.viewport().update()
+
+
+class TableHeader(QHeaderView):
+    field_clicked = Signal(int)
+
+    def __init__(self, table: PaintedTable) -> None:
+        super().__init__(Qt.Orientation.Horizontal, table)
+        self._table = table
+        self._resizing = False
+        self.setMinimumSectionSize(1)
+        self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 2 * self.fontMetrics().height() + 2 * PAD + 1)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            QToolTip.showText(event.globalPos(), tooltip(self._hint(event.pos())), self)
+            return True
+        return super().viewportEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._resizing = self._on_grip(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._resizing:
+            self._table.resize_names(round(event.position().x()))
+        self.setCursor(Qt.CursorShape.SplitHCursor if self._on_grip(event) else Qt.CursorShape.ArrowCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        field = self._table.field_at(round(event.position().x()))
+        if not self._resizing and field >= 0 and event.button() == Qt.MouseButton.LeftButton:
+            self.field_clicked.emit(field)
+        self._resizing = False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(self.rect(), self.palette().base())
+            if not (measures := self._table.measures):
+                return
+            heads, fields = TablePainter(painter, measures), measures.model.fields
+            painter.fillRect(0, self.height() - 1, self.width(), 1, heads.inks["border"])
+            heads.corner(self._rect([0]))
+            self._paint_sorting(heads, measures.model, 0)
+            painter.setClipRect(self.rect().adjusted(self.sectionSize(0), 0, 0, 0))
+            for column in {fields[index].column for index in self._table.fields_in_sight()}:
+                self._paint_span(heads, measures.model, measures.spans[column])
+
+    def _paint_span(self, heads: TablePainter, model: SectionModel, span: Span) -> None:
+        own = [index for index in span.fields if model.fields[index].kind != "reported-change"]
+        heads.head(self._rect(own), span.column)
+        if own != span.fields:
+            heads.reported_head(self._rect(span.fields[-1:]))
+        for index in span.fields:
+            self._paint_sorting(heads, model, index)
+
+    def _paint_sorting(self, heads: TablePainter, model: SectionModel, index: int) -> None:
+        field = model.fields[index]
+        if field.kind != "chosen" and field.sort_key(model.section) == self._table.sort:
+            centre = QPointF(self._rect([index]).right() - MARK - PAD, self.height() - 5)
+            heads.chevron(centre, "down" if self._table.descending else "up", "accent")
+
+    def _rect(self, fields: list[int]) -> QRect:
+        return QRect(self._table.field_left(fields[0]), 0, sum(map(self.sectionSize, fields)), self.height())
+
+    def _on_grip(self, event: QMouseEvent) -> bool:
+        return abs(event.position().x() - self.sectionSize(0)) <= GRIP
+
+    def _hint(self, position: QPoint) -> str:
+        measures, index = self._table.measures, self._table.field_at(position.x())
+        if not measures or index < 0:
+            return ""
+        kind, column = measures.model.fields[index]
+        columns = measures.model.section.columns
+        heads = [columns[column].name, measures.subtitle(column)] if column >= 0 else measures.corner()
+        return "\n".join(filter(None, [*heads, HINTS.get(kind, "")]))

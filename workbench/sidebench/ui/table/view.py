@@ -1,32 +1,34 @@
 """Selecting and folding in the table. Both outlive a change of the comparison."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
+import numpy as np
 from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QToolTip
 
 from sidebench.analysis.comparison import Section
-from sidebench.ui.table.fields import Field
-from sidebench.ui.table.geometry import INDENT, PAD
-from sidebench.ui.table.grid import Grid
-from sidebench.ui.table.lines import Heading, Line
-from sidebench.ui.table.model import Index, SectionModel
+from sidebench.present.cells import DIRECTIONS
+from sidebench.present.outline import Indices, Outline
+from sidebench.ui.table.grid import PaintedTable
+from sidebench.ui.table.model import Field, Folding, Index, SectionModel
+from sidebench.ui.table.painting import INDENT, MARGIN
 from sidebench.ui.widgets import tooltip
 
 Flag = QItemSelectionModel.SelectionFlag
+# Naming each row of a larger selection would hold the window. It lasts until the comparison changes.
+MOST_NAMED = 1000
 
 
-class ComparisonTable(Grid):
+class ComparisonTable(PaintedTable):
     picked = Signal()  # the user changed the selection or the current cell
-    direction_asked = Signal()
+    opened = Signal()  # Enter or a double click on a value
 
     def __init__(self) -> None:
         super().__init__()
-        self._toggled: set[str] = set()
+        self._with_mean = True
         # A row that a filter or a half-written file hides is selected again when it returns.
-        self._selected: set[str] = set()
+        self._selected: list[tuple[str, str]] = []
         self._restoring = False
         self.setAccessibleName("Comparison")
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -34,76 +36,59 @@ class ComparisonTable(Grid):
         self.setTabKeyNavigation(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
 
-    def show_section(self, section: Section | None) -> None:
-        old = self.shown.model if self.shown else None
+    def show_section(self, section: Section | None, *, with_mean: bool = True) -> None:
+        """The section must have a grid, as `Section.readable()` has."""
+        self._with_mean = with_mean
         if section is None:
             self.show_model(None)
-            return
-        line, field = self.current_line(), self.current_field()
-        scroll = (self.horizontalScrollBar().value(), self.verticalScrollBar().value())
-        self._restoring = True
-        self.show_model(SectionModel(section, self._toggled, self))
-        self._restore_selection()
-        if old and old.section.id == section.id:
-            self._make_current(old.outline.key(line) if line is not None else "", field)
-            self.horizontalScrollBar().setValue(scroll[0])
-            self.verticalScrollBar().setValue(scroll[1])
         else:
-            self.scrollToTop()
-        self._restoring = False
-
-    def current_line(self) -> Line | None:
-        index = self.currentIndex()
-        return self.shown.model.lines[index.row()] if self.shown and index.isValid() else None
+            self._show(Outline(section), self.shown.folding if self.shown else Folding())
 
     def picked_row(self) -> int | None:
         """The row under the cursor, if the user selected it."""
-        line = self.current_line()
-        return (
-            line if isinstance(line, int) and self.selectionModel().isSelected(self.currentIndex()) else None
-        )
+        index = self.currentIndex()
+        line = self.shown.line(index.row()) if self.shown and index.isValid() else None
+        return line if isinstance(line, int) and self.selectionModel().isSelected(index) else None
 
     def current_field(self) -> Field:
-        return self.shown.model.fields[max(self.currentIndex().column(), 0)] if self.shown else Field("name")
+        return self.shown.fields[max(self.currentIndex().column(), 0)] if self.shown else Field("name")
 
     def selected_rows(self) -> list[int]:
-        """Indices into the section's rows. A heading stands for its family."""
-        rows: set[int] = set()
-        for line in self._selected_items():
-            rows.update(line.rows if isinstance(line, Heading) else [line] if isinstance(line, int) else [])
-        return sorted(rows)
+        """Indices into the section's rows, in the order shown. A heading stands for its rows."""
+        rows: list[int] = self.shown.rows_at(self._selected_places()).tolist() if self.shown else []
+        return rows
+
+    def selected_ids(self) -> list[str]:
+        """Those of the selected rows, or none if they are too many to name."""
+        rows = self.selected_rows()
+        return (
+            [self.shown.section.rows[row].id for row in rows]
+            if self.shown and len(rows) <= MOST_NAMED
+            else []
+        )
 
     def select_rows(self, ids: Sequence[str], column: int | None = None) -> None:
-        """Selects rows, unfolds what hides them and scrolls to the first."""
-        if not self.shown:
+        """Selects rows, and unfolds and scrolls to the first."""
+        if not (model := self.shown):
             return
-        outline, section = self.shown.model.outline, self.shown.model.section
-        rows = [section.rows[outline.index[each]] for each in ids if each in outline.index]
-        closed = {
-            outline.key(line) for row in rows for line in outline.ancestors(row) if not outline.is_open(line)
-        }
-        self._toggled ^= closed
-        self._selected = set(ids)
-        self.show_section(section)
-        if rows:
-            self._restoring = True
-            self._make_current(rows[0].id, self.current_field() if column is None else Field("value", column))
-            self._restoring = False
+        first = model.rows_with(ids[:MOST_NAMED])[:1]
+        self._selected = [("row", each) for each in ids[:MOST_NAMED]]
+        self._show(model.outline, model.revealing(first[0]) if first else model.folding)
+        if first:
+            field = self.current_field() if column is None else Field("value", column)
+            self._make_current([("row", model.section.rows[first[0]].id)], field)
             self.scrollTo(self.currentIndex())
         self.picked.emit()
 
     def unfold_all(self, unfolded: bool) -> None:
         if self.shown:
-            outline = self.shown.model.outline
-            headings = {outline.key(line) for line in outline.lines if isinstance(line, Heading)}
-            self._toggled = set(outline.children) if unfolded else headings
-            self.show_section(outline.section)
+            self._show(self.shown.outline, Folding(unfolded, unfolded))
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         self.viewport().update()
         if self.shown and not self._restoring:
-            outline = self.shown.model.outline
-            self._selected = set(map(outline.key, self._selected_items()))
+            places = self._selected_places()
+            self._selected = list(map(self.shown.key, places)) if len(places) <= MOST_NAMED else []
             self.picked.emit()
 
     def currentChanged(self, current: Index, previous: Index) -> None:
@@ -121,20 +106,20 @@ class ComparisonTable(Grid):
             self._activate()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        line, key = self.current_line(), event.key()
-        is_open = self.shown.model.outline.is_open(line) if self.shown and line is not None else None
+        place, key = self.currentIndex().row(), event.key()
+        is_open = self.shown.is_open(self.shown.line(place)) if self.shown and place >= 0 else None
         unfolding = self.current_field().kind == "name" and not event.modifiers()
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._activate()
         elif unfolding and (key, is_open) in ((Qt.Key.Key_Right, False), (Qt.Key.Key_Left, True)):
-            self._toggle(line)
+            self._toggle(place)
         elif key == Qt.Key.Key_Escape and self.shown and self.selectionModel().hasSelection():
             self.selectionModel().clear()
         else:
             super().keyPressEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
-        """Qt's would ask for the text of every row; the filter does this job."""
+        """Qt's would ask for the text of every row; the search box does this job."""
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
@@ -142,59 +127,68 @@ class ComparisonTable(Grid):
             return True
         return super().viewportEvent(event)
 
+    def _show(self, outline: Outline, folding: Folding) -> None:
+        old, place, field = self.shown, self.currentIndex().row(), self.current_field()
+        current = [old.key(place)] if old and place >= 0 else []
+        scroll = (self.horizontalScrollBar().value(), self.verticalScrollBar().value())
+        model, selection = SectionModel(outline, folding, self._with_mean, self), QItemSelection()
+        places = model.places(self._selected)
+        for adjacent in np.split(places, np.flatnonzero(np.diff(places) > 1) + 1) if len(places) else []:
+            last = model.createIndex(int(adjacent[-1]), len(model.fields) - 1)
+            selection.select(model.createIndex(int(adjacent[0]), 0), last)
+        self._restoring = True
+        self.show_model(model)
+        self.selectionModel().select(selection, Flag.ClearAndSelect)
+        self._restoring = False
+        if old and old.section.id == model.section.id:
+            self._make_current(current, field)
+            self.horizontalScrollBar().setValue(scroll[0])
+            self.verticalScrollBar().setValue(scroll[1])
+        else:
+            self.scrollToTop()
+
+    def _make_current(self, keys: list[tuple[str, str]], field: Field) -> None:
+        assert self.shown
+        column = self.shown.fields.index(field) if field in self.shown.fields else 0
+        self._restoring = True
+        for place in self.shown.places(keys).tolist():
+            self.selectionModel().setCurrentIndex(self.shown.index(place, column), Flag.NoUpdate)
+        self._restoring = False
+
+    def _selected_places(self) -> Indices:
+        """From the ranges: asking Qt for the selected rows would visit every cell."""
+        selection, chosen = self.selectionModel().selection(), np.zeros(self.model().rowCount(), bool)
+        for each in map(selection.at, range(selection.count())):
+            chosen[each.top() : each.bottom() + 1] = True
+        return np.flatnonzero(chosen)
+
     def _hint(self, index: Index) -> str:
-        if not self.shown or not index.isValid():
+        if not (model := self.shown) or not index.isValid():
             return ""
-        model = self.shown.model
-        line, field = model.lines[index.row()], model.fields[index.column()]
+        line, field = model.line(index.row()), model.fields[index.column()]
         if not isinstance(line, int):
-            return model.content(index.row(), 0).text
+            return model.content(line, Field("name")).text
         row = model.section.rows[line]
-        if field.kind == "unit":
-            stated = f"{row.better} is better" if row.better else "Double-click to say which way is better."
-            return f"{model.content(index.row(), 1).text}\n{stated}"
-        cell = model.contents.cell(line, field.column) if field.column >= 0 else None
-        notes = [cell.reason, cell.message] if cell else [row.note]
+        notes = [", ".join(filter(None, [row.unit, DIRECTIONS[row.better]])), row.note]
+        if field.column >= 0 and (cell := (text := model.text(line, field.column)).cell):
+            reported = f"its file says: {text.reported_verdict} {text.reported_p}"
+            notes = [reported if field.kind == "reported-change" else cell.reason, cell.message]
         return "\n".join(filter(None, [row.name, *notes]))
 
-    def _selected_items(self) -> list[Line]:
-        return [self.shown.model.lines[line] for line in self.selected_lines()] if self.shown else []
-
     def _activate(self) -> None:
-        if self.current_field().kind == "unit":
-            self.direction_asked.emit()
-        else:
-            self._toggle(self.current_line())
+        if self.current_field().kind != "name" or not self._toggle(self.currentIndex().row()):
+            self.opened.emit()
 
     def _toggle_at(self, event: QMouseEvent) -> bool:
-        index = self.indexAt(event.position().toPoint())
-        if not self.shown or not index.isValid():
+        place = self.rowAt(round(event.position().y()))
+        if not self.shown or place < 0:
             return False
-        line = self.shown.model.lines[index.row()]
-        on_chevron = event.position().x() < PAD + INDENT * (self.shown.model.outline.depth(line) + 1)
-        return on_chevron and self._toggle(line)
+        on_chevron = event.position().x() < MARGIN + INDENT * self.shown.depth(self.shown.line(place))
+        return on_chevron and self._toggle(place)
 
-    def _toggle(self, line: Line | None) -> bool:
-        if not self.shown or line is None or self.shown.model.outline.is_open(line) is None:
+    def _toggle(self, place: int) -> bool:
+        if not self.shown or place < 0 or self.shown.is_open(self.shown.line(place)) is None:
             return False
-        self._toggled ^= {self.shown.model.outline.key(line)}
-        self.show_section(self.shown.model.section)
+        self._show(self.shown.outline, self.shown.toggled(place))
         self.picked.emit()
         return True
-
-    def _restore_selection(self) -> None:
-        assert self.shown
-        model, selection = self.shown.model, QItemSelection()
-        for _, adjacent in groupby(enumerate(model.outline.places(self._selected)), lambda at: at[1] - at[0]):
-            lines = [line for _, line in adjacent]
-            selection.select(
-                model.createIndex(lines[0], 0), model.createIndex(lines[-1], len(model.fields) - 1)
-            )
-        self.selectionModel().select(selection, Flag.ClearAndSelect)
-
-    def _make_current(self, key: str, field: Field) -> None:
-        assert self.shown
-        model = self.shown.model
-        for line in model.outline.places([key] if key else []):
-            column = model.fields.index(field) if field in model.fields else 0
-            self.selectionModel().setCurrentIndex(model.index(line, column), Flag.NoUpdate)

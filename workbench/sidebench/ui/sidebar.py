@@ -1,25 +1,40 @@
-"""The open runs, grouped by file."""
+"""The side panel: the open runs, what can be done to them, and the facts of the selected one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QDropEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtGui import QColor, QDropEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QDockWidget,
+    QHBoxLayout,
+    QHeaderView,
+    QMenu,
+    QSplitter,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
+from sidebench.ui.controls import action
+from sidebench.ui.facts import FactsView
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import styled, swatch, tooltip
-from sidebench.workspace.edits import with_moved, with_name, with_shown
+from sidebench.ui.widgets import PlainLabel, button, styled, swatch, tooltip
+from sidebench.workspace.edits import with_moved, with_name, with_repeats, with_shown, without_repeats
+
+if TYPE_CHECKING:
+    from sidebench.ui.comparing.page import ComparePage
 
 RUN = Qt.ItemDataRole.UserRole
 Flag = Qt.ItemFlag
 
 
-class Entry(NamedTuple):
+class RunEntry(NamedTuple):
     id: str
     name: str
     colour: str
@@ -28,13 +43,51 @@ class Entry(NamedTuple):
     remark: str
 
 
+class Sidebar(QDockWidget):
+    def __init__(self, controller: Controller, open_files: Callable[[], object]) -> None:
+        super().__init__("Runs")
+        self._controller = controller
+        self.setObjectName("runs")
+        self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
+        self.runs = RunsTree(controller)
+        self.menu = RunsMenu(controller, self.runs)
+        self.details = styled(FactsView(), "side")
+        self.details.hide()
+        splitter = QSplitter(Qt.Orientation.Vertical)
+        splitter.addWidget(self.runs)
+        splitter.addWidget(self.details)
+        self.setWidget(splitter)
+        title = QWidget()
+        layout = QHBoxLayout(title)
+        layout.setContentsMargins(12, 5, 6, 3)
+        layout.addWidget(PlainLabel("Runs", "heading"), 1)
+        layout.addWidget(button("Add files…", open_files, "link"))
+        self.setTitleBarWidget(title)
+        self.runs.run_picked.connect(self._show_facts)
+        controller.compared.connect(self._show_facts)
+
+    def follow(self, page: "ComparePage") -> None:
+        self.runs.run_picked.connect(page.show_run)
+
+    def _show_facts(self) -> None:
+        comparison, selected = self._controller.comparison, self.runs.selected_runs()[:1]
+        labels = [label for label in comparison.runs if label.run.id in selected] if comparison else []
+        if labels:
+            from sidebench.present.details import run_topic  # it imports NumPy
+
+            self.details.show_topics([run_topic(labels[0].name, labels[0].run)])
+        self.details.setVisible(bool(labels))
+
+
 class RunsTree(QTreeWidget):
+    """Grouped by file. Its items are made only while it is in sight."""
+
     run_picked = Signal(str)
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self.entries: list[Entry] = []
+        self.entries: list[RunEntry] = []
         styled(self, "side")
         self.setAccessibleName("Runs")
         self.setColumnCount(2)
@@ -88,6 +141,9 @@ class RunsTree(QTreeWidget):
         if event.type() == QEvent.Type.PaletteChange and self.topLevelItemCount():
             QTimer.singleShot(0, self, self._rebuild)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._rebuild()
+
     def _announce(self) -> None:
         self.run_picked.emit(next(iter(self.selected_runs()), ""))
 
@@ -109,9 +165,10 @@ class RunsTree(QTreeWidget):
         entries = list(self._current_entries())
         if entries != self.entries:
             self.entries = entries
-            self._rebuild()
+            if self.isVisible():
+                self._rebuild()
 
-    def _current_entries(self) -> Iterator[Entry]:
+    def _current_entries(self) -> Iterator[RunEntry]:
         comparison, view = self._controller.comparison, self._controller.view
         sources = {run.id: source for source in self._controller.workspace.sources for run in source.runs}
         for label in comparison.runs if comparison else []:
@@ -123,7 +180,7 @@ class RunsTree(QTreeWidget):
                 "repeat": any(run.id in group for group in view.repeats),
             }
             remark = next((words for words, applies in remarks.items() if applies), "")
-            yield Entry(run.id, label.name, label.colour, label.shown, run.source, remark)
+            yield RunEntry(run.id, label.name, label.colour, label.shown, run.source, remark)
 
     def _rebuild(self) -> None:
         selected = {item.data(0, RUN) for top in self.selectedItems() for item in _runs_of(top)}
@@ -156,11 +213,95 @@ class RunsTree(QTreeWidget):
         heading.addChildren(items)
 
 
+class RunsMenu(QMenu):
+    """Acts on the selected runs. The menu bar and the context menu share it."""
+
+    def __init__(self, controller: Controller, tree: RunsTree) -> None:
+        super().__init__("&Runs", tree)
+        self._controller = controller
+        self._tree = tree
+        self._baseline = action(tree, "Use as &baseline", self._make_baseline)
+        self._rename = action(tree, "Re&name", tree.rename, "F2")
+        self._hide = action(tree, "&Hide or show", self._toggle_shown)
+        self._only = action(tree, "Show &only these", self._show_only)
+        self._up = action(tree, "Move &up", lambda: self._move(-1), "Alt+Up")
+        self._down = action(tree, "Move &down", lambda: self._move(1), "Alt+Down")
+        self._by_date = action(tree, "Order by d&ate", self._toggle_by_date)
+        self._by_date.setCheckable(True)
+        self._repeats = action(tree, "&Treat as repeats", self._merge)
+        self._separate = action(tree, "&Separate the repeats", self._split)
+        self._remove = action(tree, "&Remove", self._remove_selected, QKeySequence.StandardKey.Delete)
+        for group in (
+            (self._baseline, self._rename, self._hide, self._only),
+            (self._up, self._down, self._by_date),
+            (self._repeats, self._separate),
+            (self._remove,),
+        ):
+            self.addSeparator()
+            self.addActions(group)
+        for each in (self._rename, self._up, self._down, self._remove):
+            each.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            tree.addAction(each)
+        tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        tree.customContextMenuRequested.connect(lambda at: self.popup(tree.viewport().mapToGlobal(at)))
+        tree.run_picked.connect(self._enable)
+        controller.compared.connect(self._enable)
+        self._enable()
+
+    def _enable(self) -> None:
+        runs, view = self._tree.selected_runs(), self._controller.view
+        for each in (self._hide, self._only, self._up, self._down, self._remove):
+            each.setEnabled(bool(runs))
+        self._baseline.setEnabled(len(runs) == 1)
+        self._rename.setEnabled(len(runs) == 1)
+        self._repeats.setEnabled(len(runs) > 1)
+        self._separate.setEnabled(without_repeats(view, runs) != view)
+        self._by_date.setEnabled(len(self._tree.entries) > 1)
+        self._by_date.setChecked(view.by_date)
+
+    def _make_baseline(self) -> None:
+        self._controller.change_view(
+            "Baseline", self._controller.view.with_baseline(self._tree.selected_runs()[0])
+        )
+
+    def _toggle_shown(self) -> None:
+        runs, view = self._tree.selected_runs(), self._controller.view
+        shown = set(runs) <= set(view.hidden)
+        self._controller.change_view("Show" if shown else "Hide", with_shown(view, runs, shown))
+
+    def _show_only(self) -> None:
+        runs = self._tree.selected_runs()
+        others = tuple(entry.id for entry in self._tree.entries if entry.id not in runs)
+        self._controller.change_view("Hide", self._controller.view.changed(hidden=others))
+
+    def _move(self, step: int) -> None:
+        runs = self._tree.selected_runs()
+        places = [place for place, entry in enumerate(self._tree.entries) if entry.id in runs]
+        self._tree.move_selected(places[0] - 1 if step < 0 else places[-1] + 2)
+
+    def _toggle_by_date(self) -> None:
+        view = self._controller.view
+        self._controller.change_view("Order by date", view.changed(by_date=not view.by_date, order=()))
+
+    def _merge(self) -> None:
+        self._controller.change_view(
+            "Treat as repeats", with_repeats(self._controller.view, self._tree.selected_runs())
+        )
+
+    def _split(self) -> None:
+        apart = without_repeats(self._controller.view, self._tree.selected_runs())
+        self._controller.change_view("Separate the repeats", apart)
+
+    def _remove_selected(self) -> None:
+        self._controller.workspace.remove(self._tree.selected_runs())
+        self._controller.refresh()
+
+
 def _runs_of(item: QTreeWidgetItem) -> list[QTreeWidgetItem]:
     return [item] if item.data(0, RUN) else [*filter(None, map(item.child, range(item.childCount())))]
 
 
-def _run_item(entry: Entry) -> QTreeWidgetItem:
+def _run_item(entry: RunEntry) -> QTreeWidgetItem:
     item = QTreeWidgetItem([printable(entry.name), entry.remark])
     item.setFlags(item.flags() & ~Flag.ItemIsDropEnabled | Flag.ItemIsEditable | Flag.ItemIsUserCheckable)
     item.setData(0, RUN, entry.id)

@@ -1,0 +1,137 @@
+"""What the window copies: rows for a spreadsheet, and Markdown that reads as the screen does."""
+
+from collections.abc import Iterator, Sequence
+from math import isfinite
+
+import numpy as np
+
+from sidebench.analysis.comparison import STATUSES, VERDICTS, Section
+from sidebench.present.cells import (
+    ABSENT,
+    ARROWS,
+    DIRECTIONS,
+    FAILURES,
+    MARKS,
+    REPORTED_VERDICTS,
+    UNLIKE,
+    UNLIKE_MARK,
+    CellText,
+    RowWording,
+    row_scale,
+    unit_text,
+)
+from sidebench.present.csv_report import defused
+from sidebench.present.markdown import COMMENT_LIMIT, escaped, grid, left_out, stressed
+from sidebench.present.outline import Outline
+from sidebench.present.sheet import whole_name
+from sidebench.results.text import printable
+from sidebench.results.units import format_number, format_ratio
+
+# What each mark of a Markdown table means.
+_LEGEND = {
+    MARKS["better"]: "tested: better",
+    MARKS["worse"]: "tested: worse",
+    MARKS["same"]: "tested: the same",
+    UNLIKE_MARK: UNLIKE,
+    "±": "the reach of the error bar",
+    ABSENT: "not run",
+    **{arrow: DIRECTIONS[better] for better, arrow in ARROWS.items()},
+}
+_TABLE_LIMIT = COMMENT_LIMIT * 3 // 4  # leaves room for the rest of a comment
+
+
+def rows_as_text(section: Section, indices: Sequence[int]) -> str:
+    """Tab-separated, so that a spreadsheet takes each figure into a cell of its own."""
+    rows, values = [section.rows[index] for index in indices], section.values[indices]
+    scales = [row_scale(own.tolist(), row.unit) for own, row in zip(values, rows, strict=True)]
+    columns = [
+        ("Benchmark", [_cell_text(whole_name(row)) for row in rows]),
+        ("Unit", [unit_text(row.better, scale.unit) for row, scale in zip(rows, scales, strict=True)]),
+    ]
+    divisors = np.array([scale.divisor for scale in scales])
+    for place, column in enumerate(section.columns):
+        numbers, statuses = (values[:, place] / divisors).tolist(), section.statuses[indices, place].tolist()
+        texts = [
+            format_number(number) if isfinite(number) else STATUSES[status] if status >= 0 else ABSENT
+            for number, status in zip(numbers, statuses, strict=True)
+        ]
+        columns.append((column.name, texts))
+        figures = _figures(section, indices, place)
+        columns += [(f"{column.name} {figure}", texts) for figure, texts in figures if any(texts)]
+    lines = zip(*([_cell_text(head), *texts] for head, texts in columns), strict=True)
+    return "".join("\t".join(line) + "\n" for line in lines)
+
+
+def _figures(section: Section, indices: Sequence[int], column: int) -> Iterator[tuple[str, list[str]]]:
+    if column != section.baseline:
+        ratios, verdicts = (each[indices, column].tolist() for each in (section.ratios, section.verdicts))
+        yield "ratio", [format_ratio(ratio) if isfinite(ratio) else "" for ratio in ratios]
+        words = ["" if verdict == "unknown" else verdict for verdict in VERDICTS]
+        pairs = zip(verdicts, section.comparable[indices, column].tolist(), strict=True)
+        yield "verdict", [words[verdict] if is_alike else UNLIKE for verdict, is_alike in pairs]
+    if column in section.reporting_columns:
+        texts = [RowWording(section, index).text(column) for index in indices]
+        yield "reported change", [text.reported_change for text in texts]
+        yield "reported verdict", [text.reported_verdict for text in texts]
+
+
+def _cell_text(text: str) -> str:
+    # A spreadsheet takes a leading quote as the start of a quoted cell, and looks for a formula inside.
+    return f"'{printable(text)}" if text.startswith('"') else defused(text)
+
+
+def rows_as_markdown(section: Section, indices: Sequence[int]) -> str:
+    """A table and its legend. Rows that would not fit a pull-request comment are counted instead."""
+    outline, marks = Outline(section), set[str]()
+    shared = outline.shared_by_all.text
+    heads = [" ".join(filter(None, [escaped(outline.prefix), shared and f"<sub>{escaped(shared)}</sub>"]))]
+    for place, column in enumerate(section.columns):
+        is_baseline = place == section.baseline and len(section.columns) > 1
+        heads.append(escaped(column.name) + (" (baseline)" if is_baseline else ""))
+        if place in section.reporting_columns:
+            heads.append(f"change, as the file of {escaped(column.name)} reports")
+    lines, heading, size, listed = [], -1, 0, 0
+    for index in indices:
+        if size > _TABLE_LIMIT:
+            break
+        if heading != (heading := int(outline.headings[index])) and heading >= 0:
+            title, unit = escaped(outline.title(heading)), escaped(outline.shared_under(heading).text)
+            lines.append([f"**{title}** {unit}".rstrip(), *[""] * (len(heads) - 1)])
+        lines.append(_markdown_row(outline, index, marks))
+        size, listed = size + sum(len(text) + 3 for text in lines[-1]), listed + 1
+    legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
+    if "×" in marks:
+        legend.insert(0, f"a ratio above 1× is better than {section.columns[section.baseline].name}")
+    table = grid(heads, [":--", *["--:"] * (len(heads) - 1)], lines)
+    blocks = [table, left_out(indices, listed), f"<sub>{escaped('; '.join(legend))}</sub>" if legend else ""]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _markdown_row(outline: Outline, index: int, marks: set[str]) -> list[str]:
+    """Adds to `marks` those that it uses."""
+    section, wording = outline.section, RowWording(outline.section, index, rounded=True)
+    units = outline.unit_places(index, wording.scale.unit)
+    marks.update(units.by_name[-1:])
+    indent = "&emsp;" * (int(outline.headings[index] >= 0) + int(section.folded[index]))
+    cells = [f"{indent}{escaped(outline.name(index))} {escaped(units.by_name)}".rstrip()]
+    for column in range(len(section.columns)):
+        text = wording.text(column)
+        judgement = _judgement(text)
+        has_unit = text.cell is not None and text.value != text.cell.status
+        value = stressed(text.value, text.value in FAILURES)
+        parts = [value, escaped(units.by_value) if has_unit else "", text.spread, judgement]
+        cells.append(" ".join(filter(None, parts)))
+        marks.update(value, text.spread, judgement)
+        if column in section.reporting_columns:
+            verdict = REPORTED_VERDICTS.get(text.reported_verdict)
+            cells.append(
+                stressed(f"{text.reported_change} {text.reported_verdict}", verdict in ("better", "worse"))
+            )
+    return cells
+
+
+def _judgement(text: CellText) -> str:
+    if not (text.cell and text.ratio):
+        return ""
+    mark = MARKS[text.cell.verdict] if text.cell.like_for_like else UNLIKE_MARK
+    return f"({stressed(f'{text.ratio} {mark}', text.cell.verdict in ('better', 'worse'))})"

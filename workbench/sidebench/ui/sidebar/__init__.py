@@ -1,1 +1,0 @@
-"""The side panel: the open runs, and details of what is selected."""
