@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QUrl, qVersion
-from PySide6.QtGui import QDesktopServices, QImage, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtGui import QDesktopServices, QImage, QTextBlockFormat, QTextCursor, QTextDocument, QTextTable
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, QWidget
 
 from sidebench import __version__
@@ -84,12 +84,15 @@ class _PageView(QTextBrowser):
     def show_page(self, page: Path) -> None:
         self.setMarkdown(page.read_text(encoding="utf-8"))
         self.document().setDocumentMargin(20)
+        wrapping = QTextBlockFormat()
+        wrapping.setNonBreakableLines(False)  # of code
+        whole = QTextCursor(self.document())
+        whole.select(QTextCursor.SelectionType.Document)
+        whole.mergeBlockFormat(wrapping)
         for table in self.document().rootFrame().childFrames():
             if isinstance(table, QTextTable):
                 style = table.format()
-                style.setBorderCollapse(True)
-                style.setBorder(1)
-                style.setBorderBrush(self.palette().midlight())
+                style.setBorder(0)
                 style.setCellPadding(4)
                 table.setFormat(style)
 
