@@ -205,7 +205,7 @@ def test_a_file_is_read_when_it_stands_still_or_has_been_waited_for(out):
     source, changes = opened(out).sources[0], ChangeDetector()
     assert not changes.is_due(source, source.stamps)
     assert [changes.is_due(source, {out: None}) for _ in range(2)] == [False, True]
-    moving = [changes.is_due(source, {out: source.stamp._replace(size=-n)}) for n in range(PATIENCE)]
+    moving = [changes.is_due(source, {out: (0, n, 0, 0)}) for n in range(PATIENCE)]
     assert moving == [False] * (PATIENCE - 1) + [True]
 
 
@@ -259,12 +259,13 @@ def test_a_run_that_was_saved_away_and_brought_back_is_unsaved(document):
 def test_unknown_fields_of_a_document_survive(document, tmp_path):
     content = json.loads(document.read_text())
     content["view"]["from the future"] = [1]
+    content["later"] = content["runs"][0]["later"] = content["runs"][0]["measurements"][0]["later"] = 2
     document.write_text(json.dumps(content))
     workspace = opened(document)
     workspace.change_view("Filter", workspace.view.changed(filter="A"))
     for path in (document, tmp_path / "copy.sidebench"):
         workspace.save(path)
-        assert json.loads(path.read_text())["view"] == content["view"] | {"filter": "A"}
+        assert json.loads(path.read_text()) == content | {"view": content["view"] | {"filter": "A"}}
 
 
 def test_a_saved_view_follows_its_own_runs_when_their_ids_are_taken(out, tmp_path):

@@ -36,7 +36,8 @@ def start_qt(needs_display: bool) -> "QApplication":
     except ImportError as error:
         missing = missing_libraries(x11=needs_display)
         raise SidebenchError(cure(missing) if missing else f"Qt cannot be loaded: {error}") from error
-    # PySide hooks every later import to support `__feature__`, which costs a tenth of the start.
+    # PySide hooks every later import to support `__feature__`, which we do not use.
+    # Left in place, the hook makes the start to table and chart a tenth slower.
     builtins.__import__ = plain_import
 
     def leave_before_abort(kind: QtMsgType, _context: object, _text: str) -> None:

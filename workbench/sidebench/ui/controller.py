@@ -70,7 +70,7 @@ class Controller(QObject):
 
     @property
     def is_large(self) -> bool:
-        return sum(len(run.measurements) for run in self.workspace.runs) > AT_ONCE_LIMIT
+        return is_large(self.workspace.runs)
 
     def change_view(self, label: str, view: View, *, continuing: bool = False) -> None:
         if view != self.view:
@@ -121,10 +121,6 @@ class Controller(QObject):
         else:
             done(job(_completed(shown)))
 
-    def complete_comparison(self) -> "Comparison | None":
-        """What is shown, with all its verdicts. With large data, use `with_comparison`."""
-        return _completed(self._shown) if self._shown else None
-
     def _usable_view(self) -> View:
         return self.workspace.shown_view.changed(filter=pattern_for(self.view.filter))
 
@@ -168,6 +164,10 @@ class Controller(QObject):
             offers = _carried_over(self.offers, self.comparison, findings.comparison.view)
         self._shown, self.comparison, self.offers = findings, findings.comparison, offers
         self.compared.emit()
+
+
+def is_large(runs: Sequence[Run]) -> bool:
+    return sum(len(run.measurements) for run in runs) > AT_ONCE_LIMIT
 
 
 def _find(runs: Sequence[Run], view: View, comparer: "Comparer | None", *, judge: bool) -> Findings:

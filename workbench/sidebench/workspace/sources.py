@@ -1,32 +1,18 @@
 """Reads a file, a folder or some text into a source, and notes the state of what it read."""
 
 import os
-import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from sidebench.analysis.view import View
+from sidebench.formats.folders import Stamp, stamp_of
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Run
 
 if TYPE_CHECKING:  # the readers are imported off the GUI thread, and not for the first screen
     from sidebench.formats.load import Loaded
-
-UNREADABLE_FOLDER_LIMIT = 20_000  # paths watched in a folder that has no results just now
-CLOCK_TICK_NS = 20_000_000  # file times lag the clock by up to this
-
-
-class Stamp(NamedTuple):
-    """Changes whenever the file does, or the folder's list of files."""
-
-    inode: int
-    size: int
-    modified_ns: int
-    changed_ns: int
-
 
 Stamps = Mapping[Path, Stamp | None]  # None for a path that is gone
 
@@ -68,22 +54,17 @@ class Arrival:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_path(
-    path: Path, progress: Callable[[float], None] | None = None, watched: Iterable[Path] = ()
-) -> Arrival:
-    """`watched` is what the last reading of this path looked at."""
+def read_path(path: Path, progress: Callable[[float], None] | None = None) -> Arrival:
     from sidebench.formats.load import load_path
 
     # A pipe, as in <(command), gives its content once: it is neither resolved nor watched.
     if os.path.exists(path) and not (path.is_file() or path.is_dir()):  # noqa: PTH110 - it never raises
         return _arrival(Source(str(path)), _attempt(lambda: load_path(path, progress)))
     path = path.absolute()
-    began, before = time.time_ns(), stamps_of([path, *watched])
+    link_stamp = stamp_of(path)  # changes when a link is pointed elsewhere
     real = Path(os.path.realpath(path))
     loaded = _attempt(lambda: load_path(real, progress))
-    read = _everything_in(real)
-    stamps = {each: before[each] if each in before else _stamp_unless_newer(each, began) for each in read}
-    return _arrival(Source(str(path), (), path, real, stamps | {path: before[path]}), loaded)
+    return _arrival(Source(str(path), (), path, real, {**loaded.stamps, path: link_stamp}), loaded)
 
 
 def read_bytes(data: bytes, key: str) -> Arrival:
@@ -94,27 +75,6 @@ def read_bytes(data: bytes, key: str) -> Arrival:
 
 def stamps_of(paths: Iterable[Path]) -> Stamps:
     return {path: stamp_of(path) for path in paths}
-
-
-def stamp_of(path: Path) -> Stamp | None:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
-def _stamp_unless_newer(path: Path, began_ns: int) -> Stamp | None:
-    """A file that may have changed while it was read gets a stamp that has it read again."""
-    stamp = stamp_of(path)
-    if stamp and max(stamp.modified_ns, stamp.changed_ns) > began_ns - CLOCK_TICK_NS:
-        return stamp._replace(size=-1)
-    return stamp
-
-
-def _everything_in(folder: Path) -> Iterable[Path]:
-    paths = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files)
-    return islice(paths, UNREADABLE_FOLDER_LIMIT)
 
 
 def _attempt(load: "Callable[[], Loaded]") -> "Loaded | ReadError":

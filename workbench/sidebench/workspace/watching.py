@@ -42,7 +42,7 @@ def read_again(old: Source, taken: Collection[str], removed: Collection[str]) ->
     `taken` are the ids of other sources' runs. Runs that the user `removed` are not kept.
     """
     assert old.path
-    arrival = read_path(old.path, watched=old.stamps)
+    arrival = read_path(old.path)
     new = arrival.source
     if new.unreadable:
         return replace(arrival, source=replace(old, stamps=new.stamps, unreadable=True))
@@ -145,7 +145,7 @@ def _timed_name(run: Run, source: Source) -> str:
     """With the time at which its file was written."""
     own = source.stamps.get(Path(run.source)) if os.path.isfile(run.source) else None  # noqa: PTH113
     stamps = [own] if own else filter(None, source.stamps.values())
-    written = max((stamp.modified_ns for stamp in stamps), default=None)
+    written = max((modified for _, _, modified, _ in stamps), default=None)
     moment = datetime.now() if written is None else datetime.fromtimestamp(written / 1e9)
     day = "" if moment.date() == date.today() else f"{moment:%Y-%m-%d} "
     return f"{run.name} {day}{moment:%H:%M:%S}"

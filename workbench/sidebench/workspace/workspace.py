@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sidebench.analysis.view import View
+from sidebench.formats.folders import stamp_of
 from sidebench.results.document import write_document
 from sidebench.results.errors import WriteError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.identity import identified
 from sidebench.results.model import Run
 from sidebench.workspace.edits import with_edits_of, with_ids, with_run_kept
-from sidebench.workspace.sources import Arrival, Source, stamp_of, stamps_of
+from sidebench.workspace.sources import Arrival, Source, stamps_of
 
 _NEVER_RESULTS = (".html", ".png", ".svg", ".pdf")
 
