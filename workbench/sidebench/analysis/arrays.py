@@ -45,6 +45,13 @@ def coded(items: Iterable[_Label]) -> Coded[_Label]:
     return Coded(list(labels), codes)
 
 
+def grouping(labels: Sequence[str | None], codes: Codes) -> Coded[str]:
+    """The items `labels[codes[i]]`, with the code −1 for None."""
+    known: dict[str, int] = {}
+    recoded = [-1 if label is None else known.setdefault(label, len(known)) for label in labels]
+    return Coded(list(known), np.array(recoded, np.intp)[codes])
+
+
 def distinct(codes: Codes) -> tuple[Codes, Codes]:
     """Where each distinct code first appears, in that order; and each code's number in that order."""
     _, firsts, numbers = np.unique(codes, return_index=True, return_inverse=True)

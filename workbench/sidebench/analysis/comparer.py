@@ -2,34 +2,52 @@
 
 Each step depends on more of the view than the one before, and is cached on just that much:
 1. put every measurement in the table, matched across runs (the assumptions, the repeats);
-2. lay its entries out as grids (which runs are shown, and what the columns are);
+2. lay its entries out as grids (which runs and results are shown, and what the columns are);
 3. test each cell (the baseline);
 4. filter, sort and summarise (the rest; never cached).
 """
 
+import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Generic, TypeVar
 
 from sidebench.analysis import offers, repeats
-from sidebench.analysis.comparison import Comparison, Offer
+from sidebench.analysis.comparison import Comparison, Offer, Section
 from sidebench.analysis.grid import FAMILY, Grid, Head
-from sidebench.analysis.labels import label_runs, references, runs_called
-from sidebench.analysis.layout import MOST_PIVOT_COLUMNS, Member, families_named, lay_out, pivot
-from sidebench.analysis.restatements import find_restatements
-from sidebench.analysis.section import Labels, SectionBuilder, columns_called, head_name
+from sidebench.analysis.labels import Labels, label_runs, references, runs_called
+from sidebench.analysis.layout import MOST_PIVOT_COLUMNS, Member, families_named, lay_out
+from sidebench.analysis.narrowing import at_their_best, with_only
+from sidebench.analysis.restatements import Restatement, find_restatements
+from sidebench.analysis.section import SectionBuilder, columns_called, head_name
 from sidebench.analysis.selection import SORT_KEYS, compile_filter
 from sidebench.analysis.table import Table, tabulate
-from sidebench.analysis.view import Assumption, View
+from sidebench.analysis.view import AUTOMATIC, View
 from sidebench.results.errors import ViewError
 from sidebench.results.identity import identified
 from sidebench.results.model import Run
+from sidebench.results.names import value_key
+from sidebench.results.text import listed
 
-_Assumptions = tuple[tuple[str, Assumption], ...]
-_NamedHeads = tuple[tuple[Head, str], ...]
+_Made = TypeVar("_Made")
 _CHOICES_LISTED = 40
 # Going back to an earlier layout is instant for small data; large data keeps only the latest.
 _CACHED_ENTRIES = 500_000
+
+
+class _Cache(Generic[_Made]):
+    """Keeps the latest few. lru_cache on a method would form a cycle, and keep closed files alive."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._made: dict[str, _Made] = {}
+
+    def get(self, inputs: object, make: Callable[[], _Made]) -> _Made:
+        key, known = repr(inputs), self._made
+        made = known[key] if key in known else make()
+        others = [pair for pair in self._made.items() if pair[0] != key]
+        self._made = dict([*others, (key, made)][-self._size :])
+        return made
 
 
 class Comparer:
@@ -38,89 +56,122 @@ class Comparer:
     def __init__(self, runs: Sequence[Run]) -> None:
         self._runs = identified(runs)
         layouts = _CACHED_ENTRIES // (1 + sum(len(run.measurements) for run in runs))
-        self._tabulated = lru_cache(maxsize=1)(self._tabulate)
-        self._merged = lru_cache(maxsize=2)(self._merge)
-        self._restatements = lru_cache(maxsize=2)(find_restatements)
-        self._laid_out = lru_cache(maxsize=min(max(layouts, 1), 12))(self._lay_out)
+        self._labels: _Cache[Labels] = _Cache(4)
+        self._tables: _Cache[Table] = _Cache(1)
+        self._merged: _Cache[tuple[Table, Mapping[int, Restatement]]] = _Cache(2)
+        self._layouts: _Cache[list[SectionBuilder]] = _Cache(min(max(layouts, 2), 24))
 
     def compare(self, view: View, judge: bool = True) -> Comparison:
-        labels, table = self._labels(view), self._table(view)
+        labels, table = self.labels(view), self.table(view)
         sections = [
             builder.build(builder.judge(view, labels, judge), view, labels)
-            for builder in self._builders(view, labels)
+            for builder in self._builders(view)
         ]
+        choices = {
+            name: sorted(values, key=value_key)
+            for name, values in table.parameters.items()
+            if 1 < len(values) <= MOST_PIVOT_COLUMNS
+        }
         return Comparison(
             view=view,
+            title=view.title or listed(list(dict.fromkeys(map(_title, sections)))),
             runs=list(labels.values()),
             sections=sections,
             judged=not any(section.judgement.pending for section in sections),
-            parameters=[name for name, n in table.parameter_counts.items() if 1 < n <= MOST_PIVOT_COLUMNS],
+            parameters=list(choices),
+            choices=choices,
             families=table.keys.families.labels,
         )
 
     def check(self, view: View) -> None:
         """Refuses a view whose references are mistyped, and lists the valid ones."""
-        labels = self._labels(view)
-        _check_references(view, labels, self._table(view))
-        _check_columns(view, labels, [builder.grid for builder in self._builders(view, labels)])
+        labels = self.labels(view)
+        _check_references(view, labels, self.table(view))
+        _check_columns(view, labels, self.grids(view))
 
-    def same_machines(self, view: View) -> tuple[tuple[str, ...], ...]:
-        shown = [label.run for label in self._labels(view).values() if label.shown]
-        return repeats.same_machines(shown, self._table(view))
+    def best_view(self, start: View | None = None) -> View:
+        """What the window opens on."""
+        return offers.best_view(self, start or View())
+
+    def ways(self, view: View) -> list[Offer]:
+        """A few ways to look, with short labels, the current one marked."""
+        return offers.ways(self, view)
 
     def offers(self, view: View) -> list[Offer]:
-        labels = self._labels(view)
-        heads = _named_heads(view, labels)
-        merged = {run for head, _ in heads if len(head.runs) > 1 for run in head.runs}
-        found = [
-            offers.repeats_offer([labels[run] for run in group], view)
-            for group in self.same_machines(view)
-            if merged.isdisjoint(group)
+        """Single steps from this view that are worth a look."""
+        return offers.hints(self, view)
+
+    def same_machines(self, view: View) -> tuple[tuple[str, ...], ...]:
+        shown = [label.run for label in self.labels(view).values() if label.shown]
+        return repeats.same_machines(shown, self.table(view))
+
+    def labels(self, view: View) -> Labels:
+        naming = view.names, view.label_by, view.only, view.where, view.hidden, view.order, view.by_date
+        return self._labels.get(naming, lambda: {each.run.id: each for each in label_runs(self._runs, view)})
+
+    def column_names(self, view: View) -> list[str]:
+        """Of the runs and groups of repeats."""
+        labels = self.labels(view)
+        return [head_name(head, labels) for head in _heads(view, labels)]
+
+    def repeat_groups(self, view: View) -> list[tuple[str, ...]]:
+        return sorted(head.runs for head in _heads(view, self.labels(view)) if len(head.runs) > 1)
+
+    def table(self, view: View) -> Table:
+        return self._tables.get(_matching(view), lambda: tabulate(self._runs, view.assumptions))
+
+    def grids(self, view: View) -> list[Grid]:
+        return [builder.grid for builder in self._builders(view)]
+
+    def _builders(self, view: View) -> list[SectionBuilder]:
+        heads = _heads(view, self.labels(view))
+        # Where no row or caveat holds a run's name, renaming need cost nothing.
+        names = self.column_names(view) if view.columns or view.families or view.only else [""] * len(heads)
+        layout = _matching(view), heads, names, view.columns, view.families, view.only, view.best_of
+        return self._layouts.get(layout, lambda: self._lay_out(view, heads, names))
+
+    def _lay_out(self, view: View, heads: list[Head], names: list[str]) -> list[SectionBuilder]:
+        groups = self.repeat_groups(view)
+
+        def merge() -> tuple[Table, Mapping[int, Restatement]]:
+            merged = repeats.with_repeats(self.table(view), groups)
+            return merged, find_restatements(merged)
+
+        table, restatements = self._merged.get((_matching(view), groups), merge)
+        members = [
+            Member(head, name, table.entries_of(head.runs)) for head, name in zip(heads, names, strict=True)
         ]
-        if view.columns or view.families:
-            return found
-        grids = [builder.grid for builder in self._builders(view, labels)]
-        table, members = self._members(tuple(view.assumptions.items()), heads)
-
-        def pivoted(other: View) -> Grid | None:
-            placement = pivot(table, members, other.columns, other.families)
-            return Grid(table, placement, self._restatements(table)) if placement else None
-
-        return found + offers.reported_offer(grids, view) + offers.pivot_offers(grids, view, pivoted)
-
-    def _labels(self, view: View) -> Labels:
-        return {label.run.id: label for label in label_runs(self._runs, view)}
-
-    def _table(self, view: View) -> Table:
-        return self._tabulated(tuple(view.assumptions.items()))
-
-    def _builders(self, view: View, labels: Labels) -> list[SectionBuilder]:
-        heads = _named_heads(view, labels)
-        if not (view.columns or view.families):
-            # No row holds a run's name, so renaming need cost nothing.
-            heads = tuple((head, "") for head, _ in heads)
-        return self._laid_out(tuple(view.assumptions.items()), heads, view.columns, view.families)
-
-    def _tabulate(self, assumptions: _Assumptions) -> Table:
-        return tabulate(self._runs, dict(assumptions))
-
-    def _merge(self, assumptions: _Assumptions, groups: tuple[tuple[str, ...], ...]) -> Table:
-        return repeats.with_repeats(self._tabulated(assumptions), groups)
-
-    def _members(self, assumptions: _Assumptions, heads: _NamedHeads) -> tuple[Table, list[Member]]:
-        table = self._merged(assumptions, tuple(sorted(head.runs for head, _ in heads if len(head.runs) > 1)))
-        return table, [Member(head, name, table.entries_of(head.runs)) for head, name in heads]
-
-    def _lay_out(
-        self, assumptions: _Assumptions, heads: _NamedHeads, parameter: str, families: tuple[str, ...]
-    ) -> list[SectionBuilder]:
-        table, members = self._members(assumptions, heads)
-        placements = lay_out(table, members, parameter, families)
-        return [SectionBuilder(table, placement, self._restatements(table)) for placement in placements]
+        caveats = []
+        if view.only:
+            members = with_only(table, members, view.only)
+            if emptied := [member.name for member in members if not len(member.entries)]:
+                wanted = " and ".join(f"{name} {value}" for name, value in view.only.items())
+                caveats = [f"Left out, with no result for {wanted}: {listed(emptied)}."]
+        if view.best_of:
+            table, members = at_their_best(table, members, view.best_of)
+        return [
+            SectionBuilder(table, dataclasses.replace(each, caveats=[*caveats, *each.caveats]), restatements)
+            for each in lay_out(table, members, view.columns, view.families)
+        ]
 
 
-def _named_heads(view: View, labels: Labels) -> _NamedHeads:
-    return tuple((head, head_name(head, labels)) for head in _heads(view, labels))
+def _matching(view: View) -> object:
+    """The part of a view that the table depends on."""
+    return view.assumptions
+
+
+def _title(section: Section) -> str:
+    """What was measured, and on what."""
+    names = [column.short for column in section.columns]
+    if len(names) == 1:
+        return section.title
+    who = (
+        f"{names[1 - section.baseline]} against {names[section.baseline]}"
+        if len(names) == 2
+        else listed(names)
+    )
+    families = section.judgement.grid.families.labels
+    return f"{families[0]}: {who}" if len(families) == 1 and families[0] else who
 
 
 def _heads(view: View, labels: Labels) -> list[Head]:
@@ -136,16 +187,27 @@ def _heads(view: View, labels: Labels) -> list[Head]:
 def _check_references(view: View, labels: Labels, table: Table) -> None:
     compile_filter(view.filter)
     known = {reference for label in labels.values() for reference in references(label)}
-    for run in (*view.hidden, *view.order, *view.names, *(run for group in view.repeats for run in group)):
+    repeated = [run for group in view.repeats for run in group]
+    for run in (*view.hidden, *view.order, *view.names, *view.prices, *view.watts, *repeated):
         if run not in known:
             raise _unknown("run", run, (label.name for label in labels.values()))
     fields = dict.fromkeys(name for label in labels.values() for name in label.run.system)
-    for field in filter(None, (view.label_by, *view.where)):
+    for field in filter(None, ("" if view.label_by == AUTOMATIC else view.label_by, *view.where)):
         if field.casefold() not in map(str.casefold, fields):
             raise _unknown("system field", field, fields)
-    parameters, families = table.parameter_counts, table.keys.families.labels
-    if view.columns and view.columns not in parameters:
-        raise _unknown("parameter", view.columns, parameters)
+    parameters, families = table.parameters, table.keys.families.labels
+    for parameter in filter(None, (view.columns, view.best_of, *view.only)):
+        if parameter not in parameters:
+            raise _unknown("parameter", parameter, parameters)
+    for parameter, value in view.only.items():
+        if value not in parameters[parameter]:
+            raise _unknown(parameter, value, parameters[parameter])
+    if view.best_of and view.best_of == view.columns:
+        raise ViewError(f"{view.columns} cannot be both the columns and taken at its best")
+    if view.per:
+        given, flag = (view.prices, "price") if view.per == "price" else (view.watts, "watts")
+        if not (given or any(getattr(label.run, flag) for label in labels.values())):
+            raise ViewError(f"no run has a figure for ranking per {view.per}; give each with --{flag}")
     if view.subtotals not in ("", FAMILY, *parameters):
         raise _unknown("parameter", view.subtotals, [*parameters, FAMILY])
     for family in view.families:

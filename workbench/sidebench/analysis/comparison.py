@@ -30,6 +30,15 @@ VERDICTS: tuple[Verdict, ...] = ("unknown", "same", "better", "worse")
 UNKNOWN, SAME, BETTER, WORSE = range(4)
 
 
+class Machine(Struct, frozen=True):
+    """What runs are called whose own names say nothing."""
+
+    name: str  # such as "RTX 3090 (Core i7-13700K)"
+    short: str  # the part that did the work
+    detail: str  # the other part
+    runs: int  # how many are called so
+
+
 class RunLabel(Struct, frozen=True):
     """How a run is shown, everywhere."""
 
@@ -37,11 +46,15 @@ class RunLabel(Struct, frozen=True):
     name: str  # distinct among the open runs
     colour: str  # "#rrggbb"
     shown: bool  # neither hidden nor excluded by a system field
+    machine: Machine | None = None
 
 
 class Column(Struct, frozen=True):
     id: str
     name: str
+    short: str  # its name where room is scarce, with the detail beside it
+    detail: str  # such as the rest of the hardware, or "3 repeats"
+    processor: str  # where the column is named for its hardware
     hardware: str  # what sets its machine apart within the section, or ""
     colour: str
     runs: tuple[Run, ...]
@@ -49,6 +62,15 @@ class Column(Struct, frozen=True):
     shared: int
     wins: int  # rows better than the baseline by more than the threshold
     losses: int
+    price: float | None
+    watts: float | None
+
+
+class Rank(Struct, frozen=True):
+    column: int
+    name: str  # the column's short name
+    detail: str
+    score: float  # against the baseline, over the rows that all ranked columns share; above 1 is better
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -91,6 +113,7 @@ class Cell(Struct, frozen=True):
     sources: list[tuple[Run, Measurement]]  # as read, in their own units; several for repeats
     message: str = ""  # why it failed, or a doubt to show beside the value
     ratio_interval: tuple[float, float] | None = None  # at 95%, for samples that were measured in turns
+    chosen: str = ""  # under "best of", the value that was best
 
 
 class Mean(Struct, frozen=True):
@@ -111,10 +134,12 @@ class Highlight(Struct, frozen=True):
 
 
 class Offer(Struct, frozen=True):
-    """A view worth a click, with its headline figure in the text."""
+    """A view worth a click."""
 
     text: str
     view: View
+    run: str = ""  # the id of a run, where it concerns only that run's section
+    current: bool = False
 
 
 class Rows(Sequence[Row]):
@@ -148,6 +173,9 @@ class Section:
     columns: list[Column]
     baseline: int
     grouped: bool  # whether the rows of a family are adjacent
+    answer: str  # a headline, without a full stop
+    basis: str  # sentences on what it rests on, and what it leaves out
+    ranking: list[Rank]  # best first; empty where none holds
     summary: list[str]  # sentences
     metrics: list[Mean]  # one for each headline metric, where there are several
     subtotals: list[Mean]  # by View.subtotals, and by run where the run is part of the row
@@ -309,8 +337,10 @@ class Section:
 @dataclass(frozen=True)
 class Comparison:
     view: View
+    title: str
     runs: list[RunLabel]  # every open run, in display order
     sections: list[Section]
     judged: bool  # False while every verdict is still a placeholder
     parameters: list[str]  # those that can be the columns
+    choices: dict[str, list[str]]  # the values of each of those
     families: list[str]

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, inverse, pick
+from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, grouping, inverse, pick
 from sidebench.analysis.comparison import Row
 from sidebench.analysis.repeats import repeat_span
 from sidebench.analysis.restatements import Restatement, holds_throughout
@@ -244,7 +244,13 @@ class Grid:
         if self.pivoted:
             names = [key.name or _name(key.family, own) for key, own in zip(keys, parameters, strict=True)]
         else:
-            names = [each.unnumbered()[0] for each in self._descriptions()]
+            # A name must not tell of a parameter that "best of" took out of the row.
+            names = [
+                each.unnumbered()[0]
+                if len(own) == len(each.parameters)
+                else key.name or _name(key.family, own)
+                for each, key, own in zip(self._descriptions(), keys, parameters, strict=True)
+            ]
             first: dict[str, Parameters] = {}
             pairs = zip(names, keys, strict=True)
             clashes = {
@@ -269,6 +275,20 @@ class Grid:
         ]
 
     @cached_property
+    def words(self) -> list[str]:
+        """All that is shown of each row's name, for searching."""
+        sets = self._parameter_sets
+        parameters = pick([" ".join(map(" ".join, each)) for each in sets.labels], sets.codes)
+        return [f"{name} {own}".casefold() for name, own in zip(self.search_texts, parameters, strict=True)]
+
+    def chosen(self, cell: int) -> str:
+        """Under "best of", the value that was best."""
+        choice = self.table.choice
+        return (
+            choice.values[self.entry[cell]] if choice and choice.values.codes[self.entry[cell]] >= 0 else ""
+        )
+
+    @cached_property
     def families(self) -> Coded[str]:
         return self.placement.keys.families.take(self.key)
 
@@ -289,7 +309,7 @@ class Grid:
     def by_run(self) -> Coded[str]:
         """The code is −1 where the run is not part of the row's name."""
         owners = self.owners.take(np.arange(self.size))
-        return _grouping([name for _, name in owners.labels], owners.codes)
+        return grouping([name for _, name in owners.labels], owners.codes)
 
     def by_parameter(self, name: str) -> Coded[str]:
         """The code is −1 where a row lacks it. FAMILY groups by family, unless a parameter has that name."""
@@ -297,14 +317,8 @@ class Grid:
             return self.families
         if name not in self._groupings:
             sets = self._parameter_sets
-            self._groupings[name] = _grouping([dict(each).get(name) for each in sets.labels], sets.codes)
+            self._groupings[name] = grouping([dict(each).get(name) for each in sets.labels], sets.codes)
         return self._groupings[name]
-
-
-def _grouping(labels: Sequence[str | None], codes: Codes) -> Coded[str]:
-    known: dict[str, int] = {}
-    recoded = [-1 if label is None else known.setdefault(label, len(known)) for label in labels]
-    return Coded(list(known), np.array(recoded, np.intp)[codes])
 
 
 def _suffix(key: Key) -> str:

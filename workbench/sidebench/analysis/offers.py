@@ -1,35 +1,210 @@
-"""Finds the views that tell a file's story, by rules that know nothing of any one file."""
+"""The views that tell the files' story, by rules that know nothing of any one file."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from msgspec.structs import replace
 
 from sidebench.analysis.comparison import Offer, RunLabel
 from sidebench.analysis.grid import Grid
+from sidebench.analysis.labels import Labels, says_nothing
+from sidebench.analysis.ranking import rank
+from sidebench.analysis.repeats import agree
 from sidebench.analysis.selection import matching_rows, reported_changes
 from sidebench.analysis.summary import Summary
+from sidebench.analysis.systems import hardware_differs
 from sidebench.analysis.verdicts import Judgement
-from sidebench.analysis.view import View
+from sidebench.analysis.view import AUTOMATIC, View
+from sidebench.results.errors import ViewError
 from sidebench.results.names import quantity
 from sidebench.results.units import format_ratio
+
+if TYPE_CHECKING:
+    from sidebench.analysis.comparer import Comparer
 
 _MOST_RIVALS = 6
 _MOST_OFFERS = 3
 # Trying a view costs as much as showing it.
 _MOST_CELLS = 20_000
+# Parameters that say where a job ran, and those that say how; any other says which job it was.
+_WHERE = re.compile(r"dev(ice)?s?|back[ _-]?ends?|accelerator|acceleration|compute", re.IGNORECASE)
+_HOW = re.compile(
+    r"d(ata)?[ _-]?type|precision|impl(ementation)?|algo(rithm)?|method|engine|lib(rary)?|compiler|runtime|"
+    r"variant|format|codec|framework|allocator|strategy|renderer|provider|executor",
+    re.IGNORECASE,
+)
+# What a way of looking sets, and so what must match for it to be the current one.
+_WAY = ("columns", "families", "best_of", "only", "only_changes", "per")
 
 
-def pivot_offers(grids: Sequence[Grid], view: View, pivot: Callable[[View], Grid | None]) -> list[Offer]:
-    if sum(grid.size * len(grid.heads) for grid in grids) > _MOST_CELLS:
+def best_view(comparer: "Comparer", start: View) -> View:
+    """The view that answers what these files most likely ask. It is `start` where nothing betters that."""
+    view = _tidied(comparer, start)
+    view = view.changed(best_of=_parameter_to_take_best_of(comparer, view))
+    grids = comparer.grids(view)
+    if len(grids) == 1 and (reported := _reported_offer(grids, view)):
+        return reported[0].view
+    # The columns are chosen for all sections at once, so those that already compare runs must not mind.
+    taken = {name for grid in grids if len(grid.heads) > 1 for name in grid.parameters}
+    lone = [grid for grid in grids if len(grid.heads) == 1]
+    stories = (each for grid in lone for each in _rivals(grid, view) if each.columns not in taken)
+    view = next((each for each in stories if _holds_a_ranking(comparer, each)), view)
+    return _with_best_baselines(comparer, view)
+
+
+def ways(comparer: "Comparer", view: View) -> list[Offer]:
+    """A few ways to look, the best first. The list stays the same whichever of them is current."""
+    blank = View()
+    plain = view.changed(
+        **{name: getattr(blank, name) for name in (*_WAY, "sort", "descending", "baselines", "repeats")},
+        label_by="" if view.label_by == AUTOMATIC else view.label_by,
+    )
+    tidy, best = _tidied(comparer, plain), best_view(comparer, plain)
+    side_by_side = best.changed(columns="", families=(), only_changes=False, sort="", descending=False)
+    found = [Offer(_label(best), best)] if best != plain else []
+    grids = comparer.grids(side_by_side)
+    if best.best_of:
+        for value in _contested_values(grids):
+            only = _with_best_baselines(comparer, side_by_side.changed(only={best.best_of: value}))
+            found.append(Offer(f"{value} only", only))
+        found.append(Offer(f"Every {best.best_of.lower()}", _with_best_baselines(comparer, tidy)))
+    else:
+        others = _reported_offer(grids, side_by_side) + _pivot_offers(comparer, side_by_side)
+        found += [replace(offer, text=_label(offer.view)) for offer in others]
+    found = list({offer.text: offer for offer in reversed(found)}.values())[::-1]
+    if not found:
         return []
-    offers: dict[str, Offer] = {}
+    found.append(Offer("As in the files", plain))
+    fits = [all(getattr(offer.view, name) == getattr(view, name) for name in _WAY) for offer in found]
+    if fits[-1] and (view.repeats, view.label_by) == (plain.repeats, plain.label_by):
+        # The best view may differ from the files' by its baseline alone.
+        fits[:-1] = [
+            fit and offer.view.baselines == view.baselines
+            for fit, offer in zip(fits[:-1], found, strict=False)
+        ]
+    current = fits.index(True) if True in fits else None
+    return [replace(offer, current=index == current) for index, offer in enumerate(found)]
+
+
+def hints(comparer: "Comparer", view: View) -> list[Offer]:
+    """Single steps from this view, each with its headline figure in the text."""
+    labels, grids = comparer.labels(view), comparer.grids(view)
+    merged = {run for group in comparer.repeat_groups(view) for run in group}
+    found = [
+        _repeats_offer([labels[run] for run in group], view)
+        for group in comparer.same_machines(view)
+        if merged.isdisjoint(group)
+    ]
+    if view.columns or view.families:
+        return found
+    return found + _reported_offer(grids, view) + _pivot_offers(comparer, view)
+
+
+def _label(view: View) -> str:
+    if view.families:
+        return " or ".join(view.families) if len(view.families) == 2 else f"{view.families[0]} and its rivals"
+    if view.best_of:
+        return f"Best {view.best_of.lower()}"
+    if view.columns:
+        return f"By {view.columns.lower()}"
+    return "What changed" if view.only_changes else "Side by side"
+
+
+def _tidied(comparer: "Comparer", view: View) -> View:
+    """Repeats merged, and runs named for what sets them apart. Runs that someone named are not repeats."""
+    labels, table = comparer.labels(view), comparer.table(view)
+    repeats = [
+        group
+        for group in comparer.same_machines(view)
+        if all(says_nothing(labels[run].run) for run in group) and agree(table, group, closely=True)
+    ]
+    tidy = view.changed(repeats=(*view.repeats, *repeats))
+    named = tidy.changed(label_by=view.label_by or AUTOMATIC)
+    return named if comparer.column_names(named) != comparer.column_names(tidy) else tidy
+
+
+def _parameter_to_take_best_of(comparer: "Comparer", view: View) -> str:
+    """A device or back end, where machines are compared. On one machine it would hide a regression."""
+    table = comparer.table(view)
+    shown = [label.run for label in comparer.labels(view).values() if label.shown]
+    for name, values in table.parameters.items():
+        if len(values) > 1 and _WHERE.fullmatch(name):
+            codes = table.values_of(name).codes
+            held = {run.id: frozenset(codes[table.entries_of((run.id,))].tolist()) - {-1} for run in shown}
+            holders = [run for run in shown if held[run.id]]
+            if hardware_differs(holders) or len({held[run.id] for run in holders}) > 1:
+                return name
+    return ""
+
+
+def _contested_values(grids: Sequence[Grid]) -> list[str]:
+    """The values of the "best of" parameter that two columns or more have."""
     for grid in grids:
-        found = (_offer(candidate, pivot(candidate)) for candidate in _candidates(grid, view))
-        for _, offer in zip(range(_MOST_OFFERS), filter(None, found), strict=False):
-            offers.setdefault(offer.text, offer)
-    return list(offers.values())
+        if (choice := grid.table.choice) and len(grid.heads) > 1:
+            runs, codes = grid.table.run[choice.entries], choice.values.codes[choice.entries]
+            holders = [len(set(runs[codes == code].tolist())) for code in range(len(choice.values.labels))]
+            contested = [code for code in np.argsort(holders, kind="stable")[::-1] if holders[code] > 1]
+            return sorted(choice.values.labels[code] for code in contested[:_MOST_OFFERS])
+    return []
 
 
-def repeats_offer(group: Sequence[RunLabel], view: View) -> Offer:
+def _rivals(grid: Grid, view: View) -> Iterator[View]:
+    """Views in which a lone run's alternatives for one job are the columns."""
+    for pattern in (_WHERE, _HOW):
+        for name in filter(pattern.fullmatch, grid.parameters):
+            values = grid.by_parameter(name)
+            if 1 < len(values.labels) <= 2 * _MOST_RIVALS and 2 * (values.codes >= 0).sum() > grid.size:
+                yield view.changed(columns=name)
+    if _are_rivals(grid):
+        if len(grid.families.labels) > 1:
+            yield view.changed(families=tuple(grid.families.labels))
+        elif len(grid.parameters) == 1 and None in map(
+            quantity, grid.by_parameter(grid.parameters[0]).labels
+        ):
+            yield view.changed(columns=grid.parameters[0])
+
+
+def _are_rivals(grid: Grid) -> bool:
+    return grid.table.runs[grid.table.run[grid.entry[0]]].rivals
+
+
+def _pivoted(comparer: "Comparer", view: View) -> Grid | None:
+    try:
+        return next((grid for grid in comparer.grids(view) if grid.pivoted and len(grid.heads) > 1), None)
+    except ViewError:  # too many columns
+        return None
+
+
+def _holds_a_ranking(comparer: "Comparer", view: View) -> bool:
+    grid = _pivoted(comparer, view)
+    return grid is not None and bool(rank(Judgement(grid, 0, view.threshold), grid.counted).scores)
+
+
+def _with_best_baselines(comparer: "Comparer", view: View) -> View:
+    labels = comparer.labels(view)
+    chosen = [(grid, _best_baseline(grid, labels)) for grid in comparer.grids(view) if len(grid.heads) > 1]
+    heads = [grid.heads[column] for grid, column in chosen if column]
+    return view.changed(baselines=tuple(head.runs[0] if head.name is None else head.name for head in heads))
+
+
+def _best_baseline(grid: Grid, labels: Labels) -> int:
+    """The column that leaves out the fewest rows. Of rivals the slowest, so that ratios are gains."""
+    valued = np.isfinite(grid.values) & grid.counted[grid.row]
+    # A row that only one column has gets no ratio, whatever the baseline.
+    contested = np.bincount(grid.row[valued], minlength=grid.size) > 1
+    kept = np.bincount(grid.column[valued & contested[grid.row]], minlength=len(grid.heads))
+    first = int(kept.argmax())
+    if not (grid.pivoted or hardware_differs([labels[head.runs[0]].run for head in grid.heads])):
+        return first  # revisions or settings: the first is the one to beat
+    held = np.bincount(grid.column[valued], minlength=len(grid.heads))
+    scores = rank(Judgement(grid, first, 0), grid.counted).scores
+    return max(range(len(grid.heads)), key=lambda c: (kept[c], held[c], -scores.get(c, np.inf)))
+
+
+def _repeats_offer(group: Sequence[RunLabel], view: View) -> Offer:
     names = [label.name for label in group]
     # What sets these runs apart from their namesakes in other files need be said only once.
     suffix = names[0].removeprefix(group[0].run.name)
@@ -40,7 +215,7 @@ def repeats_offer(group: Sequence[RunLabel], view: View) -> Offer:
     return Offer(f"{listing} are one machine: treat them as repeats", view.changed(repeats=repeats))
 
 
-def reported_offer(grids: Sequence[Grid], view: View) -> list[Offer]:
+def _reported_offer(grids: Sequence[Grid], view: View) -> list[Offer]:
     """For a lone run whose file compared it with an earlier one."""
     for grid in grids:
         if len(grid.heads) == 1 and grid.reporting_columns and not view.only_changes:
@@ -48,8 +223,23 @@ def reported_offer(grids: Sequence[Grid], view: View) -> list[Offer]:
             if count := verdicts.count("regressed") + verdicts.count("improved"):
                 sort = f"reported-change:{grid.heads[0].id}"
                 text = f"Only the changes that the file reports ({count:,}), worst first"
-                return [Offer(text, view.changed(only_changes=True, sort=sort, descending=True))]
+                changes = view.changed(only_changes=True, sort=sort, descending=True)
+                return [Offer(text, changes, grid.heads[0].runs[0])]
     return []
+
+
+def _pivot_offers(comparer: "Comparer", view: View) -> list[Offer]:
+    grids = comparer.grids(view)
+    if sum(grid.size * len(grid.heads) for grid in grids) > _MOST_CELLS:
+        return []
+    offers: dict[str, Offer] = {}
+    for grid in grids:
+        found = (
+            _pivot_offer(candidate, _pivoted(comparer, candidate)) for candidate in _candidates(grid, view)
+        )
+        for _, offer in zip(range(_MOST_OFFERS), filter(None, found), strict=False):
+            offers.setdefault(offer.text, replace(offer, run=grid.heads[0].runs[0]))
+    return list(offers.values())
 
 
 def _candidates(grid: Grid, view: View) -> Iterator[View]:
@@ -80,11 +270,17 @@ def _rival_families(grid: Grid) -> Iterator[list[str]]:
         if 0 < len(variants) < _MOST_RIVALS:
             yield [group, *variants]
     for families in [*groups.values(), list(inputs)]:
-        if 2 <= len(families) <= _MOST_RIVALS and all(inputs[f] == inputs[families[0]] for f in families):
+        same_inputs = all(inputs[family] == inputs[families[0]] for family in families)
+        # Functions that take no input at all have nothing to show that they are related.
+        if (
+            2 <= len(families) <= _MOST_RIVALS
+            and same_inputs
+            and (_are_rivals(grid) or len(inputs[families[0]]) > 1)
+        ):
             yield families
 
 
-def _offer(view: View, grid: Grid | None) -> Offer | None:
+def _pivot_offer(view: View, grid: Grid | None) -> Offer | None:
     """With the slowest column as the baseline, so that the figure is a gain."""
     if grid is None:
         return None
@@ -94,12 +290,12 @@ def _offer(view: View, grid: Grid | None) -> Offer | None:
         summary = Summary(Judgement(grid, baseline, view.threshold), matching, view.common_rows)
         return summary, {column: mean for column, mean in enumerate(summary.mean.geomeans) if mean}
 
-    summary, means = against(0)
-    if len(means) < 2:
-        return None
-    slowest = min(means, key=means.__getitem__)
+    _, means = against(0)
+    slowest = min(means, key=means.__getitem__, default=0)
     summary, means = against(slowest)
-    best = max(means.keys() - {slowest}, key=means.__getitem__)
+    best = max(means.keys() - {slowest}, key=means.__getitem__, default=None)
+    if best is None:
+        return None
     names = [head.name or "" for head in grid.heads]
     text = f"{names[best]} against {names[slowest]}: {format_ratio(means[best])}"
     if summary.wins[best] == summary.mean.counts[best] > 1:

@@ -9,15 +9,17 @@ from msgspec.structs import replace
 
 from sidebench.analysis.arrays import Coded, coded, distinct, groups
 from sidebench.analysis.statistics import FEWEST_SAMPLES
-from sidebench.analysis.table import Description, Table, statuses_of, values_of
+from sidebench.analysis.table import Description, Table, status_array, value_array
 from sidebench.results.model import Measurement, Run
 
 # These say when and by whom a run was made, not on what.
 _INCIDENTAL = {"date", "time", "timestamp", "user", "load"}
+# How far the largest of a row's repeats may be above the smallest: in the typical row, and in any.
+_CLOSE, _LOOSE = (0.05, 0.25), (0.25, 1.0)
 
 
 def same_machines(runs: Sequence[Run], table: Table) -> tuple[tuple[str, ...], ...]:
-    """Runs of one file with one system description and rows in common.
+    """Runs of one file with one system description, and rows in common that are not far apart.
 
     Separate files from one machine are usually a before and an after, so they are left alone.
     """
@@ -30,7 +32,21 @@ def same_machines(runs: Sequence[Run], table: Table) -> tuple[tuple[str, ...], .
         group = found[run.source, system, frozenset(table.workloads.codes[entries].tolist())]
         if not group or np.isin(table.key[entries], table.key[table.entries_of((group[0],))]).any():
             group.append(run.id)
-    return tuple(tuple(group) for group in found.values() if len(group) > 1)
+    return tuple(tuple(group) for group in found.values() if len(group) > 1 and agree(table, group))
+
+
+def agree(table: Table, runs: Sequence[str], closely: bool = False) -> bool:
+    """Whether their results could be repeats: one machine also runs other flags and versions."""
+    entries = np.concatenate([table.entries_of((run,)) for run in runs])
+    entries = entries[(table.values[entries] > 0) & table.headlines[entries]]
+    sizes = np.log(table.values[entries]) + np.log(table.factors[entries])
+    firsts, rows = distinct(table.key[entries])
+    least, most = sizes[firsts], sizes[firsts]
+    np.minimum.at(least, rows, sizes)
+    np.maximum.at(most, rows, sizes)
+    spans = (most - least)[np.bincount(rows) > 1]
+    typical, widest = np.log1p(_CLOSE if closely else _LOOSE)
+    return not len(spans) or bool(np.sort(spans)[len(spans) // 2] <= typical and spans.max() <= widest)
 
 
 def with_repeats(table: Table, repeats: Sequence[tuple[str, ...]]) -> Table:
@@ -57,8 +73,8 @@ def with_repeats(table: Table, repeats: Sequence[tuple[str, ...]]) -> Table:
         ),
         key=np.append(table.key, table.key[firsts]),
         run=np.append(table.run, table.run[firsts]),
-        values=np.append(table.values, values_of(measurements)),
-        statuses=np.append(table.statuses, statuses_of(measurements)),
+        values=np.append(table.values, value_array(measurements)),
+        statuses=np.append(table.statuses, status_array(measurements)),
         ranges=ranges,
         parts=dict(enumerate(parts, size)),
     )

@@ -7,29 +7,53 @@ from pathlib import PurePath
 
 import numpy as np
 
+from sidebench.analysis.answer import Subject, answer, left_out
 from sidebench.analysis.arrays import Codes
 from sidebench.analysis.caveats import evidence_caveats, matching_caveats, workload_caveats
-from sidebench.analysis.comparison import Column, Mean, RunLabel, Section
+from sidebench.analysis.comparison import Column, Machine, Mean, Rank, Section
 from sidebench.analysis.evidence import Evidence, Spread, gather_evidence, spread_of
 from sidebench.analysis.grid import FAMILY, Grid, Head, Placement
-from sidebench.analysis.labels import runs_called
+from sidebench.analysis.labels import Labels, runs_called
 from sidebench.analysis.layout import listing
 from sidebench.analysis.palette import colour
+from sidebench.analysis.ranking import rank
 from sidebench.analysis.restatements import Restatement
-from sidebench.analysis.selection import SORT_KEYS, default_sort_column, matching_rows, shown_rows
+from sidebench.analysis.selection import SORT_KEYS, default_sort_column, found_rows, matching_rows, shown_rows
 from sidebench.analysis.summary import Summary
-from sidebench.analysis.systems import distinguishing_hardware
+from sidebench.analysis.systems import distinguishing_hardware, hardware_of
 from sidebench.analysis.table import Table
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.names import quantity
 from sidebench.results.text import counted
 
-Labels = Mapping[str, RunLabel]  # by run id
-
 
 def head_name(head: Head, labels: Labels) -> str:
-    return " + ".join(labels[run].name for run in head.runs) if head.name is None else head.name
+    if head.name is not None:
+        return head.name
+    machine = _machine(head.runs, labels)
+    return machine.name if machine else " + ".join(labels[run].name for run in head.runs)
+
+
+def _machine(runs: Sequence[str], labels: Labels) -> Machine | None:
+    """The machine that these runs go by, if they are all of its runs."""
+    first = labels[runs[0]]
+    if not first.machine or (len(runs) == 1 and first.name != first.machine.name):
+        return None
+    whole = first.machine.runs == len(runs) and all(labels[run].machine == first.machine for run in runs)
+    return first.machine if whole else None
+
+
+def _amount(given: Mapping[str, float], stated: str, head: Head, labels: Labels) -> float | None:
+    """A column's price or watts: the user's figure, or else the file's."""
+    if head.name is not None:
+        return None
+    own = [labels[run] for run in head.runs]
+    for name, amount in reversed(given.items()):
+        if name in head.runs or not runs_called([name], labels.values()).isdisjoint(head.runs):
+            return amount
+    figures: list[float] = [figure for label in own if (figure := getattr(label.run, stated)) and figure > 0]
+    return sum(figures) / len(figures) if figures else None
 
 
 def columns_called(reference: str, heads: Sequence[Head], labels: Labels) -> list[int]:
@@ -89,9 +113,19 @@ class SectionBuilder:
 
     def build(self, judgement: Judgement, view: View, labels: Labels) -> Section:
         grid = self.grid
-        matching = matching_rows(grid, view.filter)
+        matching = matching_rows(grid, view.filter) & found_rows(grid, view.search)
         summary = Summary(judgement, matching, view.common_rows)
-        columns = self._columns(summary, labels)
+        columns = self._columns(summary, view, labels)
+        names = [self._spoken_name(column.name, view) for column in columns]
+        amounts = [column.price if view.per == "price" else column.watts for column in columns]
+        costs = {index: amount for index, amount in enumerate(amounts) if amount} if view.per else None
+        ranking = rank(judgement, summary.rows, costs)
+        # Two runs of one machine are a before and an after; anything else is a contest.
+        pair = len(columns) == 2 and not (grid.pivoted or view.per or view.best_of)
+        before_and_after = pair and not any(distinguishing_hardware([each.runs[0] for each in columns]))
+        headline, basis = answer(
+            self._subject(judgement, summary, columns, view, labels), ranking, before_and_after
+        )
         sort_column = self._sort_column(judgement, view, labels)
         return Section(
             id="columns" if grid.pivoted else min(run for head in grid.heads for run in head.runs),
@@ -99,7 +133,12 @@ class SectionBuilder:
             columns=columns,
             baseline=judgement.baseline,
             grouped=sort_column is None,
-            summary=summary.sentences([self._spoken_name(column, view) for column in columns]),
+            answer=headline,
+            basis=basis,
+            ranking=[
+                Rank(i, columns[i].short, columns[i].detail, score) for i, score in ranking.scores.items()
+            ],
+            summary=[*filter(None, [left_out(judgement, summary.rows, names)]), *summary.sentences(names)],
             metrics=[Mean(name, each.mean.geomeans, each.mean.counts) for name, each in summary.by_metric()],
             subtotals=summary.subtotals(view.subtotals),
             highlights=summary.highlights(),
@@ -111,10 +150,21 @@ class SectionBuilder:
             ],
             judgement=judgement,
             order=shown_rows(judgement, matching, view, sort_column),
-            as_listing=partial(self._listed, judgement, view, labels),
+            as_listing=partial(self._listed, judgement, view, labels, headline),
         )
 
-    def _listed(self, judgement: Judgement, view: View, labels: Labels) -> Section:
+    def _subject(
+        self, judgement: Judgement, summary: Summary, columns: list[Column], view: View, labels: Labels
+    ) -> Subject:
+        names = [
+            f"the {each.short}" if each.processor else self._spoken_name(each.short, view) for each in columns
+        ]
+        machine = _machine(self.grid.heads[0].runs, labels) if self.grid.pivoted else None
+        # Between a machine's devices, the name of one of them would mislead.
+        place = f"the {machine.short}" if machine and not machine.detail else ""
+        return Subject(judgement, summary.rows, columns, names, view, place)
+
+    def _listed(self, judgement: Judgement, view: View, labels: Labels, headline: str) -> Section:
         baseline, names = judgement.baseline, tuple(head_name(head, labels) for head in self.grid.heads)
         builder = self._listings.get((baseline, names)) or SectionBuilder(
             self.grid.table, listing(self.grid, baseline, names), self._restatements
@@ -122,7 +172,8 @@ class SectionBuilder:
         self._listings = {(baseline, names): builder}
         listed = builder.build(builder._judged(0, view.threshold, not judgement.pending), view, labels)
         reason = f"These {len(names):,} columns share few rows, so their results are listed"
-        return dataclasses.replace(listed, summary=[f"{reason}, each against {names[baseline]}."])
+        basis = f"{reason}, each against {names[baseline]}."
+        return dataclasses.replace(listed, answer=headline, basis=basis, ranking=[], summary=[basis])
 
     def _sort_column(self, judgement: Judgement, view: View, labels: Labels) -> int | None:
         key, _, reference = view.sort.partition(":")
@@ -132,33 +183,40 @@ class SectionBuilder:
             return default_sort_column(judgement, key)
         return next(iter(columns_called(reference, self.grid.heads, labels)), None)
 
-    def _spoken_name(self, column: Column, view: View) -> str:
+    def _spoken_name(self, name: str, view: View) -> str:
         """In a sentence, "16" needs its "Batch Size"."""
         by_parameter = self.grid.pivoted and not view.families
-        return (
-            f"{view.columns} {column.name}"
-            if by_parameter and quantity(column.name) is not None
-            else column.name
-        )
+        return f"{view.columns} {name}" if by_parameter and quantity(name) is not None else name
 
-    def _columns(self, summary: Summary, labels: Labels) -> list[Column]:
+    def _columns(self, summary: Summary, view: View, labels: Labels) -> list[Column]:
         heads = self.grid.heads
-        hardware = distinguishing_hardware([labels[head.runs[0]].run for head in heads])
-        return [
-            Column(
-                id=head.id,
-                name=head_name(head, labels),
-                hardware=hardware[index] if head.name is None else "",
-                # Columns that are not runs take colours that no run has.
-                colour=labels[head.runs[0]].colour if head.name is None else colour(len(labels) + index),
-                runs=tuple(labels[run].run for run in head.runs),
-                geomean=summary.mean.geomeans[index],
-                shared=summary.mean.counts[index],
-                wins=summary.wins[index],
-                losses=summary.losses[index],
+        differences = distinguishing_hardware([labels[head.runs[0]].run for head in heads])
+        columns = []
+        for index, (head, difference) in enumerate(zip(heads, differences, strict=True)):
+            of_runs, first, name = head.name is None, labels[head.runs[0]], head_name(head, labels)
+            machine = _machine(head.runs, labels) if of_runs else None
+            hardware = difference if of_runs and not machine else ""
+            repeats = f"{len(head.runs)} repeats" if machine and len(head.runs) > 1 else ""
+            columns.append(
+                Column(
+                    id=head.id,
+                    name=name,
+                    short=machine.short if machine else name,
+                    detail=", ".join(filter(None, [machine.detail if machine else hardware, repeats])),
+                    processor=hardware_of(first.run)[0] if machine else "",
+                    hardware=hardware,
+                    # Columns that are not runs take colours that no run has.
+                    colour=first.colour if of_runs else colour(len(labels) + index),
+                    runs=tuple(labels[run].run for run in head.runs),
+                    geomean=summary.mean.geomeans[index],
+                    shared=summary.mean.counts[index],
+                    wins=summary.wins[index],
+                    losses=summary.losses[index],
+                    price=_amount(view.prices, "price", head, labels),
+                    watts=_amount(view.watts, "watts", head, labels),
+                )
             )
-            for index, head in enumerate(heads)
-        ]
+        return columns
 
     def _run_caveats(self, labels: Labels) -> list[str]:
         own = [labels[run] for run in dict.fromkeys(run for head in self.grid.heads for run in head.runs)]

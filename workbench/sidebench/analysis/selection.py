@@ -41,6 +41,23 @@ def matching_rows(grid: Grid, pattern: str) -> Mask:
     return np.array([search(text) is not None for text in grid.search_texts])
 
 
+def found_rows(grid: Grid, search: str) -> Mask:
+    """Those that hold every word. A number must stand whole, so that "size 1" does not find size 16."""
+    found = np.ones(grid.size, bool)
+    for word in search.casefold().split():
+        whole = rf"(?<![\d.]){word}(?!\.?\d)" if word.isdecimal() else re.escape(word)
+        holds = re.compile(whole).search
+        rows = np.array([holds(text) is not None for text in grid.words])
+        rows |= np.array([unit != "s" and bool(holds(unit.casefold())) for unit in grid.units.labels])[
+            grid.units.codes
+        ]
+        if choice := grid.table.choice:
+            values = [holds(value.casefold()) is not None for value in choice.values.labels]
+            rows |= grid.rows_with(np.array([*values, False])[choice.values.codes[grid.entry]])
+        found &= rows
+    return found
+
+
 def default_sort_column(judgement: Judgement, key: str) -> int:
     """For a key that names no column: the last that has such a figure."""
     if key.startswith("reported"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -34,14 +35,24 @@ def field_value(run: Run, name: str) -> str:
     return run.system.get(name) or next((v for k, v in run.system.items() if k.casefold() == folded), "")
 
 
+def hardware_differs(runs: Sequence[Run]) -> bool:
+    return any(distinguishing_hardware(runs))
+
+
 def distinguishing_hardware(runs: Sequence[Run]) -> list[str]:
     """A few words per run on the hardware in which they differ."""
-    differing = [name for name in _HARDWARE if len({_model(run, name) for run in runs} - {""}) > 1]
-    return [", ".join(filter(None, (_model(run, name) for name in differing))) for run in runs]
+    models = [hardware_of(run) for run in runs]
+    differing = [part for part in range(len(_HARDWARE)) if len({each[part] for each in models} - {""}) > 1]
+    return [", ".join(filter(None, (each[part] for part in differing))) for each in models]
 
 
-def _model(run: Run, name: str) -> str:
-    description = run.system.get(name, "")[:200]
+def hardware_of(run: Run) -> list[str]:
+    """The models of its processor and graphics, in a few words each; "" where there is none."""
+    return [_model(run.system.get(name, "")[:200]) for name in _HARDWARE]
+
+
+@lru_cache(maxsize=1024)
+def _model(description: str) -> str:
     if _NO_ACCELERATOR.match(description):
         return ""
     return " ".join(_FILLER.sub("", description).split()) or description

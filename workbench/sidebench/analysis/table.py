@@ -16,7 +16,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct
+from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, grouping
 from sidebench.analysis.view import EVERY_ROW, Assumption
 from sidebench.results.identity import short_hash
 from sidebench.results.model import Direction, Measurement, Run, Status
@@ -105,6 +105,15 @@ class Keys:
         return coded((key.name, key.variant, key.occurrence) for key in self.items).ranks(tuple)
 
 
+@dataclass(frozen=True)
+class Choice:
+    """What each run's best was chosen from."""
+
+    parameter: str
+    values: Coded[str]  # of the parameter, by entry; the code is −1 where an entry lacks it
+    entries: Codes  # all that took part
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """The arrays have an item per entry. Merged repeats are further entries, after those of the runs."""
@@ -119,6 +128,7 @@ class Table:
     statuses: Codes  # into STATUSES
     ranges: dict[tuple[str, ...], range]  # the entries of each run, or group of repeats, by run ids
     parts: dict[int, list[int]] = field(default_factory=dict)  # the entries that a merged one stands for
+    choice: Choice | None = None  # under "best of", whose parameter the keys then lack
 
     def entries_of(self, runs: tuple[str, ...]) -> Codes:
         return np.arange(self.ranges[runs].start, self.ranges[runs].stop)
@@ -126,6 +136,11 @@ class Table:
     def sources(self, entry: int) -> list[tuple[Run, Measurement]]:
         parts = self.parts.get(entry, [entry])
         return [(self.runs[self.run[part]], self.measurements[part]) for part in parts]
+
+    def values_of(self, parameter: str) -> Coded[str]:
+        """The code is −1 where an entry lacks the parameter."""
+        values = [dict(each.parameters).get(parameter) for each in self.descriptions.labels]
+        return grouping(values, self.descriptions.codes)
 
     @cached_property
     def units(self) -> Coded[str]:
@@ -170,13 +185,14 @@ class Table:
         return np.fromiter((each.change is not None for each in self.measurements), bool)
 
     @cached_property
-    def parameter_counts(self) -> dict[str, int]:
-        """How many values each parameter takes."""
-        pairs = dict.fromkeys(pair for each in self.descriptions.labels for pair in each.parameters)
-        counts: dict[str, int] = defaultdict(int)
-        for name, _ in pairs:
-            counts[name] += 1
-        return dict(counts)
+    def parameters(self) -> dict[str, list[str]]:
+        """The values that each takes."""
+        values: dict[str, list[str]] = defaultdict(list)
+        for name, value in dict.fromkeys(
+            pair for each in self.descriptions.labels for pair in each.parameters
+        ):
+            values[name].append(value)
+        return dict(values)
 
     def _flagged(self, attribute: str) -> Mask:
         flags = np.array([getattr(each, attribute) for each in self.descriptions.labels], bool)
@@ -206,17 +222,17 @@ def tabulate(runs: Sequence[Run], assumptions: Mapping[str, Assumption]) -> Tabl
         keys=Keys(keys.labels),
         key=keys.codes,
         run=run_codes,
-        values=values_of(measurements),
-        statuses=statuses_of(measurements),
+        values=value_array(measurements),
+        statuses=status_array(measurements),
         ranges={(run.id,): range(end - size, end) for run, size, end in zip(runs, sizes, ends, strict=True)},
     )
 
 
-def values_of(measurements: list[Measurement]) -> Floats:
+def value_array(measurements: list[Measurement]) -> Floats:
     return np.fromiter((nan if each.value is None else each.value for each in measurements), float)
 
 
-def statuses_of(measurements: list[Measurement]) -> Codes:
+def status_array(measurements: list[Measurement]) -> Codes:
     codes = {status: code for code, status in enumerate(STATUSES)}
     return np.fromiter((codes[each.status] for each in measurements), np.intp)
 

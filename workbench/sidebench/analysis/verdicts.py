@@ -137,6 +137,7 @@ class Judgement:
             sources=grid.table.sources(int(grid.entry[cell])),
             message=measurement.message,
             ratio_interval=self._ratio_interval(cell),
+            chosen=grid.chosen(cell),
         )
 
     def _ratio_interval(self, cell: int) -> tuple[float, float] | None:

@@ -46,6 +46,19 @@ def direction(text: str) -> str:
     return text
 
 
+def amount(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = 0
+    if not (isfinite(value) and value > 0):
+        raise ValueError(f"{text!r} is not a number above 0, such as 1499 or 72.5")
+    return value
+
+
+_Amounts = dict[str, Annotated[float, msgspec.Meta(gt=0, le=sys.float_info.max)]]
+
+
 class Assumption(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the user says of a row whose file is silent. It never overrides the file."""
 
@@ -78,7 +91,9 @@ class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     names: Annotated[
         dict[str, str], Option("--rename", "RUN=NAME", "give a run another name", names_runs=True)
     ] = {}
-    label_by: Annotated[str, Option("--label-by", "FIELD", "name the runs after a system field")] = ""
+    label_by: Annotated[
+        str, Option("--label-by", "FIELD", f"name the runs after a system field; '{AUTOMATIC}' finds one")
+    ] = ""
     where: Annotated[
         dict[str, str], Option("--where", "FIELD=TEXT", "only runs whose system field contains the text")
     ] = {}
@@ -103,6 +118,25 @@ class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         Option("--unit", "[ROW=]UNIT", "for every row, or this row, whose file does not say"),
         Option("--better", "[ROW=]higher|lower", "likewise", direction),
     ] = {}
+    search: Annotated[
+        str, Option("--search", "WORDS", "only rows that hold all these words, in any order")
+    ] = ""
+    only: Annotated[
+        dict[str, str], Option("--only", "PARAMETER=VALUE", "only results with this value of the parameter")
+    ] = {}
+    best_of: Annotated[
+        str, Option("--best-of", "PARAMETER", "each run at its best value of the parameter")
+    ] = ""
+    prices: Annotated[
+        _Amounts, Option("--price", "RUN=AMOUNT", "what it costs", amount, names_runs=True)
+    ] = {}
+    watts: Annotated[
+        _Amounts, Option("--watts", "RUN=WATTS", "the power that it draws", amount, names_runs=True)
+    ] = {}
+    per: Annotated[
+        Literal["", "price", "watt"], Option("--per", "price|watt", "rank per price or per watt")
+    ] = ""
+    title: Annotated[str, Option("--title", "TEXT", "the comparison's title")] = ""
 
     def changed(self, **fields: Any) -> "View":
         return msgspec.structs.replace(self, **fields)

@@ -1,5 +1,7 @@
 """Text for display: users' own kept harmless, and counts in words."""
 
+from collections.abc import Sequence
+
 SEPARATOR = " · "  # between the parts of a label
 # Control characters, and the overrides that make text read backwards.
 _ESCAPES = {
@@ -16,3 +18,9 @@ def printable(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b and c", or "a, b and 5 more"."""
+    shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -93,6 +93,12 @@ def _simple_unit(text: str) -> Unit:
     return Unit(text if text[1:] in ("W", "J", "Wh", "V", "A", "Hz") and text[0] == "M" else folded, 1.0)
 
 
+def is_speed(unit: str) -> bool:
+    """Whether it is a time or a rate, so that better means faster."""
+    kind = parse_unit(unit).kind
+    return kind in ("s", "fps", "iops", "qps", "throughput") or kind.endswith("/s") or kind.startswith("s/")
+
+
 def scale_for(values: Iterable[float | None], unit: str) -> Scale:
     """One display unit for values that are read together, chosen so that the smallest is at least 1."""
     if unit == "s":

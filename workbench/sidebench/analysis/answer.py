@@ -1,0 +1,350 @@
+"""A section's answer in words: a headline, and a line on what it rests on."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sidebench.analysis.arrays import Codes, Mask
+from sidebench.analysis.comparison import BETTER, SAME, WORSE, Column
+from sidebench.analysis.grid import FAMILY, Grid
+from sidebench.analysis.ranking import Ranking, Reversal
+from sidebench.analysis.selection import reported_changes
+from sidebench.analysis.table import STATUSES
+from sidebench.analysis.verdicts import Judgement
+from sidebench.analysis.view import View
+from sidebench.results.names import POSITIONAL, quantity
+from sidebench.results.text import SEPARATOR, counted, listed
+from sidebench.results.units import format_value, is_speed
+
+_LONG_NAME = 48
+_PLAIN_NOUN = re.compile(r"[A-Za-z ]{3,20}[^\Wsxyh\d_]")
+
+
+class Answer(NamedTuple):
+    headline: str
+    basis: str
+
+
+class Subject(NamedTuple):
+    """What an answer is drawn from."""
+
+    judgement: Judgement
+    rows: Mask  # those that count and match the filter
+    columns: Sequence[Column]
+    names: Sequence[str]  # of the columns, as a sentence would have them
+    view: View
+    machine: str  # where all the columns were measured, if that has a name
+
+
+def answer(subject: Subject, ranking: Ranking, before_and_after: bool) -> Answer:
+    if not subject.rows.any():
+        return Answer(
+            "No benchmark matches" if subject.view.filter or subject.view.search else "No benchmark counts",
+            "",
+        )
+    if len(subject.columns) == 1:
+        return _reported(subject) or _lone(subject)
+    found = _changes(subject) if before_and_after else None
+    headline, basis = found or (_ranked(subject, ranking) if ranking.scores else _unranked(subject, ranking))
+    return Answer(
+        headline, " ".join(filter(None, [left_out(subject.judgement, subject.rows, subject.names), basis]))
+    )
+
+
+def left_out(judgement: Judgement, rows: Mask, names: Sequence[str]) -> str:
+    """Says so if the baseline lacks rows that another column has a value for."""
+    grid = judgement.grid
+    lacking = int((rows & grid.rows_with((judgement.bases < 0) & np.isfinite(grid.values))).sum())
+    if not lacking:
+        return ""
+    gets = "has" if lacking == 1 else "have"
+    share = f"{lacking:,} of {int(rows.sum()):,} rows"
+    return f"The baseline, {names[judgement.baseline]}, lacks {share}, which {gets} no ratio."
+
+
+def times(factor: float) -> str:
+    """A factor of 1 or more, with no more digits than a headline needs."""
+    if factor >= 1e6:
+        return f"{factor:.2g}×"
+    return f"{factor:,.{0 if factor >= 99.95 else 1 if factor >= 1.995 else 2}f}×"
+
+
+def _by(factor: float) -> str:
+    """A small factor reads better as a percentage."""
+    return times(factor) if factor >= 1.195 else f"{factor - 1:.{0 if factor >= 1.0095 else 1}%}"
+
+
+def _words(grid: Grid, rows: Mask | Codes) -> tuple[str, str]:
+    """For a gain and a loss. Memory and scores are not faster."""
+    units = grid.units.take(np.arange(grid.size)[rows]).labels
+    return ("faster", "slower") if all(map(is_speed, units)) else ("better", "worse")
+
+
+def _row_name(grid: Grid, row: int) -> str:
+    described = grid.describe_row(row)
+    name = f"{described.name} ({described.metric})" if described.metric else described.name
+    if len(name) <= _LONG_NAME:
+        return name
+    family = _brief(described.family) if len(grid.families.labels) > 1 else ""
+    return (
+        family
+        if described.label == described.family
+        else SEPARATOR.join(filter(None, [family, described.label]))
+    )
+
+
+def _brief(family: str) -> str:
+    """A long dotted or pathed name is known by its end."""
+    return family if len(family) <= _LONG_NAME else re.split(r"::|\.(?=[A-Za-z_]\w*$)", family)[-1]
+
+
+def _phrase(parameter: str, value: str) -> str:
+    """A word explains itself; a number needs its name."""
+    return f"{parameter} {value}" if quantity(value) is not None and parameter not in ("", FAMILY) else value
+
+
+# Several columns, ranked
+
+
+def _ranked(subject: Subject, ranking: Ranking) -> Answer:
+    grid, names, per = subject.judgement.grid, subject.names, subject.view.per
+    (first, best), (second, next_best), *rest = ranking.scores.items()
+    last, worst = rest[-1] if rest else (second, next_best)
+    fast = _words(grid, ranking.shared)[0] == "faster" and ranking.metric is None and not per
+    scope = f" per {per}" if per else f" on {ranking.metric}" if ranking.metric else ""
+    level = np.log(best / next_best) <= subject.judgement.margin
+    threshold = f"{subject.judgement.threshold:g}%"
+    if np.log(best / worst) <= subject.judgement.margin:
+        who = f"All {len(ranking.scores):,}" if rest else f"{names[first]} and {names[second]}"
+        headline = f"{who} are level{scope}: within {threshold} overall"
+    elif not per and _is_noise(subject.judgement, ranking.shared):
+        gap = f"{_by(best / worst)} ahead of {names[last]}"
+        headline = f"No clear winner{scope}: {names[first]} is {gap}, which may be noise"
+    elif level:
+        gap = f"{_by(next_best / worst)} ahead of {names[last]}"
+        headline = f"{names[first]} and {names[second]} share the lead{scope}, {gap}"
+    elif rest:
+        far = (
+            f"{times(best / worst)} {names[last]}"
+            if best / worst >= 1.195
+            else f"{_by(best / worst)} ahead of {names[last]}"
+        )
+        leads = "is fastest" if fast else f"leads{scope}"
+        headline = f"{names[first]} {leads}: {far}, {_by(best / next_best)} ahead of {names[second]}"
+    else:
+        gap = f"{times(best / worst)} as fast as" if fast else f"{_by(best / worst)} ahead of"
+        place = f" on {subject.machine}" if subject.machine else ""
+        sweep = _sweep(subject.judgement, ranking) if not per else ""
+        headline = f"{names[first]} is {gap} {names[second]}{scope}{place}{sweep}"
+    basis = [_ground(subject, ranking), _reversed(subject, ranking.reversal), _not_ranked(subject, ranking)]
+    return Answer(_capitalised(headline), " ".join(filter(None, basis)))
+
+
+def _is_noise(judgement: Judgement, shared: Mask) -> bool:
+    """Whether every difference from the baseline was tested, and none got a verdict."""
+    grid = judgement.grid
+    cells = shared[grid.row] & (grid.column != judgement.baseline) & np.isfinite(judgement.logs)
+    changes = np.isin(judgement.verdicts[cells], (BETTER, WORSE))
+    return bool(cells.any() and judgement.tested[cells].all() and not changes.any())
+
+
+def _sweep(judgement: Judgement, ranking: Ranking) -> str:
+    """Says so where the leader of two is ahead on every row."""
+    grid, rows = judgement.grid, np.flatnonzero(ranking.shared)
+    winner, loser = ranking.scores
+    other, sign = (loser, -1) if winner == judgement.baseline else (winner, 1)
+    cells = grid.in_column(other)
+    if (
+        len(rows) < 2
+        or not (sign * judgement.logs[cells[ranking.shared[grid.row[cells]]]] > judgement.margin).all()
+    ):
+        return ""
+    noun = "benchmark"
+    for name in grid.parameters[:8]:
+        codes = grid.by_parameter(name).codes[rows]
+        one_each = codes.min() >= 0 and len(set(codes.tolist())) == len(rows)
+        if one_each and _PLAIN_NOUN.fullmatch(name) and name != POSITIONAL:
+            noun = name.lower()
+    return f", ahead on both {noun}s" if len(rows) == 2 else f", ahead on all {len(rows):,} {noun}s"
+
+
+def _ground(subject: Subject, ranking: Ranking) -> str:
+    grid, view = subject.judgement.grid, subject.view
+    families = grid.families.take(np.flatnonzero(ranking.shared)).labels
+    parts = [_brief(families[0])] if len(families) == 1 and families[0] else []
+    parts += [
+        f"{_phrase(name, value)} only" for name, value in view.only.items() if name in grid.table.parameters
+    ]
+    if (
+        view.best_of not in view.only
+        and grid.table.choice
+        and (grid.table.choice.values.codes[grid.entry] >= 0).any()
+    ):
+        parts.append(f"each at its best {view.best_of.lower()}")
+    count, entrants = int(ranking.shared.sum()), len(ranking.scores)
+    who = "both" if entrants == 2 else f"all {entrants:,}"
+    parts.append(f"over the {counted(count, 'benchmark')} that {who} {'have' if grid.pivoted else 'ran'}")
+    text = ", ".join(parts) + "."
+    return text if len(families) == 1 and families[0] else text[0].upper() + text[1:]
+
+
+def _reversed(subject: Subject, reversal: Reversal | None) -> str:
+    if reversal is None:
+        return ""
+    name, what = subject.names[reversal.column], _brief(_phrase(reversal.parameter, reversal.value))
+    if reversal.parameter and reversal.parameter == subject.view.best_of:
+        processor = subject.columns[reversal.column].processor
+        if processor and what.casefold() == "cpu":
+            name = f"the {processor}"
+        return f"On {what} alone, {name} leads."
+    return f"On {what or 'the main result'}, {name} leads."
+
+
+def _not_ranked(subject: Subject, ranking: Ranking) -> str:
+    absent = [name for column, name in enumerate(subject.names) if column not in ranking.entrants]
+    cause = (
+        f"with no {'price' if subject.view.per == 'price' else 'watts'}"
+        if subject.view.per
+        else "with no comparable value"
+    )
+    return f"Not ranked, {cause}: {listed(absent)}." if absent else ""
+
+
+def _unranked(subject: Subject, ranking: Ranking) -> Answer:
+    judgement, grid = subject.judgement, subject.judgement.grid
+    if len(ranking.entrants) > 1:
+        count = int(ranking.shared.sum())
+        shared = f"only {counted(count, 'benchmark')}" if count else "no benchmark"
+        cause = f"the {len(ranking.entrants):,} columns have {shared} in common"
+        return Answer(f"No ranking holds: {cause}", "Compare each with the baseline, or hide some of them.")
+    if subject.view.per:
+        needed = "a price" if subject.view.per == "price" else "watts"
+        return Answer(f"No ranking per {subject.view.per} yet", f"It takes {needed} for two runs or more.")
+    if not judgement.comparable[subject.rows[grid.row]].all():
+        return Answer("No ranking holds: these are not like for like", "They did not time the same workload.")
+    if not grid.signs[subject.rows].any():
+        return Answer("No ranking holds: the direction is unknown", "Say whether higher or lower is better.")
+    return Answer("No ranking holds: too few values can be compared", _not_ranked(subject, ranking))
+
+
+def _capitalised(headline: str) -> str:
+    """Users' own names keep their letter case."""
+    return "The" + headline[3:] if headline.startswith("the ") else headline
+
+
+# Before and after
+
+
+def _changes(subject: Subject) -> Answer | None:
+    judgement, grid = subject.judgement, subject.judgement.grid
+    column = 1 - judgement.baseline
+    new, old = subject.names[column], subject.names[judgement.baseline]
+    own = grid.in_column(column)
+    own = own[subject.rows[grid.row[own]]]
+    cells = own[np.isfinite(judgement.logs[own])]
+    if not len(cells):
+        return None
+    logs, changed, tested = judgement.logs[cells], judgement.changed[cells], judgement.tested[cells]
+    gain, loss = _words(grid, grid.row[cells])
+    level = (judgement.verdicts[cells] == SAME) | (~tested & ~changed)
+    failures = np.isin(grid.statuses, (STATUSES.index("failed"), STATUSES.index("fail")))
+    base = grid.in_column(judgement.baseline)
+    base = base[subject.rows[grid.row[base]] & np.isfinite(grid.values[base])]
+    tally = {
+        gain: (changed & (logs > 0)).sum(),
+        loss: (changed & (logs < 0)).sum(),
+        "the same": level.sum(),
+        "unclear": (~changed & ~level).sum(),
+        "failed": failures[own].sum(),
+        "missing": np.isin(grid.row[base], grid.row[own], invert=True).sum(),
+    }
+
+    def change(cell: int) -> str:
+        ratio = float(judgement.ratios[cell])
+        better, worse = _words(grid, grid.row[[cell]])
+        return f"{_by(max(ratio, 1 / ratio))} {better if ratio > 1 else worse}"
+
+    basis = []
+    if judgement.pending:
+        return Answer(_capitalised(f"{new} against {old}"), "Testing the differences…")
+    if sum(tally.values()) > 1:
+        headline = f"{new} against {old}: " + ", ".join(f"{n:,} {word}" for word, n in tally.items() if n)
+        if changed.any():
+            largest = int(cells[np.argmax(np.abs(logs) * changed)])
+            basis.append(f"Largest: {_row_name(grid, grid.row[largest])}, {change(largest)}.")
+            worst = int(cells[np.argmin(logs * changed)])
+            if tally[loss] and worst != largest:
+                basis.append(f"Worst: {_row_name(grid, grid.row[worst])}, {change(worst)}.")
+    elif changed[0]:
+        headline = f"{new} is {change(cells[0])} than {old}"
+    elif level[0]:
+        headline = f"{new} is the same as {old}, within {judgement.threshold:g}%"
+    else:
+        headline = f"No clear change: {new} is {change(cells[0])} than {old}, which may be noise"
+    if untested := int((~tested).sum()):
+        which = "Judged" if untested == len(cells) else f"{untested:,} of them judged"
+        basis.append(f"{which} by size alone: there are too few samples for a test.")
+    return Answer(_capitalised(headline), " ".join(basis))
+
+
+# One column
+
+
+def _reported(subject: Subject) -> Answer | None:
+    """The file's own comparison with an earlier run."""
+    grid = subject.judgement.grid
+    changes = {
+        row: each for row, each in reported_changes(grid, 0).items() if subject.rows[row] and each.verdict
+    }
+    if not changes:
+        return None
+    gain, loss = _words(grid, np.array(list(changes)))
+    factors: dict[str, list[tuple[float, int]]] = {"regressed": [], "improved": []}
+    for row, change in changes.items():
+        if change.verdict in factors:
+            factor = 1 + change.estimate if change.estimate and change.estimate > -1 else 1
+            factors[change.verdict].append((max(factor, 1 / factor), row))
+    worse, better = factors.values()
+    rest = len(changes) - len(worse) - len(better)
+    counts = ((len(worse), loss), (len(better), gain), (rest, "unchanged"))
+    tally = ", ".join(f"{n:,} {word}" for n, word in counts if n)
+    basis = f"The file's own comparison with the run before it: {tally}."
+    if not (worse or better):
+        return Answer("Nothing changed since the run before", basis)
+    (factor, row), word = (max(worse), loss) if worse else (max(better), gain)
+    name, count = _row_name(grid, row), len(worse or better)
+    by = f" {_by(factor)}" if factor > 1 else ""
+    if count == 1:
+        return Answer(f"{name} got{by} {word}", basis)
+    return Answer(f"{count:,} benchmarks got {word}; most of all {name},{by} {word}", basis)
+
+
+def _lone(subject: Subject) -> Answer:
+    grid, name = subject.judgement.grid, subject.names[0]
+    cells = np.flatnonzero(subject.rows[grid.row])
+    valued = cells[np.isfinite(grid.values[cells])]
+    outcomes = [("failed", "failed"), ("fail", "did not pass"), ("pass", "passed"), ("skipped", "skipped")]
+    counts = [
+        (int((grid.statuses[cells] == STATUSES.index(status)).sum()), word) for status, word in outcomes
+    ]
+    others = ", ".join(f"{n:,} {word}" for n, word in counts if n)
+    basis = "There is nothing to compare with yet: open a second result file."
+    if len(valued):  # of several metrics, the first
+        valued = valued[grid.metrics.codes[grid.row[valued]] == grid.metrics.codes[grid.row[valued[0]]]]
+    rows = grid.row[valued]
+
+    def figure(cell: int) -> str:
+        return format_value(float(grid.values[cell]), grid.units[grid.row[cell]])
+
+    if len(valued) == 1 and not others:
+        return Answer(f"{_row_name(grid, rows[0])}: {figure(valued[0])}", basis)
+    # Only the points of one family make a range; unrelated functions are not set against each other.
+    if len(valued) > 1 and len(grid.families.take(rows).labels) == len(grid.units.take(rows).labels) == 1:
+        ends = valued[[grid.values[valued].argmin(), grid.values[valued].argmax()]]
+        low, high = (f"{figure(end)} ({grid.describe_row(grid.row[end]).label})" for end in ends)
+        headline = f"{_brief(grid.families[rows[0]]) or name}: from {low} to {high}"
+        return Answer(_capitalised(headline), f"{others.capitalize()}. {basis}" if others else basis)
+    headline = f"{name}: {counted(len(cells), 'result')}"
+    return Answer(_capitalised(f"{headline}, {others}" if others else headline), basis)
