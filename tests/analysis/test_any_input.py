@@ -95,12 +95,17 @@ def any_view(dice, runs):
         "hidden": (dice.choice(ids),),
         "order": (dice.choice(ids),),
         "by_date": True,
-        "label_by": "Processor",
+        "label_by": dice.choice(["Processor", "auto"]),
         "repeats": (tuple(dice.sample(ids, min(len(ids), dice.randint(2, 3)))),),
         "subtotals": dice.choice(["k", "family"]),
         "common_rows": True,
         "sort": dice.choice(["name", *SORT_KEYS]) + dice.choice(["", "", f":{ids[0]}"]),
         "descending": True,
+        "best_of": dice.choice(["k", "input"]),
+        "only": dice.choice([{"k": "x"}, {"input": "1"}]),
+        "search": dice.choice(["a 1", "CPU"]),
+        "per": "price",
+        "prices": {ids[0]: 3.0, ids[-1]: 1e300},
         "assumptions": {EVERY_ROW: Assumption("ms", "lower")},
     }
     return View(**{name: value for name, value in options.items() if dice.random() < 0.25})
@@ -136,12 +141,14 @@ def test_every_report_renders(cases):
         )
         ids = [row["id"] for section in json.loads(reports["json"])["sections"] for row in section["rows"]]
         assert len(set(ids)) == len(ids)
-        assert all(comparer.compare(offer.view).sections for offer in comparer.offers(view))
+        for offer in (*comparer.offers(view), *comparer.ways(view)):
+            assert all(section.answer for section in comparer.compare(offer.view).sections)
 
 
 def test_each_measurement_is_in_exactly_one_cell(cases):
     for runs, view in cases:
-        comparison = Comparer(runs).compare(view.changed(filter="", only_changes=False, families=()))
+        whole = view.changed(filter="", search="", only={}, best_of="", only_changes=False, families=())
+        comparison = Comparer(runs).compare(whole)
         placed = [
             (owner.id, id(source)) for _, cell in cells_of(comparison) for owner, source in cell.sources
         ]

@@ -19,6 +19,7 @@ from sidebench.results.text import SEPARATOR, counted, listed
 from sidebench.results.units import format_value, is_speed
 
 _LONG_NAME = 48
+_SMALL_FACTOR = 1.195
 _PLAIN_NOUN = re.compile(r"[A-Za-z ]{3,20}[^\Wsxyh\d_]")
 
 
@@ -64,7 +65,7 @@ def left_out(judgement: Judgement, rows: Mask, names: Sequence[str]) -> str:
     return f"The baseline, {names[judgement.baseline]}, lacks {share}, which {gets} no ratio."
 
 
-def times(factor: float) -> str:
+def _times(factor: float) -> str:
     """A factor of 1 or more, with no more digits than a headline needs."""
     if factor >= 1e6:
         return f"{factor:.2g}×"
@@ -73,7 +74,11 @@ def times(factor: float) -> str:
 
 def _by(factor: float) -> str:
     """A small factor reads better as a percentage."""
-    return times(factor) if factor >= 1.195 else f"{factor - 1:.{0 if factor >= 1.0095 else 1}%}"
+    return _times(factor) if factor >= _SMALL_FACTOR else f"{factor - 1:.{0 if factor >= 1.0095 else 1}%}"
+
+
+def _ahead(factor: float, name: str) -> str:
+    return f"{_times(factor)} {name}" if factor >= _SMALL_FACTOR else f"{_by(factor)} ahead of {name}"
 
 
 def _words(grid: Grid, rows: Mask | Codes) -> tuple[str, str]:
@@ -126,15 +131,11 @@ def _ranked(subject: Subject, ranking: Ranking) -> Answer:
         gap = f"{_by(next_best / worst)} ahead of {names[last]}"
         headline = f"{names[first]} and {names[second]} share the lead{scope}, {gap}"
     elif rest:
-        far = (
-            f"{times(best / worst)} {names[last]}"
-            if best / worst >= 1.195
-            else f"{_by(best / worst)} ahead of {names[last]}"
-        )
         leads = "is fastest" if fast else f"leads{scope}"
-        headline = f"{names[first]} {leads}: {far}, {_by(best / next_best)} ahead of {names[second]}"
+        gaps = _ahead(best / worst, names[last]), _ahead(best / next_best, names[second])
+        headline = f"{names[first]} {leads}: {', '.join(gaps)}"
     else:
-        gap = f"{times(best / worst)} as fast as" if fast else f"{_by(best / worst)} ahead of"
+        gap = f"{_times(best / worst)} as fast as" if fast else f"{_by(best / worst)} ahead of"
         place = f" on {subject.machine}" if subject.machine else ""
         sweep = _sweep(subject.judgement, ranking) if not per else ""
         headline = f"{names[first]} is {gap} {names[second]}{scope}{place}{sweep}"
@@ -185,7 +186,10 @@ def _ground(subject: Subject, ranking: Ranking) -> str:
         parts.append(f"each at its best {view.best_of.lower()}")
     count, entrants = int(ranking.shared.sum()), len(ranking.scores)
     who = "both" if entrants == 2 else f"all {entrants:,}"
-    parts.append(f"over the {counted(count, 'benchmark')} that {who} {'have' if grid.pivoted else 'ran'}")
+    if grid.pivoted and count == subject.rows.sum():
+        parts.append(f"over {counted(count, 'benchmark')}")
+    else:
+        parts.append(f"over the {counted(count, 'benchmark')} that {who} {'have' if grid.pivoted else 'ran'}")
     text = ", ".join(parts) + "."
     return text if len(families) == 1 and families[0] else text[0].upper() + text[1:]
 
@@ -258,6 +262,9 @@ def _changes(subject: Subject) -> Answer | None:
         "the same": level.sum(),
         "unclear": (~changed & ~level).sum(),
         "failed": failures[own].sum(),
+        "changed, with no ratio": (
+            judgement.changed[own] & np.isnan(judgement.logs[own]) & ~failures[own]
+        ).sum(),
         "missing": np.isin(grid.row[base], grid.row[own], invert=True).sum(),
     }
 
@@ -270,7 +277,9 @@ def _changes(subject: Subject) -> Answer | None:
     if judgement.pending:
         return Answer(_capitalised(f"{new} against {old}"), "Testing the differences…")
     if sum(tally.values()) > 1:
-        headline = f"{new} against {old}: " + ", ".join(f"{n:,} {word}" for word, n in tally.items() if n)
+        quiet = tally["unclear"] and sum(tally.values()) == tally["unclear"] + tally["the same"]
+        headline = f"No clear change from {old} to {new}: " if quiet else f"{new} against {old}: "
+        headline += ", ".join(f"{n:,} {word}" for word, n in tally.items() if n)
         if changed.any():
             largest = int(cells[np.argmax(np.abs(logs) * changed)])
             basis.append(f"Largest: {_row_name(grid, grid.row[largest])}, {change(largest)}.")
@@ -340,11 +349,13 @@ def _lone(subject: Subject) -> Answer:
 
     if len(valued) == 1 and not others:
         return Answer(f"{_row_name(grid, rows[0])}: {figure(valued[0])}", basis)
-    # Only the points of one family make a range; unrelated functions are not set against each other.
-    if len(valued) > 1 and len(grid.families.take(rows).labels) == len(grid.units.take(rows).labels) == 1:
-        ends = valued[[grid.values[valued].argmin(), grid.values[valued].argmax()]]
-        low, high = (f"{figure(end)} ({grid.describe_row(grid.row[end]).label})" for end in ends)
-        headline = f"{_brief(grid.families[rows[0]]) or name}: from {low} to {high}"
-        return Answer(_capitalised(headline), f"{others.capitalize()}. {basis}" if others else basis)
     headline = f"{name}: {counted(len(cells), 'result')}"
-    return Answer(_capitalised(f"{headline}, {others}" if others else headline), basis)
+    if len(valued) > 1 and len(grid.units.take(rows).labels) == 1:
+        least, most = valued[[grid.values[valued].argmin(), grid.values[valued].argmax()]]
+        # Unrelated functions are not set against each other, so the ends are named only within a family.
+        if len(grid.families.take(rows).labels) == 1:
+            headline = f"{_brief(grid.families[rows[0]]) or name}: {counted(len(cells), 'result')}"
+            low, high = (grid.describe_row(grid.row[end]).label for end in (least, most))
+            basis = f"Lowest at {low}, highest at {high}. {basis}"
+        headline += f", from {figure(least)} to {figure(most)}"
+    return Answer(_capitalised(f"{headline}; {others}" if others else headline), basis)

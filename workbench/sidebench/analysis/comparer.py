@@ -74,7 +74,7 @@ class Comparer:
         }
         return Comparison(
             view=view,
-            title=view.title or listed(list(dict.fromkeys(map(_title, sections)))),
+            title=view.title or _title(sections),
             runs=list(labels.values()),
             sections=sections,
             judged=not any(section.judgement.pending for section in sections),
@@ -160,11 +160,12 @@ def _matching(view: View) -> object:
     return view.assumptions
 
 
-def _title(section: Section) -> str:
+def _title(sections: list[Section]) -> str:
     """What was measured, and on what."""
+    if len(sections) != 1 or len(sections[0].columns) == 1:
+        return listed(list(dict.fromkeys(section.title for section in sections)))
+    (section,) = sections
     names = [column.short for column in section.columns]
-    if len(names) == 1:
-        return section.title
     who = (
         f"{names[1 - section.baseline]} against {names[section.baseline]}"
         if len(names) == 2

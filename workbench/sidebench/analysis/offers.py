@@ -15,7 +15,7 @@ from sidebench.analysis.ranking import rank
 from sidebench.analysis.repeats import agree
 from sidebench.analysis.selection import matching_rows, reported_changes
 from sidebench.analysis.summary import Summary
-from sidebench.analysis.systems import hardware_differs
+from sidebench.analysis.systems import distinguishing_hardware, hardware_differs
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import AUTOMATIC, View
 from sidebench.results.errors import ViewError
@@ -64,8 +64,9 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
     )
     tidy, best = _tidied(comparer, plain), best_view(comparer, plain)
     side_by_side = best.changed(columns="", families=(), only_changes=False, sort="", descending=False)
-    found = [Offer(_label(best), best)] if best != plain else []
     grids = comparer.grids(side_by_side)
+    lone = all(len(grid.heads) == 1 for grid in grids)
+    found = [Offer(_label(best, lone), best)] if best != plain else []
     if best.best_of:
         for value in _contested_values(grids):
             only = _with_best_baselines(comparer, side_by_side.changed(only={best.best_of: value}))
@@ -103,14 +104,18 @@ def hints(comparer: "Comparer", view: View) -> list[Offer]:
     return found + _reported_offer(grids, view) + _pivot_offers(comparer, view)
 
 
-def _label(view: View) -> str:
+def _label(view: View, lone: bool = False) -> str:
     if view.families:
-        return " or ".join(view.families) if len(view.families) == 2 else f"{view.families[0]} and its rivals"
+        first, *others = view.families
+        if all(other.startswith(first) for other in others):
+            return f"Variants of {first}"
+        groups = {family.partition("/")[0] for family in view.families}
+        return f"Within {groups.pop()}" if len(groups) == 1 else "Against each other"
     if view.best_of:
         return f"Best {view.best_of.lower()}"
     if view.columns:
         return f"By {view.columns.lower()}"
-    return "What changed" if view.only_changes else "Side by side"
+    return "What changed" if view.only_changes else "All results" if lone else "Side by side"
 
 
 def _tidied(comparer: "Comparer", view: View) -> View:
@@ -197,7 +202,8 @@ def _best_baseline(grid: Grid, labels: Labels) -> int:
     contested = np.bincount(grid.row[valued], minlength=grid.size) > 1
     kept = np.bincount(grid.column[valued & contested[grid.row]], minlength=len(grid.heads))
     first = int(kept.argmax())
-    if not (grid.pivoted or hardware_differs([labels[head.runs[0]].run for head in grid.heads])):
+    machines = set(distinguishing_hardware([labels[head.runs[0]].run for head in grid.heads]))
+    if not grid.pivoted and len(machines) < len(grid.heads):
         return first  # revisions or settings: the first is the one to beat
     held = np.bincount(grid.column[valued], minlength=len(grid.heads))
     scores = rank(Judgement(grid, first, 0), grid.counted).scores
@@ -275,7 +281,7 @@ def _rival_families(grid: Grid) -> Iterator[list[str]]:
         if (
             2 <= len(families) <= _MOST_RIVALS
             and same_inputs
-            and (_are_rivals(grid) or len(inputs[families[0]]) > 1)
+            and (_are_rivals(grid) or len(inputs[families[0]]) > 2)
         ):
             yield families
 

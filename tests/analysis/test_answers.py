@@ -1,0 +1,193 @@
+"""The view that files open on, its ranking and its headline."""
+
+import pytest
+
+from sidebench.analysis.comparer import Comparer
+from sidebench.analysis.view import View
+from sidebench.results.errors import ViewError
+from sidebench.results.model import Change
+from tests.analysis.builders import load, measurement, run, section, sections
+
+PYTORCH = ("pytorch-epyc.txt", "pytorch-i7-3090.txt", "pytorch-ryzen-4060ti.txt")
+
+
+def opened(runs, **changes):
+    comparer = Comparer(runs)
+    return comparer.compare(comparer.best_view().changed(**changes)).sections
+
+
+def scores(found):
+    return {rank.name: rank.score for rank in found.ranking}
+
+
+def machine(name, processor, results, graphics="", **fields):
+    rates = [measurement(each, value, unit="ops/s", better="higher") for each, value in results.items()]
+    return run(name, *rates, system={"Processor": processor, "Graphics": graphics}, **fields)
+
+
+def timed(name, *values, **fields):
+    return run(name, *(measurement(f"job{n}", value) for n, value in enumerate(values) if value), **fields)
+
+
+def test_the_pytorch_files_open_on_each_machines_best_device(corpus):
+    (found,) = opened(load(corpus / "core", *PYTORCH))
+    assert scores(found) == pytest.approx(
+        {"RTX 3090": 11.86, "RTX 4060 Ti": 10.96, "EPYC 8534P": 1}, abs=0.005
+    )
+    assert found.answer == "The RTX 3090 is fastest: 11.9× the EPYC 8534P, 8% ahead of the RTX 4060 Ti"
+    assert "over the 4 benchmarks that all 3 ran. On CPU alone, the Ryzen 9 9950X leads." in found.basis
+    row = found.names.index("PyTorch - Batch Size: 16 - Model: ResNet-50")
+    assert [found.cell(row, column).chosen for column in range(3)] == ["CPU", *["NVIDIA CUDA GPU"] * 2]
+
+
+def test_the_ways_to_look_stay_in_place_and_each_is_current_once_taken(corpus):
+    comparer = Comparer(load(corpus / "core", *PYTORCH))
+    ways = comparer.ways(comparer.best_view())
+    texts = ["Best device", "CPU only", "NVIDIA CUDA GPU only", "Every device", "As in the files"]
+    for way in ways:
+        assert [(each.text, each.current) for each in comparer.ways(way.view)] == [
+            (text, text == way.text) for text in texts
+        ]
+    assert ways[-1].view == View()
+    (on_cpu,), (on_gpu,) = (comparer.compare(way.view).sections for way in ways[1:3])
+    assert on_cpu.ranking[0].name == "Ryzen 9 9950X"
+    assert "Left out, with no result for Device NVIDIA CUDA GPU: EPYC 8534P." in on_gpu.caveats
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("pytorch-ryzen-4060ti.txt", "NVIDIA CUDA GPU is 7.8× as fast as CPU, ahead on all 18 benchmarks"),
+        (
+            "deeprec-tigerlake.txt",
+            "FP32 is 1.53× as fast as BF16 on the Core i7-1185G7, ahead on all 6 models",
+        ),
+        ("pinn-criterion.txt", "lffn_mlp_workspace/100000, 212× slower"),
+    ],
+)
+def test_one_file_tells_its_story(corpus, name, answer):
+    (found,) = opened(load(corpus / "core", name))
+    assert found.answer.endswith(answer)
+
+
+def test_schedulers_on_one_machine_are_not_repeats(corpus):
+    comparer = Comparer(load(corpus / "pts", "schedulers-sensors.xml"))
+    assert max(map(len, comparer.same_machines(View())), default=0) < 5
+    assert comparer.best_view().repeats == ()
+
+
+@pytest.mark.parametrize(
+    ("names", "last", "merged"), [("abc", 101, 1), ("abc", 120, 0), (["gcc", "clang", "icc"], 101, 0)]
+)
+def test_only_unnamed_runs_that_agree_become_one_column(names, last, merged):
+    runs = [
+        machine(name, "Xeon", {"x": x}, source="f") for name, x in zip(names, (100, 99, last), strict=True)
+    ]
+    assert len(Comparer(runs).best_view().repeats) == merged
+
+
+def test_runs_are_named_for_their_hardware_only_if_their_names_say_nothing():
+    runs = [
+        machine(n, cpu, {"x": 1}, "Radeon 780M") for n, cpu in (("run 1", "AMD Ryzen 5"), ("laptop", "M4"))
+    ]
+    comparer = Comparer(runs)
+    assert [each.name for each in opened(runs)[0].columns] == ["Ryzen 5", "laptop"]
+    for view in (View(), comparer.best_view()):
+        for name in ("run 1", "Ryzen 5"):
+            comparer.check(hiding := view.changed(hidden=(name,), baselines=()))
+            assert [each.name for each in comparer.compare(hiding).sections[0].columns] == ["laptop"]
+
+
+def test_the_baseline_leaves_out_the_fewest_rows_and_says_so_first_if_any():
+    runs = timed("one", 1, None, None), timed("two", 2, 2, 2), timed("three", 3, 3, 3)
+    assert opened(runs)[0].baseline == 1
+    found = section(*runs)
+    assert found.summary[0] == "The baseline, one, lacks 2 of 3 rows, which have no ratio."
+    assert found.basis.startswith(found.summary[0])
+
+
+def test_a_new_benchmark_does_not_turn_before_and_after_round():
+    (found,) = opened([timed("old", 1, 1, 1, None), timed("new", 0.5, 3, 1, 1)])
+    assert found.answer == "new against old: 1 faster, 1 slower, 1 the same"
+    assert "Largest: job1, 3.0× slower. Judged by size alone" in found.basis
+
+
+def test_failures_and_missing_rows_are_in_the_headline():
+    new = run("new", measurement("job0", 1.0), measurement("job1", None))
+    assert section(timed("old", 1, 1, 1), new).answer == "new against old: 1 the same, 1 failed, 1 missing"
+
+
+def test_a_difference_within_the_noise_is_not_called_a_win():
+    samples = [[base * each for each in (0.7, 0.9, 1.0, 1.1, 1.3)] for base in (1, 1.1, 1.05)]
+    runs = [run(name, measurement("x", each)) for name, each in zip(("p", "q", "r"), samples, strict=True)]
+    assert section(*runs).answer.startswith("No clear winner")
+    assert section(*runs[:2]).answer.startswith("No clear change")
+
+
+def test_the_ranking_is_over_shared_rows_and_names_an_exception():
+    found = section(timed("p", 4, 4, 1, 1), timed("q", 1, 1, 2, 100), timed("r", 8, 8, 8, None))
+    assert scores(found) == pytest.approx({"q": 2, "p": 1, "r": 2 ** (-5 / 3)})
+    assert found.basis == "Over the 3 benchmarks that all 3 ran. On job2, p leads."
+
+
+def test_with_too_little_shared_no_ranking_holds():
+    found = section(timed("p", 1, 1, 1, 1), timed("q", 2, None, None, None, 1, 1, 1), timed("r", 3, 1, 1, 1))
+    assert (found.ranking, found.answer) == (
+        [],
+        "No ranking holds: the 3 columns have only 1 benchmark in common",
+    )
+
+
+def test_best_of_follows_the_direction_and_side_figures_follow_the_headline():
+    def device(name, time, memory):
+        return [
+            measurement(f"x/on={name}", time),
+            measurement(f"x/on={name}", memory, metric="RAM", unit="GB"),
+        ]
+
+    one = run("one", *device("cpu", 9.0, 1.0), *device("gpu", 2.0, 8.0), *device("tpu", None, 0.5))
+    found = section(one, run("two", *device("cpu", 4.0, 3.0)), best_of="on")
+    assert found.values.tolist() == [[2, 4], [8, 3]]
+    assert (found.names[0], found.cell(1, 0).chosen) == ("x", "gpu")
+
+
+def test_one_machines_devices_are_all_kept_for_a_before_and_after():
+    runs = [
+        machine(name, "Xeon", {"x/device=cpu": cpu, "x/device=gpu": 50})
+        for name, cpu in (("old", 9), ("new", 3))
+    ]
+    assert opened(runs)[0].answer == "new against old: 1 slower, 1 the same"
+
+
+def test_rankings_per_price_and_per_watt():
+    runs = timed("big", 1, watts=400.0), timed("small", 2, watts=50.0), timed("tiny", 8, watts=25.0)
+    assert scores(section(*runs, per="watt")) == pytest.approx({"small": 4, "tiny": 2, "big": 1})
+    priced = section(*runs, per="price", prices={"big": 900.0, "small": 600.0})
+    assert scores(priced) == pytest.approx({"big": 1, "small": 0.75})
+    assert priced.basis.endswith("Not ranked, with no price: tiny.")
+    with pytest.raises(ViewError, match="--price"):
+        Comparer(runs).check(View(per="price"))
+
+
+def test_unrelated_functions_are_not_raced_but_a_tools_rivals_are():
+    functions = timed("suite", 1, 50)
+    assert opened([functions])[0].answer == "suite: 2 results, from 1.000 s to 50.00 s"
+    assert Comparer([functions]).ways(View()) == []
+    assert opened([timed("commands", 1, 50, rivals=True)])[0].answer == "job0 is 50.0× as fast as job1"
+
+
+def test_a_files_own_changes_are_told_as_factors():
+    changes = [Change(211.05, verdict="regressed"), Change(-0.5, verdict="improved")]
+    (found,) = opened(
+        [run("log", *(measurement(f"f{n}", 1.0, change=each) for n, each in enumerate(changes)))]
+    )
+    assert found.answer == "f0 got 212× slower"
+
+
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [("GPU net", ["net/on=gpu/size=1", "net/on=gpu/size=16"]), ("size 1", ["net/on=gpu/size=1"]), ("(", [])],
+)
+def test_search_takes_words_in_any_order_and_numbers_whole(search, found):
+    names = ["net/on=gpu/size=1", "net/on=gpu/size=16", "net/on=cpu/size=16"]
+    assert sections(run("r", *(measurement(name, 1.0) for name in names)), search=search)[0].names == found
