@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from sidebench.analysis.arrays import Codes, coded, distinct
+from sidebench.analysis.arrays import Codes, Mask, coded, distinct
 from sidebench.analysis.layout import Member
 from sidebench.analysis.table import Choice, Key, Keys, Table
 
@@ -51,9 +51,8 @@ def at_their_best(table: Table, members: Sequence[Member], parameter: str) -> tu
         winners = by_merit[distinct(benchmarks[by_merit])[0]]
         chosen = np.empty(benchmarks.max() + 1, np.intp)
         chosen[benchmarks[winners]] = values.codes[winners]
-        return entries[
-            (values.codes[entries] == chosen[benchmarks[entries]]) | ~decidable[table.key[entries]]
-        ]
+        kept: Mask = values.codes[entries] == chosen[benchmarks[entries]]
+        return entries[kept | ~decidable[table.key[entries]]]
 
     choice = Choice(parameter, values, np.concatenate([member.entries for member in members]))
     narrowed = dataclasses.replace(table, keys=Keys(new_keys.labels), key=key, choice=choice)

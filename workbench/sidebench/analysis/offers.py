@@ -173,7 +173,7 @@ def _rivals(grid: Grid, view: View) -> Iterator[View]:
 
 
 def _are_rivals(grid: Grid) -> bool:
-    return grid.table.runs[grid.table.run[grid.entry[0]]].rivals
+    return grid.table.runs[int(grid.table.run[grid.entry[0]])].rivals
 
 
 def _pivoted(comparer: "Comparer", view: View) -> Grid | None:

@@ -49,7 +49,7 @@ def _amount(given: Mapping[str, float], stated: str, head: Head, labels: Labels)
     if head.name is not None:
         return None
     own = [labels[run] for run in head.runs]
-    for name, amount in reversed(given.items()):
+    for name, amount in reversed(list(given.items())):
         if name in head.runs or not runs_called([name], labels.values()).isdisjoint(head.runs):
             return amount
     figures: list[float] = [figure for label in own if (figure := getattr(label.run, stated)) and figure > 0]
