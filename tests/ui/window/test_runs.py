@@ -63,12 +63,20 @@ def test_runs_are_ordered_by_date(user, tmp_path):
     assert user.runs() == user.columns() == ["03", "11", "20"]
 
 
-def test_systems_differ_first_and_name_and_filter_the_runs(user, core):
+def test_systems_lead_with_hardware_and_versions_and_name_and_filter_the_runs(user, core):
     user.window.resize(1280, 720)
     user.open(core["ryzen"], core["i7"], core["epyc"])
     user.keys("Ctrl+2")
     systems = user.window.tabs.systems
-    assert [systems.table.verticalHeaderItem(row).text() for row in range(2)] == ["Differences", "Processor"]
+
+    def fields():
+        return [systems.table.verticalHeaderItem(row).text() for row in range(systems.table.rowCount())]
+
+    assert fields()[:4] == ["Processor", "Graphics", "Memory", "PyTorch"]
+    assert [systems.table.item(3, column).text() for column in range(3)] == ["2.2.1", "2.1", "2.1"]
+    assert "Audio" not in fields()
+    user.press("Audio, monitor and security")
+    assert "Audio" in fields()
     assert systems.table.horizontalHeaderItem(2).text() == "a, b, c"
     QTest.keyClicks(systems.text, "amd")
     assert user.columns() == ["ptRun2", "a", "b", "c"]

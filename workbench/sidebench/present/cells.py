@@ -29,6 +29,7 @@ DIRECTIONS: dict[Direction | None, str] = {
 MARKS: dict[Verdict, str] = {"better": "▲", "worse": "▼", "same": "=", "unknown": ""}
 UNLIKE_MARK = "≠"
 UNLIKE = "not like for like"
+INTERVALS = "in brackets, the ratio's 95% interval"
 FAILURES = ("failed", "fail")
 REPORTED_VERDICTS: dict[str | None, Verdict] = {
     "improved": "better",
@@ -37,7 +38,7 @@ REPORTED_VERDICTS: dict[str | None, Verdict] = {
     "within noise": "same",
 }
 _MOST_DIGITS, _LEAST_DIGITS = 4, 2
-_COLUMNS_FOR_PRECISION = 12
+_COLUMNS_FOR_PRECISION = 6
 
 
 class CellText(NamedTuple):
@@ -47,6 +48,7 @@ class CellText(NamedTuple):
     spread: str = ""
     throughput: str = ""
     ratio: str = ""
+    interval: str = ""  # of the ratio, where the samples were taken in turns
     verdict: str = ""
     p: str = ""
     reported_change: str = ""
@@ -54,6 +56,10 @@ class CellText(NamedTuple):
     reported_p: str = ""
     notes: str = ""  # such as "[1]"
     cell: Cell | None = None
+
+    @property
+    def ratio_in_full(self) -> str:
+        return f"{self.ratio} {self.interval}".rstrip()
 
 
 class RowWording:
@@ -67,20 +73,26 @@ class RowWording:
         self._section, self._index, self._rounded = section, index, rounded
         self.row = section.rows[index]
         self._values: list[float] = section.values[index].tolist()
+        self._cells: dict[int, Cell | None] = {}
         self.scale = row_scale(self._values, self.row.unit)
 
     def text(self, column: int) -> CellText:
-        cell = self._section.cell(self._index, column)
+        cell = self._cell(column)
         if cell is None:
             return CellText(ABSENT)
         return CellText(
             self._value(cell),
             spread_text(cell),
             printable(", ".join(format_value(rate.value, rate.unit) for rate in cell.throughput)),
-            *(("", "", "") if column == self._section.baseline else self._judgement(cell)),
+            *(("", "", "", "") if column == self._section.baseline else self._judgement(cell)),
             *(self._reported(cell.reported) if cell.reported else ("", "", "")),
             cell=cell,
         )
+
+    def _cell(self, column: int) -> Cell | None:
+        if column not in self._cells:
+            self._cells[column] = self._section.cell(self._index, column)
+        return self._cells[column]
 
     def _value(self, cell: Cell) -> str:
         if cell.value is None:
@@ -95,7 +107,7 @@ class RowWording:
     def _precision(self) -> float:
         """One for the row, so that like values get like digits."""
         columns = [column for column, value in enumerate(self._values) if isfinite(value)]
-        cells = (self._section.cell(self._index, column) for column in columns[:_COLUMNS_FOR_PRECISION])
+        cells = map(self._cell, columns[:_COLUMNS_FOR_PRECISION])
         # An error bar spans the samples, whose average is known better than that.
         return min(filter(None, (reach_of(cell) for cell in cells if cell)), default=0.0) / 2
 
@@ -106,11 +118,11 @@ class RowWording:
         exact = (n for n in range(4) if all(isclose(v, round(v, n), rel_tol=1e-12) for v in values))
         return next(exact, None)
 
-    def _judgement(self, cell: Cell) -> tuple[str, str, str]:
+    def _judgement(self, cell: Cell) -> tuple[str, str, str, str]:
         ratio = "" if cell.ratio is None else (rounded_ratio if self._rounded else format_ratio)(cell.ratio)
-        untested = cell.verdict == "unknown" and not cell.test
-        p = "" if cell.p is None else format_p(cell.p).replace(" ", "")
-        return ratio, "" if untested else cell.verdict, p and (f"p{p}" if p.startswith("<") else f"p={p}")
+        ends = [format_ratio(end).rstrip("×") for end in cell.ratio_interval or ()]
+        verdict = "" if cell.verdict == "unknown" and not cell.test else cell.verdict
+        return ratio, f"({'–'.join(ends)})" if ends else "", verdict, _p_text(cell.p)
 
     def _reported(self, change: Change) -> tuple[str, str, str]:
         if change.estimate is None:
@@ -176,6 +188,11 @@ def spread_text(cell: Cell) -> str:
     if 0 < reach < 0.001:
         return f"±{max(reach, 0.0001):.2%}"
     return "±" + format_percent(reach)[1:]
+
+
+def _p_text(p: float | None) -> str:
+    text = "" if p is None else format_p(p).replace(" ", "")
+    return text and (f"p{text}" if text.startswith("<") else f"p={text}")
 
 
 def reported_p(p: float) -> str:

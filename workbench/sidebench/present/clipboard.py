@@ -11,6 +11,7 @@ from sidebench.present.cells import (
     ARROWS,
     DIRECTIONS,
     FAILURES,
+    INTERVALS,
     MARKS,
     REPORTED_VERDICTS,
     UNLIKE,
@@ -102,6 +103,8 @@ def rows_as_markdown(section: Section, indices: Sequence[int]) -> str:
     legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
     if "×" in marks:
         legend.insert(0, f"a ratio above 1× is better than {section.columns[section.baseline].name}")
+    if INTERVALS in marks:
+        legend.append(INTERVALS)
     table = grid(heads, [":--", *["--:"] * (len(heads) - 1)], lines)
     blocks = [table, left_out(indices, listed), f"<sub>{escaped('; '.join(legend))}</sub>" if legend else ""]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -121,7 +124,7 @@ def _markdown_row(outline: Outline, index: int, marks: set[str]) -> list[str]:
         value = stressed(text.value, text.value in FAILURES)
         parts = [value, escaped(units.by_value) if has_unit else "", text.spread, judgement]
         cells.append(" ".join(filter(None, parts)))
-        marks.update(value, text.spread, judgement)
+        marks.update(value, text.spread, judgement.replace(text.interval, ""), [text.interval and INTERVALS])
         if column in section.reporting_columns:
             verdict = REPORTED_VERDICTS.get(text.reported_verdict)
             cells.append(
@@ -134,4 +137,4 @@ def _judgement(text: CellText) -> str:
     if not (text.cell and text.ratio):
         return ""
     mark = MARKS[text.cell.verdict] if text.cell.like_for_like else UNLIKE_MARK
-    return f"({stressed(f'{text.ratio} {mark}', text.cell.verdict in ('better', 'worse'))})"
+    return f"({stressed(f'{text.ratio_in_full} {mark}', text.cell.verdict in ('better', 'worse'))})"

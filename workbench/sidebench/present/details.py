@@ -13,7 +13,7 @@ from sidebench.results.units import format_number, format_p, format_percent, for
 
 Fact = tuple[str, str]
 _MOST_SOURCES = 20
-_SAMPLING = {"runs": "each from a process of its own", "process": "all from one process"}
+_SAMPLING = {"runs": "each from a process of its own", "process": "from one invocation"}
 
 
 class Topic(NamedTuple):
@@ -29,7 +29,9 @@ def cell_in_brief(section: Section, row: int, column: int) -> str:
         return f"{name} has no such result"
     value = text.value if text.value == cell.status else f"{text.value} {wording.scale.unit}".rstrip()
     reason = cell.reason if column != section.baseline or cell.value is None else cell.message
-    return SEPARATOR.join(filter(None, [f"{name}: {value}", f"{text.ratio} {text.verdict}".strip(), reason]))
+    return SEPARATOR.join(
+        filter(None, [f"{name}: {value}", f"{text.ratio_in_full} {text.verdict}".strip(), reason])
+    )
 
 
 def cell_topics(section: Section, row: int, column: int) -> list[Topic]:
@@ -54,6 +56,8 @@ def cell_topics(section: Section, row: int, column: int) -> list[Topic]:
         topics.append(Topic(f"Against {section.columns[section.baseline].name}", _verdict_facts(cell, text)))
     if len(cell.samples) > 1:
         sampling = _SAMPLING["runs" if len(cell.sources) > 1 else cell.sources[0][1].sampling]
+        if len(cell.sources) == 1 and (invocations := cell.sources[0][1].invocations):
+            sampling = f"from {counted(len(invocations), 'invocation')}"
         count = ("Count", f"{len(cell.samples):,}, {sampling}")
         topics.append(Topic("Samples", [count, *_statistics(cell.samples, unit)], cell.samples))
     for run, source in cell.sources[:_MOST_SOURCES]:
@@ -83,7 +87,13 @@ def _span(low: float, high: float, unit: str) -> str:
 def _verdict_facts(cell: Cell, text: CellText) -> list[Fact]:
     verdict = "none" if cell.verdict == "unknown" else f"{MARKS[cell.verdict]} {cell.verdict}"
     p = "" if cell.p is None else f"{format_p(cell.p)}, before the correction for the number of rows"
-    return [("Ratio", text.ratio), ("Verdict", verdict), ("Why", cell.reason), ("Test", cell.test), ("p", p)]
+    return [
+        ("Ratio", text.ratio_in_full),
+        ("Verdict", verdict),
+        ("Why", cell.reason),
+        ("Test", cell.test),
+        ("p", p),
+    ]
 
 
 def _statistics(samples: Sequence[float], unit: str) -> list[Fact]:

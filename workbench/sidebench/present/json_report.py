@@ -114,6 +114,7 @@ def _cell(cell: Cell) -> _Object:
     return {
         "value": _number(cell.value),
         "ratio": _number(cell.ratio),
+        "ratio_interval": list(map(_number, cell.ratio_interval)) if cell.ratio_interval else None,
         "p": _number(cell.p),
         "verdict": cell.verdict,
         "changed": cell.changed,
@@ -157,5 +158,8 @@ def gate_object(gate: Gate) -> _Object:
         "summary": gate.summary,
         "percent": gate.percent,
         "judged": gate.judged,
+        "baselines": list(gate.baselines),
+        "omissions": list(gate.omissions),
+        "unresolved": len(gate.unresolved),
         "findings": findings,
     }

@@ -129,7 +129,7 @@ def _row(sheet: Sheet, line: RowText) -> list[str]:
 
 
 def _figures(entry: CellText) -> str:
-    judgement = stressed(f"{entry.ratio} {entry.verdict}", entry.verdict in ("better", "worse"))
+    judgement = stressed(f"{entry.ratio_in_full} {entry.verdict}", entry.verdict in ("better", "worse"))
     value = stressed(entry.value, entry.value in FAILURES)
     parts = [value, entry.spread, escaped(entry.notes), judgement and f"({judgement})"]
     return " ".join(filter(None, parts))

@@ -12,7 +12,16 @@ import numpy as np
 
 from sidebench.analysis.comparison import Comparison, Mean, Row, Section
 from sidebench.analysis.systems import system_fields
-from sidebench.present.cells import ABSENT, ARROWS, DIRECTIONS, UNLIKE, CellText, RowWording, unit_text
+from sidebench.present.cells import (
+    ABSENT,
+    ARROWS,
+    DIRECTIONS,
+    INTERVALS,
+    UNLIKE,
+    CellText,
+    RowWording,
+    unit_text,
+)
 from sidebench.results.text import counted, printable
 from sidebench.results.units import format_ratio
 
@@ -87,6 +96,8 @@ class Sheet:
         parts = [f"{ARROWS[better]} {text}" for better, text in DIRECTIONS.items() if better in directions]
         if self.compares and directions - {None}:
             parts.append(f"a ratio above 1 is better than {self.names[self.section.baseline]}")
+        if any(entry.interval for line in self.lines for entry in line.entries):
+            parts.append(INTERVALS)
         return "; ".join(parts)
 
     @property

@@ -14,14 +14,14 @@ _GAP = "  "
 _LEAST_NAME_WIDTH = 12
 _HEAD_WIDTHS = (10, 24)  # a column is widened at least to the first, and for one long word to the second
 _DETAIL_LEVELS = [
-    ("value", "spread", "notes", "throughput", "ratio", "verdict", "p"),
-    ("value", "spread", "notes", "ratio", "verdict", "p"),
-    ("value", "spread", "notes", "ratio", "verdict"),
+    ("value", "spread", "notes", "throughput", "ratio", "interval", "verdict", "p"),
+    ("value", "spread", "notes", "ratio", "interval", "verdict", "p"),
+    ("value", "spread", "notes", "ratio", "interval", "verdict"),
     ("value", "notes", "ratio", "verdict"),
 ]
 _REPORTED = ("reported_change", "reported_verdict", "reported_p")
 _NUMBERS = {"value", "throughput", "ratio", "reported_change"}
-_DETAILS = {"spread", "throughput", "p", "reported_p"}
+_DETAILS = {"spread", "throughput", "interval", "p", "reported_p"}
 _STYLES = {
     "bold": "1",
     "dim": "2",

@@ -1,5 +1,9 @@
 """The Systems tab: what the machines have in common and where they differ."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
 from PySide6.QtCore import QEvent, QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
@@ -14,15 +18,21 @@ from PySide6.QtWidgets import (
 
 from sidebench.analysis.comparison import RunLabel
 from sidebench.analysis.systems import SystemField, system_fields
+from sidebench.present.csv_report import defused
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import Chooser, FlowLayout, labelled
 from sidebench.ui.table.painting import bold
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import PlainLabel, swatch, tooltip
+from sidebench.ui.widgets import PlainLabel, button, swatch, tooltip
 
+LEADING = ("Processor", "Graphics", "Memory")
+TOOLS = ("compiler", "python", "jdk", "jvm", "go", "rustc", "julia", "node", "numba", "cuda", "commit")
+MINOR = re.compile("audio|monitor|screen|security", re.IGNORECASE)
+MOST_PROGRAMS = 12  # more would push the rest out of sight, and follow it instead
 LEAST_COLUMN = 170
 LONGEST_VALUE = 240
+MOST_MEASUREMENTS_READ = 5000  # of each run, for the versions of programs
 FACT = Qt.ItemDataRole.UserRole
 TOP_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
 
@@ -32,11 +42,13 @@ class SystemsPage(QWidget):
         super().__init__()
         self._controller = controller
         self._field = ""  # that the filter looks at
+        self._unfolded = False
         self.label_by = Chooser(16, self._label_by)
         self.field = Chooser(16, self._choose_field)
         self.text = QLineEdit(placeholderText="any text", clearButtonEnabled=True)
         self.text.textChanged.connect(lambda text: self._filter(self._field, text))
         self.remark = PlainLabel(role="muted")
+        self.minor = button("", self._toggle_minor, "link")
         self.table = QTableWidget()
         self.table.setAccessibleName("Systems")
         self.table.setShowGrid(False)
@@ -66,6 +78,7 @@ class SystemsPage(QWidget):
         layout.setSpacing(0)
         layout.addLayout(bar)
         layout.addWidget(self.table, 1)
+        layout.addWidget(self.minor, alignment=Qt.AlignmentFlag.AlignLeft)
         controller.compared.connect(self._refresh)
 
     def copy(self) -> None:
@@ -73,9 +86,7 @@ class SystemsPage(QWidget):
         for item in sorted(self.table.selectedItems(), key=lambda item: (item.row(), item.column())):
             if fact := item.data(FACT):
                 rows.setdefault(item.row(), [fact[0]]).append(fact[1])
-        QGuiApplication.clipboard().setText(
-            "\n".join("\t".join(map(printable, row)) for row in rows.values())
-        )
+        QGuiApplication.clipboard().setText("\n".join("\t".join(map(defused, row)) for row in rows.values()))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -86,6 +97,12 @@ class SystemsPage(QWidget):
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self._refresh()
+
+    def _toggle_minor(self) -> None:
+        self._unfolded = not self._unfolded
+        self._refresh()
+        if self._unfolded:
+            self.table.scrollToBottom()
 
     def _label_by(self, field: str) -> None:
         self._controller.change_view("Name runs", self._controller.view.changed(label_by=field))
@@ -130,9 +147,13 @@ class SystemsPage(QWidget):
             head.setFont(bold(self.font()))
             self.table.setHorizontalHeaderItem(column, head)
         fields = system_fields([labels[0].run for labels in machines])
-        for title, differs in (("Differences", True), ("The same", False)):
-            chosen = [field for field in fields if field.differs == differs]
-            if chosen and len(machines) > 1:
+        minor = [field for field in fields if MINOR.search(field.name)]
+        self.minor.setText(f"Audio, monitor and security ({len(minor)}) {'▾' if self._unfolded else '▸'}")
+        self.minor.setVisible(bool(minor))
+        topics = dict(_topics([field for field in fields if field not in minor], _versions(machines)))
+        topics["Audio, monitor and security"] = minor if self._unfolded else []
+        for title, chosen in topics.items():
+            if chosen and title:
                 self._add_row(title, heading=True)
             for field in chosen:
                 self._add_field(field)
@@ -175,10 +196,9 @@ class SystemsPage(QWidget):
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.addAction("&Copy", self.copy)
-            menu.addAction("&Name runs by this field", lambda: self._label_by(field))
-            menu.addAction("&Show only runs with this value", lambda: self._filter(field, value)).setEnabled(
-                bool(value)
-            )
+            if value and self.field.findData(field) >= 0:  # a program's version is no field of the system
+                menu.addAction("&Name runs by this field", lambda: self._label_by(field))
+                menu.addAction("&Show only runs with this value", lambda: self._filter(field, value))
             menu.popup(self.table.viewport().mapToGlobal(position))
 
 
@@ -188,3 +208,29 @@ def _machines(labels: list[RunLabel]) -> list[list[RunLabel]]:
     for label in labels:
         machines.setdefault(frozenset(label.run.system.items()), []).append(label)
     return list(machines.values())
+
+
+def _versions(machines: list[list[RunLabel]]) -> list[SystemField]:
+    """A field for each program that was measured in a stated version."""
+    found: dict[str, list[set[str]]] = defaultdict(lambda: [set() for _ in machines])
+    for place, labels in enumerate(machines):
+        for label in labels:
+            for each in label.run.measurements[:MOST_MEASUREMENTS_READ]:
+                if each.version:
+                    found[each.family or each.name][place].add(each.version)
+    values = {program: [", ".join(sorted(own)) for own in versions] for program, versions in found.items()}
+    return [SystemField(program, own, len(set(own)) > 1) for program, own in values.items()]
+
+
+def _topics(
+    fields: list[SystemField], versions: list[SystemField]
+) -> Iterator[tuple[str, list[SystemField]]]:
+    """What most often explains a result comes first, without a title, whether it differs or not."""
+    versions = sorted(versions, key=lambda field: len(set(field.values) - {""}) < 2)
+    first = [field for name in LEADING for field in fields if field.name == name]
+    first += versions[:MOST_PROGRAMS] + [field for field in fields if field.name.casefold() in TOOLS]
+    rest = [field for field in fields + versions if field not in first]
+    yield "", first
+    differing = [field for field in rest if field.differs]
+    yield "Other differences", differing
+    yield "The same" if differing else "More", [field for field in rest if not field.differs]

@@ -16,6 +16,7 @@ HINTS: dict[Kind, str] = {
     "spread": "± is how far the error bar reaches from the value.",
     "ratio": "Above 1× is better than the baseline, whichever way the unit runs.\n"
     "▲ better, ▼ worse and = the same are tested; ≠ is not like for like.",
+    "interval": "The ratio's 95% interval, from samples that were taken in turns.",
     "reported-change": "The file's own comparison with an earlier run, which it does not contain.",
 }
 
@@ -201,7 +202,7 @@ class TableHeader(QHeaderView):
 
     def _paint_sorting(self, heads: TablePainter, model: SectionModel, index: int) -> None:
         field = model.fields[index]
-        if field.kind != "chosen" and field.sort_key(model.section) == self._table.sort:
+        if field.kind not in ("chosen", "interval") and field.sort_key(model.section) == self._table.sort:
             centre = QPointF(self._rect([index]).right() - MARK - PAD, self.height() - 5)
             heads.chevron(centre, "down" if self._table.descending else "up", "accent")
 

@@ -20,18 +20,19 @@ from sidebench.present.cells import (
     RowWording,
     rounded_ratio,
 )
-from sidebench.present.outline import Indices, Outline
+from sidebench.present.outline import Indices, Outline, UnitPlaces
 from sidebench.present.sheet import OVERALL, means_of
 from sidebench.results.text import printable
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 DISPLAY, SPOKEN = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole
-Kind = Literal["name", "value", "spread", "throughput", "chosen", "ratio", "p", "reported-change"]
+Kind = Literal["name", "value", "spread", "throughput", "chosen", "ratio", "interval", "p", "reported-change"]
 DOUBT = "!"
 # With more runs than these, the figure is left to the details, so that the runs fit side by side.
 MOST_RUNS_WITH_SPREAD = 3
-SAMPLED_CELLS = 240
+SAMPLED_CELLS = (240, 72)  # of a small section, and of a large one, which has other work to wait for
+LARGE_SECTION = 2000
 SAMPLED_COLUMNS = 12
 _INKS: dict[Verdict, str] = {"better": "better", "worse": "worse", "same": "muted", "unknown": "muted"}
 
@@ -44,7 +45,7 @@ class Field(NamedTuple):
 
     def sort_key(self, section: Section) -> str:
         """What View.sort calls this field."""
-        kind = "value" if self.kind == "chosen" else self.kind
+        kind = {"chosen": "value", "interval": "ratio"}.get(self.kind, self.kind)
         return kind if self.column < 0 else f"{kind}:{section.columns[self.column].id}"
 
 
@@ -62,6 +63,12 @@ class Content(NamedTuple):
     mark: str = ""
     unit: str = ""
     bar: float | None = None  # a ratio
+
+
+class _WordedRow(NamedTuple):
+    wording: RowWording
+    units: UnitPlaces
+    best: float | None
 
 
 @dataclass(frozen=True)
@@ -82,7 +89,7 @@ class SectionModel(QAbstractTableModel):
         self.outline, self.section, self.folding = outline, outline.section, folding
         means = sorted(means_of(self.section), key=lambda mean: mean.label != OVERALL)
         self._means = [mean for mean in means if with_mean or mean.label != OVERALL]
-        self._wordings: dict[int, RowWording] = {}
+        self._wordings: dict[int, _WordedRow] = {}
         self._texts: dict[tuple[int, int], CellText] = {}
         self._contents: dict[tuple[int, Field], Content] = {}
         self._children = np.bincount(outline.parents, minlength=len(outline.parents)) - 1
@@ -162,7 +169,7 @@ class SectionModel(QAbstractTableModel):
 
     def text(self, row: int, column: int) -> CellText:
         if (row, column) not in self._texts:
-            self._texts[row, column] = self._wording(row).text(column)
+            self._texts[row, column] = self._worded(row).wording.text(column)
         return self._texts[row, column]
 
     def content(self, line: Line, field: Field) -> Content:
@@ -220,7 +227,8 @@ class SectionModel(QAbstractTableModel):
 
     def _sample(self) -> list[int]:
         """The rows by which fields are chosen and measured: wording them all would take seconds."""
-        count = SAMPLED_CELLS // min(len(self.section.columns), SAMPLED_COLUMNS)
+        cells = SAMPLED_CELLS[self.section.values.size > LARGE_SECTION]
+        count = cells // min(len(self.section.columns), SAMPLED_COLUMNS)
         rows = self.codes[self.codes >= 0]
         sample: list[int] = rows[:: len(rows) // count + 1].tolist()
         return sample
@@ -233,17 +241,20 @@ class SectionModel(QAbstractTableModel):
             "spread": any(text.spread for text in texts),
             "throughput": count == 1 and any(text.throughput for text in texts),
             "ratio": column != section.baseline,
+            "interval": any(text.interval for text in texts),
             "reported-change": column in section.reporting_columns,
         }
         return [kind for kind, is_wanted in wanted.items() if is_wanted]
 
-    def _wording(self, row: int) -> RowWording:
+    def _worded(self, row: int) -> _WordedRow:
         if row not in self._wordings:
-            self._wordings[row] = RowWording(self.section, row, rounded=True)
+            wording = RowWording(self.section, row, rounded=True)
+            units = self.outline.unit_places(row, wording.scale.unit)
+            self._wordings[row] = _WordedRow(wording, units, _best_value(self.section, row))
         return self._wordings[row]
 
     def _row_content(self, row: int, field: Field) -> Content:
-        units = self.outline.unit_places(row, self._wording(row).scale.unit)
+        _, units, best = self._worded(row)
         if field.kind == "name":
             ink = "muted" if self.section.folded[row] else "text"
             return Content(self.outline.name(row), ink, unit=units.by_name)
@@ -257,7 +268,7 @@ class SectionModel(QAbstractTableModel):
             case "value":
                 mark = DOUBT if cell.message else ""
                 return Content(
-                    text.value, bold=self._leads(row, field.column), mark=mark, unit=units.by_value
+                    text.value, bold=best is not None and cell.value == best, mark=mark, unit=units.by_value
                 )
             case "ratio" if text.ratio and not cell.like_for_like:
                 return Content(text.ratio, "faint", mark=UNLIKE_MARK)
@@ -268,19 +279,20 @@ class SectionModel(QAbstractTableModel):
                 return _judged(text.reported_change or text.reported_verdict, verdict)
             case "spread":
                 return Content(text.spread, "faint")
+            case "interval":
+                return Content(text.interval, "muted")
             case "throughput":
                 return Content(text.throughput, "muted")
         return Content()
 
-    def _leads(self, row: int, column: int) -> bool:
-        """Whether it has the row's best value, among several runs that differ."""
-        section = self.section
-        differ = section.changed[row].any() or not section.present[row, section.baseline]
-        if len(section.columns) < 3 or not (differ and section.comparable[row].all()):
-            return False
-        scores = section.values[row] * section.signs[row]
-        known = scores[np.isfinite(scores)]
-        return len(known) > 1 and bool(known.min() < known.max() == scores[column])
+
+def _best_value(section: Section, row: int) -> float | None:
+    """None unless several runs are alike but for their values."""
+    if len(section.columns) < 3 or not (sign := section.signs[row]) or not section.comparable[row].all():
+        return None
+    differ = section.changed[row].any() or not section.present[row, section.baseline]
+    scores = section.values[row][np.isfinite(section.values[row])] * sign
+    return float(scores.max() * sign) if differ and len(scores) > 1 and scores.min() < scores.max() else None
 
 
 def _mean_content(mean: Mean, field: Field, baseline: int) -> Content:

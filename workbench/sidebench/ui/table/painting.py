@@ -124,6 +124,7 @@ class Measures:
         by_kind["name"] = 0
         by_kind["value"] += self.unit
         by_kind["spread"] = self.texts["spread"] + 2 if with_spreads else 0
+        by_kind["interval"] -= PAD
         by_kind["ratio"] += MARK - PAD
         by_kind["reported-change"] = max(self.texts["reported-change"], reported_head) + MARK + 2 * PAD
         widths = [by_kind[field.kind] for field in self.model.fields]
@@ -148,7 +149,15 @@ class Measures:
             numbers = section.values if kind == "value" else section.ratios
             row, column = divmod(int(np.fmax(numbers * sign, -np.inf).argmax()), len(section.columns))
             places.append((row, Field(kind, column)))
-        kinds: list[Kind] = ["value", "spread", "throughput", "chosen", "ratio", "reported-change"]
+        kinds: list[Kind] = [
+            "value",
+            "spread",
+            "throughput",
+            "chosen",
+            "ratio",
+            "interval",
+            "reported-change",
+        ]
         return {kind: [model.content(*place) for place in places if place[1].kind == kind] for kind in kinds}
 
     def _widest(self, contents: list[Content]) -> int:
@@ -183,7 +192,7 @@ class TablePainter:
                 self._value(rect, content)
             case "ratio" | "reported-change":
                 self._ratio(rect, content)
-            case "spread" | "chosen":
+            case "spread" | "chosen" | "interval":
                 self._text(rect, content, LEFT)
             case _:
                 self._text(rect.adjusted(0, 0, -PAD, 0), content, RIGHT)
