@@ -3,7 +3,7 @@
 import pytest
 
 from sidebench.formats import limits
-from sidebench.formats.tables import csv_file
+from sidebench.formats.tables import reader
 from sidebench.results.errors import ReadError
 from tests.formats.samples import load, measurements, values
 
@@ -12,7 +12,11 @@ TABLE = "test,old,new\na,1,2\nb,3,4\n"
 
 
 def figures(text):
-    return [(m.name, m.metric, m.value, m.unit, m.better) for m in measurements(text)]
+    """With the direction only where the table states it."""
+    return [
+        (m.name, m.metric, m.value, m.unit, None if m.better_assumed else m.better)
+        for m in measurements(text)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -185,10 +189,8 @@ def test_a_last_row_that_is_short_may_be_cut_off():
 
 def test_too_many_values_are_refused_before_the_last_row_is_split(monkeypatch):
     monkeypatch.setattr(limits, "MAX_MEASUREMENTS", 1000)
-    split_rows, lines = csv_file.split_rows, []
-    monkeypatch.setattr(
-        csv_file, "split_rows", lambda *args: (lines.append(r) or r for r in split_rows(*args))
-    )
+    split_rows, lines = reader.split_rows, []
+    monkeypatch.setattr(reader, "split_rows", lambda *args: (lines.append(r) or r for r in split_rows(*args)))
     with pytest.raises(ReadError, match="too many results"):
         load("test,a,b,c,d,e\n" + "x,1,2,3,4,5\n" * 900)
     assert len(lines) < 500
@@ -221,7 +223,7 @@ def test_a_setting_with_an_unknown_head_shows_by_its_steps():
 def test_a_mean_of_very_unlike_rows_is_doubted():
     unlike, like = measurements("test,time\na,1\na,100\nb,1\nb,2\n")
     assert (unlike.message, like.message) == (
-        "this is the mean of rows from 1 to 100: are they one benchmark?",
+        "this pools values as far apart as 1.000 and 100.00",
         "",
     )
 

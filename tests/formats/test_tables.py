@@ -7,12 +7,15 @@ from sidebench.results.errors import ReadError
 from tests.formats.samples import LONG_TABLE, WIDE_TABLE, load, measurements, values
 
 
-def test_a_wide_table_has_a_run_per_column_and_no_guessed_direction():
+def test_a_wide_table_has_a_run_per_column_and_an_assumed_direction():
     assert values(WIDE_TABLE) == [
         ("Zürich", {"sort/1000": 2.5e-6, "hash": 0.5}),
         ("slow", {"sort/1000": 1234.5}),
     ]
-    assert [(m.unit, m.better) for m in measurements(WIDE_TABLE)] == [("s", None), ("s", None), ("ms", None)]
+    assert {(m.unit, m.better, m.better_assumed) for m in measurements(WIDE_TABLE)} == {
+        ("s", "lower", True),
+        ("ms", "lower", True),
+    }
 
 
 @pytest.mark.parametrize(
@@ -109,7 +112,7 @@ def test_a_further_column_with_a_unit_is_a_side_figure():
 def test_spreads_in_a_wide_table_are_not_runs():
     loaded = load("algorithm,cirrus,cirrus stddev,new\nsort,1,0.1,2\nquery,3,0.2,4\n")
     assert [(run.name, len(run.measurements)) for run in loaded.runs] == [("cirrus", 2), ("new", 2)]
-    assert loaded.warnings == ["sample.txt: line 1: 'cirrus stddev' is shown as a detail, and not as a run"]
+    assert [m.deviation for run in loaded.runs for m in run.measurements] == [0.1, 0.2, None, None]
 
 
 def test_runs_named_by_number_and_benchmarks_named_by_size():
@@ -123,8 +126,7 @@ def test_runs_named_by_number_and_benchmarks_named_by_size():
     ("row", "warning"),
     [
         ("hash,old,1,5,ms,lower", "line 4: skipped 'hash': it has 6 cells, the header 5"),
-        ("hash,old,#DIV/0!,ms,lower", "line 4: skipped '#DIV/0!' under 'value': it is not a number"),
-        ("hash,old,,ms,lower", "line 4: 'hash' has no value"),
+        ("hash,slow,,ms,lower", "line 4: 'hash' has no value"),
         (",old,1,ms,lower", "line 4: skipped a row that names no benchmark"),
         ("Total,,1234.5,,", "line 4: skipped 'Total': it sums up the other rows"),
         ("hash,old,12", "line 4: skipped 'hash': it has 3 cells, the header 5"),
@@ -146,7 +148,7 @@ def test_a_damaged_row_is_reported_and_the_rest_loads(row, warning):
         ("sort,1,2\nhash,3,4\n", "no header"),
         ("sort,old,1\nsort,new,2\nhash,old,3\n", "no header"),
         ("benchmark,run,value\n", "a header and no results"),
-        ("benchmark,run,cold,warm\nsort,a,1,2\n", r"unclear which column holds the results \(cold, warm\)"),
+        ("benchmark,run,remark\nsort,a,quick\n", "no column of results; name it with --as COLUMN=value"),
         (
             "group,function,value,sample_measured_value,unit,iteration_count\na,b,1,9,ns,3\n",
             "target/criterion",

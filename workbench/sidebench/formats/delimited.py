@@ -13,6 +13,7 @@ from sidebench.formats.values import to_number
 from sidebench.results.errors import ReadError
 
 SPACES = " "  # the delimiter of a file that has no other
+EVERY_TABLE = "*"  # the key of the choices that hold for any header
 HEAD = 200  # rows in which a table must show what it is
 
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also occurs inside numbers
@@ -42,6 +43,10 @@ _WITH_MARK = {
 class Row(NamedTuple):
     line: int
     cells: list[str]  # stripped
+
+
+class StoredNumber(str):
+    """A workbook's number as text. Its point is a decimal point, whatever the other cells say."""
 
 
 class AmbiguousNumber(ReadError):
@@ -151,12 +156,33 @@ def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
     return doubtful.pop() if has_ungrouped and not marks and len(doubtful) == 1 else None
 
 
+def thousands_separator(groups: list[set[str]]) -> str | None:
+    """The separator in `1,020`, if no number shows a decimal mark and a like one is such as `980`."""
+    separators = set()
+    for group in groups:
+        doubtful = set(filter(_EITHER.fullmatch, group))
+        if any(len(_fitting_marks(_ungapped(cell))) == 1 for cell in group - doubtful if not cell.isdigit()):
+            return None
+        digits = max((len(cell) for cell in group if cell.isdigit() and cell != "0"), default=0)
+        # Whoever writes 98 for 98.000 would write 1.02 for 1.020.
+        separators |= {
+            cell[-4] for cell in doubtful if digits == 3 or (0 < digits < 3 and cell.endswith("0"))
+        }
+    return separators.pop() if len(separators) == 1 else None
+
+
+def is_ambiguous(cell: str) -> bool:
+    return type(cell) is not StoredNumber and bool(_EITHER.fullmatch(narrowed(cell)))
+
+
 def _fitting_marks(cell: str) -> list[str]:
     return [mark for mark, shape in _WITH_MARK.items() if shape.fullmatch(cell)]
 
 
 def parse_number(cell: str, mark: str | None) -> float | None:
     """The cell's number, which may be NaN or infinite; None if it holds none. `mark` settles 1,234."""
+    if type(cell) is StoredNumber:
+        return float(cell)
     cell = narrowed(cell)
     if mark == "." and (plain := to_number(cell)) is not None:
         return plain
@@ -200,13 +226,16 @@ class Sheet:
             yield row
 
     def decimal_mark(self, cells: Iterable[str]) -> str | None:
-        return find_decimal_mark(cells, self.delimiter)
+        chosen = self.reading.choices.get(EVERY_TABLE)
+        return (chosen and chosen.decimal) or find_decimal_mark(
+            (cell for cell in cells if type(cell) is not StoredNumber), self.delimiter
+        )
 
     def number(self, cell: str, mark: str | None, line: int) -> float | None:
         try:
             return parse_number(cell, mark)
         except AmbiguousNumber as error:
-            raise ReadError(f"line {line}: {error}") from error
+            raise ReadError(f"line {line}: {error}, or use --decimal point or --decimal comma") from error
 
     def aligned(self, header: list[str], rows: list[Row], least: int | None = None) -> Iterator[Row]:
         """The rows that line up with the header, padded to its width.

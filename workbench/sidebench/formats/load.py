@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sidebench.formats.decoding import decode, unpack
 from sidebench.formats.folders import Disk, Stamp
@@ -21,6 +21,11 @@ from sidebench.results.identity import identified
 from sidebench.results.model import Measurement, Run, Sharing
 from sidebench.results.text import counted
 from sidebench.results.units import format_value
+
+if TYPE_CHECKING:
+    from sidebench.formats.tables.layout import Choices, Table
+
+TableChoices: TypeAlias = "Mapping[str, Choices] | None"
 
 # What reports leave beside results.
 _DECORATION = {".html", ".htm", ".css", ".js", ".xsl", ".svg", ".png", ".jpg", ".gif", ".pdf", ".ico"}
@@ -44,7 +49,7 @@ class Loaded:
     errors: list[str] = field(default_factory=list)  # a folder's unreadable files
     view: dict[str, Any] | None = None
     omissions: list[str] = field(default_factory=list)  # the warnings that say results were left out
-    tables: list[Any] = field(default_factory=list)  # how plain tables were read
+    tables: list["Table"] = field(default_factory=list)  # how plain tables were read
     # Every file that was read or looked for and every folder that was listed, as it was just before.
     stamps: dict[Path, Stamp | None] = field(default_factory=dict)
 
@@ -53,7 +58,7 @@ class Loaded:
         return list(self.stamps)
 
 
-def load_path(path: Path, progress: Progress | None = None, choices: Any = None) -> Loaded:
+def load_path(path: Path, progress: Progress | None = None, choices: TableChoices = None) -> Loaded:
     """Reads a file or a folder. `progress` gets fractions from 0 to 1, and may raise to cancel."""
     disk = Disk()
     reading = Reading(_run_name(str(path)), progress, path, disk, choices)
@@ -66,7 +71,7 @@ def load_path(path: Path, progress: Progress | None = None, choices: Any = None)
     return loaded
 
 
-def load_bytes(data: bytes, source: str, choices: Any = None) -> Loaded:
+def load_bytes(data: bytes, source: str, choices: TableChoices = None) -> Loaded:
     """Reads a whole file, or as much of a log as has been written. `source` says where it came from."""
     with _naming(source, Disk()):
         return _load(data, source, Reading(_run_name(source), choices=choices))

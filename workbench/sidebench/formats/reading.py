@@ -1,9 +1,9 @@
 """What every reader is given besides the content: the file's place, and somewhere to put its doubts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
@@ -11,6 +11,9 @@ from sidebench.formats.folders import Disk
 from sidebench.formats.limits import check_count
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Measurement, Run
+
+if TYPE_CHECKING:
+    from sidebench.formats.tables.layout import Choices, Table
 
 Progress = Callable[[float], None]
 Record = TypeVar("Record")
@@ -28,14 +31,14 @@ class Reading:
         progress: Progress | None = None,
         path: Path | None = None,
         disk: Disk | None = None,
-        choices: Any = None,
+        choices: "Mapping[str, Choices] | None" = None,
     ) -> None:
         self.name = name  # for runs that the file does not name
         self.progress: Progress = progress or (lambda fraction: None)
         self.path = path  # None for what was piped or pasted
         self.disk = disk or Disk()  # other files are read through this, so that they are watched too
-        self.choices = choices  # how the user wants a plain table read
-        self.tables: list[Any] = []  # how plain tables were read
+        self.choices = choices or {}  # how the user wants plain tables read, by their keys
+        self.tables: list[Table] = []  # how plain tables were read
         self.view: dict[str, Any] | None = None
         self.tools: set[str] = set()  # the names of the formats that were found
         self.remarks: list[str] = []  # doubts about results that were read all the same

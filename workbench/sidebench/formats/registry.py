@@ -166,13 +166,13 @@ def _read_json(text: str, reading: Reading) -> tuple[list[Run] | None, ReadError
 
 
 def _read_table(text: str, reading: Reading, damage: ReadError | None) -> list[Run]:
-    from sidebench.formats.tables import csv_file
+    from sidebench.formats.tables import reader
 
     # JSON and markup can look like comma-separated cells.
     is_other = (
         damage or starts_as_json(text) or re.match(r"\s*+<", text) or re.search(_JSON_LINE, text[: 2**16])
     )
-    if not is_other and (runs := csv_file.read(text, reading)):
+    if not is_other and (runs := reader.read_delimited(text, reading)):
         return runs
     head = text[: 2**20]
     signs = [sign for each in formats() for sign in each.advice.items()] + list(_ADVICE.items())

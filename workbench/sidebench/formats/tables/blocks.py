@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sidebench.formats.delimited import Row
 from sidebench.formats.tables.cells import is_blank, is_figure, is_numeral, is_unit
-from sidebench.formats.tables.heads import INPUT, ROLES, keyword, parse_head
+from sidebench.formats.tables.heads import INPUT, NAME, VALUE, keyword, parse_head
 from sidebench.results.errors import ReadError
 
 _WIDEST = 1000  # cells that suffice to tell what a row is
@@ -26,7 +26,7 @@ def find_header(rows: list[Row]) -> int | None:
     # A title or a note about the file is narrower than the table.
     width = sorted(filled[index] for index in data)[len(data) // 2] if data else 2
     # The first header counts even if it is narrower than its rows, which are then reported as damaged.
-    if data and data[0] and _heads_results(rows[data[0] - 1]):
+    if data and data[0] and (_heads_results(rows[data[0] - 1]) or _is_lower_header(rows, data[0] - 1)):
         return data[0] - 1
     wide_enough = [index for index in range(len(rows)) if filled[index] >= width]
     for index in wide_enough:
@@ -46,13 +46,24 @@ def find_header(rows: list[Row]) -> int | None:
 def _heads_results(row: Row) -> bool:
     """Whether the row heads benchmarks. With two cells, it could be a note such as `Name,my laptop`."""
     heads = list(filter(None, row.cells))
-    is_clear = len(heads) > 2 or (len(heads) == 2 and parse_head(1, heads[1]).key in ROLES["value"])
-    return is_clear and keyword(row.cells[0]) in ROLES["name"]
+    is_clear = len(heads) > 2 or (len(heads) == 2 and parse_head(1, heads[1]).key in VALUE)
+    return is_clear and keyword(row.cells[0]) in NAME
+
+
+def _is_lower_header(rows: list[Row], index: int) -> bool:
+    """Whether the row is the second of a header, as `,mean,sd,mean,sd` is below `Test,old,,new,`."""
+    cells = rows[index].cells
+    is_below_groups = index > 0 and not cells[0] and "" in rows[index - 1].cells[1 : len(cells)]
+    return (
+        is_below_groups
+        and not _is_units_row(cells)
+        and _with_groups(rows[index], rows[index - 1]) != rows[index]
+    )
 
 
 def _names_benchmarks(cells: list[str]) -> bool:
     keys = [parse_head(0, cell).key for cell in cells[:100]]
-    return bool(INPUT.fullmatch(keys[0])) or any(key in ROLES["name"] for key in keys)
+    return bool(INPUT.fullmatch(keys[0])) or any(key in NAME for key in keys)
 
 
 def _has_figures(row: Row) -> bool:
@@ -112,10 +123,10 @@ def _with_groups(header: Row, above: Row) -> Row:
     heads = [head for head in header.cells if head]
     if len(set(heads)) == len(heads) or sum(map(bool, above.cells[1:])) < 2:
         return header
-    group, cells = "", header.cells[:1]
+    group, cells = "", [header.cells[0] or above.cells[0]]
     for over, head in zip_longest(above.cells[1 : len(header.cells)], header.cells[1:], fillvalue=""):
         group = over or group
-        cells.append(f"{group} {head}".strip() if head else "")
+        cells.append(f"{group} {head}".strip() if head and head != over else over)
     return Row(header.line, cells)
 
 
@@ -130,12 +141,12 @@ def _starts_table(row: Row, header: list[str], *, is_set_off: bool) -> bool:
         return False
     if first == header[0]:
         return not _is_units_row(row.cells)
-    return keyword(first) in ROLES["name"] or any(word in header for word in words[:20])
+    return keyword(first) in NAME or any(word in header for word in words[:20])
 
 
 def _is_units_row(cells: list[str]) -> bool:
     cells = cells[:_WIDEST]
-    is_unnamed = not cells[0] or keyword(cells[0]) in ROLES["unit"]
+    is_unnamed = not cells[0] or keyword(cells[0]) in ("unit", "units")
     return (
         is_unnamed and any(is_unit(cell.strip("()[]")) for cell in cells) and not any(map(is_figure, cells))
     )

@@ -1,39 +1,68 @@
-"""What the head of a plain table's column says: a keyword, a unit and a direction."""
+"""What the head of a table's column says: a keyword, a unit and a direction."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from functools import lru_cache
 
 from sidebench.formats.delimited import narrowed
-from sidebench.formats.tables.cells import is_unit, unescaped
+from sidebench.formats.tables.cells import is_unit, unescaped, words
+from sidebench.formats.tables.layout import Column, Layout
 from sidebench.results.model import Direction
+from sidebench.results.names import age_of
+from sidebench.results.units import parse_unit
 
-# Role → the heads that claim it, best first. An underscore stands for a space.
-ROLES = {
-    role: [head.replace("_", " ") for head in heads.split()]
-    for role, heads in {
-        "name": "benchmark benchmark_name benchmarks test test_name test_case name case bench workload"
-        " command function method operation query kernel task scenario",
-        "value": "value score result mean average avg median time real_time duration elapsed elapsed_time"
-        " runtime latency throughput measurement seconds",
-        "run": "run run_name run_id system machine host revision commit version configuration config variant"
-        " branch build",
-        "unit": "unit units",
-        "better": "better direction higher_is_better lower_is_better",
-        "metric": "metric",
-        "status": "status",
-        "family": "family",
-        "parameters": "parameters params",
-        "deviation": "stddev stdev std_dev std sd deviation standard_deviation",
-        "count": "count samples",
-    }.items()
-}
-# Heads of the settings that a benchmark is run with.
+# Keywords, best first.
+NAME = words(
+    "benchmark benchmark_name benchmarks test test_name test_case name case bench workload command function"
+    " method operation query kernel task scenario"
+)
+VALUE = words(
+    "value score result mean average avg median time real_time duration elapsed elapsed_time runtime latency"
+    " throughput measurement seconds"
+)
+RUN = words(
+    "run run_name run_id system machine host revision commit version configuration config variant"
+    " branch build"
+)
+HARDWARE = words("gpu cpu device hardware processor card accelerator chip instance server platform")
+
+# The settings that a benchmark is run with.
 INPUT = re.compile(
     r"(?:(?:array|batch|block|buffer|data|grid|input|matrix|message|problem) )?(?:size|length)|input|n|batch"
     r"|(?:(?:n|num|number of) )?(?:threads|cores|elements|points"
     r"|workers|jobs|procs|processes|ranks|nodes|gpus|concurrency|connections|clients)"
 )
+# These are settings if their figures are round, and otherwise results or counts.
+AMOUNT = re.compile(
+    r"bytes|buffer|data|payload|rows|items|ops|count|iters|iterations|loops|level|depth"
+    r"|\w+ size|(?:n|num) \w+"
+)
+PARAMETER = re.compile(r"param(?:eter)?(?:: ?|_)(?=.)", re.IGNORECASE)
+MEASURED = re.compile(
+    r"(?:execution|exec|wall|wall clock|total|run|running|response|cpu) (?:time|duration)"
+    r"|(?:peak )?(?:memory|rss)|bandwidth|speed"
+)
+PERCENTILE = re.compile(r"p\d\d[\d ]*")
+SPREAD = re.compile(r"(?:.+ )?(?:stddev|stdev|std dev|std|sd|±)|(?:standard )?deviation")
+STATISTIC = re.compile(
+    rf"mean|average|avg|median|min|max|minimum|maximum|iqr|{PERCENTILE.pattern}|q[13]|variance|cv|mad|sem?"
+    r"|ci(?: ?(?:low|high|lower|upper|\d+))?|(?:.+ )?(?:stderr|err|error)"
+)
+# Whatever follows from other columns, or counts their samples.
+RESTATING = re.compile(
+    rf"{STATISTIC.pattern}|{SPREAD.pattern}|samples|(?:ratio|verdict|p): .*|p ?value|.*%.*|"
+    r"(?:ratio|speed ?up|change|delta|diff(?:erence)?|relative|improvement|slowdown|gain|saved|savings?"
+    r"|δ|rank|factor)(?: \(.*\))?"
+)
+TRIAL = r"(?:trial|rep|repeat|repetition|iter|iteration|sample|round|attempt)"
+REMARK = (
+    rf"(?:{TRIAL}|loop|row)(?: (?:id|no|number|index))?|trials|reps|repeats|repetitions|rounds|runs"
+    r"|#|id|index|no|cnt|seed|date|datetime|timestamp|notes?|comments?|unnamed: \d+"
+)
+PRICE = r"(?:price|cost|msrp)(?: ?\(?(?:usd|eur|gbp|[$€£¥])\)?)?"
+WATTS = r"(?:(?:avg|average|mean) )?(?:power(?: draw)?|tdp|watts?|wattage)(?: ?[(\[]?w(?:atts)?[)\]]?)?"
 
+_NUMBERED = re.compile(rf"(.*?)[ _-]*((?<![a-z])(?:run|{TRIAL})|#|)[ _#-]*\d\d?", re.IGNORECASE)
 _QUANTITY = "(?:time|runtime|duration|latency|throughput|score)"
 _STATISTIC = r"(mean|average|avg|median|min|max|p\d\d[\d ]*|stddev|stdev|std dev|std|sd)"
 _STATISTIC_OF = re.compile(rf"{_QUANTITY} \(?{_STATISTIC}\)?|{_STATISTIC} {_QUANTITY}")
@@ -49,29 +78,37 @@ _SUFFIX = re.compile(
 )
 _RATE = re.compile(r"throughput|bandwidth|\brate|speed")
 _LETTERS = re.compile(r"\(?(?!sd|se|ci|cv)[a-z]{1,2}\)?")
-_WORDS = {"min", "Min", "h", "H", "B", "S", "US", "MS", "NS", "PS", "bytes"}  # in prose, seldom units
+_NOT_UNITS = {"min", "Min", "h", "H", "B", "S", "US", "MS", "NS", "PS", "bytes"}  # in prose, seldom units
 _LONGEST = 200  # characters; a longer head is only a name
 
 
-@dataclass
-class Column:
-    index: int
-    title: str  # the head without its unit and direction
-    key: str  # the title as a keyword; "" if an apostrophe says it is none
-    unit: str = ""
-    better: Direction | None = None
+@lru_cache(maxsize=1024)
+def usual_direction(unit: str, title: str = "") -> Direction | None:
+    """Times are better lower, and rates higher. The title counts where there is no unit."""
+    kind, title = parse_unit(unit).kind, keyword(title)
+    if kind.endswith("/s") or kind in ("fps", "iops", "qps", "rps", "tps"):
+        return None if re.search("error|fail|miss|drop|fault", f"{kind} {title}") else "higher"
+    if kind == "s" or kind.startswith("s/"):
+        return "lower"
+    if not unit and re.search(r"\b(?:throughput|bandwidth|[qrt]ps)\b", title):
+        return "higher"
+    return (
+        "lower" if not unit and re.search(r"\b(?:(?:run)?time|duration|latency|elapsed)\b", title) else None
+    )
 
 
 def parse_heads(header: list[str]) -> list[Column]:
     columns = [parse_head(index, head) for index, head in enumerate(header)]
     has_max = any(column.key == "max" for column in columns)
+    seen = {""}
     for column, head in zip(columns, header, strict=True):
-        if has_max and column.unit == "min" and column.key in ROLES["value"]:
+        if has_max and column.unit == "min" and column.key in VALUE:
             column.title, column.key, column.unit = head, "min", ""  # the least, and not minutes
-        elif (
-            len(column.unit) in (1, 2) and column.key not in ROLES["value"] and _has_sibling(column, columns)
-        ):
+        elif len(column.unit) in (1, 2) and column.key not in VALUE and _has_sibling(column, columns):
             column.title, column.key, column.unit = head, keyword(head), ""
+        if head in seen:
+            column.head = f"column {column.index + 1}"
+        seen.add(head)
     return columns
 
 
@@ -84,13 +121,13 @@ def _has_sibling(column: Column, columns: list[Column]) -> bool:
 
 def parse_head(index: int, head: str) -> Column:
     if head.startswith("'") or len(head) > _LONGEST:
-        return Column(index, unescaped(head), "")
+        return Column(index, head, unescaped(head), "")
     title, better = split_direction(head.replace("（", "(").replace("）", ")"))
     title, unit = _split_unit(title)
     key = keyword(title or head)
     if statistic := _STATISTIC_OF.fullmatch(key):
         key = statistic[1] or statistic[2]
-    return Column(index, title or head, key, unit, better)
+    return Column(index, head, title or head, key, unit, better)
 
 
 def keyword(title: str) -> str:
@@ -108,7 +145,7 @@ def _split_unit(title: str) -> tuple[str, str]:
     """A title that is nothing but a unit stays the title too."""
     if found := _BRACKETS.search(title):
         lead, unit = title[: found.start()], found[1]
-        is_value = keyword(lead) in ROLES["value"] and not re.fullmatch(_STATISTIC, unit.casefold())
+        is_value = keyword(lead) in VALUE and not re.fullmatch(_STATISTIC, unit.casefold())
         return (lead or unit, unit) if is_unit(unit) or is_value else (title, "")
     if not (found := _SUFFIX.search(title)):
         return title, ""
@@ -122,5 +159,45 @@ def _split_unit(title: str) -> tuple[str, str]:
 def stated_unit(text: str) -> str:
     """The unit that a title or a benchmark's name states: `Startup (ms)`, `Times in ms`, `unit: MB/s`."""
     phrases = re.findall(r"(?:[(\[]|\bin |\b[Uu]nits?[:=,] ?)([^\s()\[\],;]{1,20}?)\.?(?=[)\],; ]|$)", text)
-    units = {unit for unit in phrases if is_unit(unit) and unit not in _WORDS}
+    units = {unit for unit in phrases if is_unit(unit) and unit not in _NOT_UNITS}
     return units.pop() if len(units) == 1 else ""
+
+
+def apply_titles(titles: list[str], layout: Layout) -> None:
+    """A title such as `Time in ms, lower is better` speaks for the columns that say nothing themselves."""
+    values = layout.having("sample") or layout.having("value")[: None if layout.across == "runs" else 1]
+    for title in reversed(titles[-10:]):
+        rest, better = split_direction(title[:200])
+        is_mixed = "higher" in title.casefold() and "lower" in title.casefold()
+        for column in values:
+            column.unit = column.unit or stated_unit(rest)
+            column.better = column.better or (None if is_mixed else better)
+
+
+def claimants(columns: Iterable[Column], keywords: list[str]) -> list[Column]:
+    return sorted((c for c in columns if c.key in keywords), key=lambda column: keywords.index(column.key))
+
+
+def names_a_metric(column: Column) -> bool:
+    """Whether the head says what is measured, as `p99` and `tokens_per_s` do, and so names no run."""
+    is_a_rate = bool(usual_direction(column.unit)) and column.unit == column.title.replace("_per_", "/")
+    is_a_rate = is_a_rate or ("/" in column.unit and column.unit == column.title)
+    return is_a_rate or column.key in VALUE or bool(STATISTIC.fullmatch(column.key))
+
+
+def sample_of(column: Column) -> str | None:
+    """Whose sample a head such as `gcc run 2` or `old 2` is: "" for `Run 2`, and None if it is no sample."""
+    found = _NUMBERED.fullmatch(column.title) if column.key else None
+    return found[1] if found and (found[2] or (age_of(found[1]) and found[1].isalpha())) else None
+
+
+def resembles(column: Column, others: list[Column]) -> bool:
+    """Whether its head is like theirs, as `v3` is beside `v2`, and `new` beside `old`."""
+    stems = [re.sub(r"[\d .]+", "", each.key) for each in (column, *others)]
+    return stems[0] in stems[1:] or (column.key.isalpha() and bool(age_of(column.key)))
+
+
+def compares(column: Column, others: list[Column]) -> bool:
+    """Whether its head is such as `old/new` or `new vs old`."""
+    sides = re.split(r" ?[/÷] ?| vs\.? | over | - ", column.title.casefold())
+    return len(sides) == 2 and set(sides) <= {other.title.casefold() for other in others}

@@ -1,148 +1,251 @@
-"""Turns the rows of a plain table into runs, once each column has its role."""
+"""Reads the rows of a table by its layout. Nothing is guessed here."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Iterable
 from math import isfinite
-from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
-from sidebench.formats.delimited import Row, Sheet
-from sidebench.formats.reading import quoted
-from sidebench.formats.tables.cells import STATUS_WORDS, is_blank, split_unit, tidy_unit, unescaped
-from sidebench.formats.tables.columns import Layout
-from sidebench.formats.tables.heads import INPUT, Column, split_direction, stated_unit
+from sidebench.formats.delimited import Row, parse_number
+from sidebench.formats.reading import Reading, quoted
+from sidebench.formats.tables import heads
+from sidebench.formats.tables.cells import (
+    DIRECTIONS,
+    STATUS_WORDS,
+    amount,
+    is_blank,
+    iso_dates,
+    split_figure,
+    tidy_unit,
+    unescaped,
+)
+from sidebench.formats.tables.layout import FIGURES, Column, Layout, Role
 from sidebench.formats.values import mean
-from sidebench.results.model import Direction, Measurement, Run, Status
-from sidebench.results.names import split_name
+from sidebench.results.model import Direction, Measurement, Run
+from sidebench.results.names import earlier_first, split_name
 from sidebench.results.units import parse_unit
 
 TOOL = "Table"
 
 _PAIR = re.compile(r"(?<![^;,])([^=:;,]++)[=:]([^;,]*+)")
-_DIRECTIONS: dict[str, Direction] = {
-    **dict.fromkeys(("higher", "high", "more", "up", "max", "hib", "↑", "higher is better"), "higher"),
-    **dict.fromkeys(("lower", "low", "less", "down", "min", "lib", "↓", "lower is better"), "lower"),
-}
-_UNLIKE = 10  # samples further apart than this factor are suspect
-_LABELS = {"name": "benchmark", "run": "run"}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-
-
-class _Figure(NamedTuple):
-    value: float | None
-    unit: str
-    status: Status
+_UNNAMED = "result"  # the one benchmark of a table whose rows are all its samples
+_JOINED: tuple[Role, ...] = (
+    "name",
+    "unit",
+    "better",
+    "metric",
+    "status",
+    "family",
+    "parameters",
+    "count",
+    "headline",
+    "date",
+    "price",
+    "watts",
+)
 
 
 class Results:
-    def __init__(self, sheet: Sheet, mark: str | None, *, is_own: bool) -> None:
-        self._sheet = sheet
-        self._reading = sheet.reading
-        self._mark = mark
-        self._is_own = is_own
+    """The runs of all the tables in one file."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
         self._runs: dict[tuple[str, int], Run] = {}
-        # Of the block being read:
-        self._layout = Layout({})
-        self._section = ""
-        self._column_runs: dict[int, Run] = {}
-        self._known: defaultdict[int, dict[object, Measurement]] = defaultdict(dict)
+        self._facts: defaultdict[tuple[int, str], list[float]] = defaultdict(list)
 
-    def add_block(self, rows: list[Row], layout: Layout, section: str) -> None:
-        self._layout, self._section = layout, section
-        self._known.clear()
-        self._column_runs.clear()
-        uses: Counter[tuple[str, str]] = Counter()  # two columns with one head and one unit are two runs
-        for column in layout.values if layout.is_wide else ():
-            head = (column.title, parse_unit(column.unit).kind)
-            self._column_runs[column.index] = self._run(column.title, uses[head])
-            uses[head] += 1
-        for row in self._sheet.walk(rows):
-            self._add(row)
+    def run(self, name: str, use: int = 0) -> Run:
+        if (name, use) not in self._runs:
+            self._runs[name, use] = Run(name=name, format=TOOL, measurements=[])
+        return self._runs[name, use]
 
-    def runs(self) -> list[Run]:
-        for run in self._runs.values():
+    def note(self, run: Run, role: str, text: str, mark: str | None) -> None:
+        """Takes down a price or a power."""
+        number = parse_number(amount(text), mark or ".")
+        if number and isfinite(number) and number > 0:
+            self._facts[id(run), role].append(number)
+
+    def runs(self, *, keep_order: bool) -> list[Run]:
+        runs = list(self._runs.values())
+        for run in runs:
             # Made anew, so that a mean that overflows is checked like any other value.
             run.measurements = [
                 _averaged(result) if result.samples else result for result in run.measurements
             ]
-        return list(self._runs.values()) if any(run.measurements for run in self._runs.values()) else []
+            prices, watts = set(self._facts[id(run), "price"]), self._facts[id(run), "watts"]
+            run.price, run.watts = min(prices) if len(prices) == 1 else None, mean(watts) if watts else None
+            if len(prices) > 1:
+                self.reading.warn(
+                    quoted(run.name), "it has several prices; say what is priced with --as COLUMN=run"
+                )
+        if not any(run.measurements for run in runs):
+            return []
+        return runs if keep_order else [runs[at] for at in earlier_first([run.name for run in runs])]
 
-    def _add(self, row: Row) -> None:
-        roles = self._layout.roles
 
-        def cell(role: str) -> str:
-            return unescaped(row.cells[roles[role].index]) if role in roles else ""
+class TableReader:
+    def __init__(self, layout: Layout, results: Results, run_name: str, section: str) -> None:
+        """`run_name` is for a table that names no run, and `section` sets it apart from the others."""
+        self._layout, self._results, self._run_name, self._section = layout, results, run_name, section
+        self._reading, self._mark = results.reading, layout.decimal or "."
+        self._values = sorted(layout.having(*FIGURES), key=lambda column: column.role == "side")
+        self._labels = {role: columns for role in _JOINED if (columns := layout.having(role))}
+        self._run_columns = layout.run_columns
+        self._parameters = [
+            (column.index, _label(column))
+            for column in sorted(layout.having("parameter"), key=lambda column: column.rank)
+        ]
+        self._details = [
+            (column.index, column.title) for column in layout.having("detail", "trial", "date", "watts")
+        ]
+        self._spreads = {layout.value_of(column): column for column in reversed(layout.having("spread"))}
+        has_metrics = layout.across == "metrics" and len({c.title for c in layout.having("value")}) > 1
+        self._metrics = {
+            c: c.title for c in self._values if c.role == "side" or (has_metrics and c.role == "value")
+        }
+        self._known: dict[object, Measurement] = {}
+        self._column_runs: dict[Column, Run] = {}
+        uses: Counter[tuple[str, str]] = Counter()  # two columns with one head and one unit are two runs
+        for column in self._values if layout.across == "runs" else ():
+            head = (column.title, parse_unit(column.unit).kind)
+            self._column_runs[column] = results.run(column.title or column.head, uses[head])
+            uses[head] += column.role != "sample"
 
-        filled = [column for column in self._layout.values if not is_blank(row.cells[column.index])]
-        if cell("status").casefold() in STATUS_WORDS:
-            filled = filled or self._layout.values[:1]
-        lacking = [noun for role, noun in _LABELS.items() if role in roles and not cell(role)]
-        if filled and lacking:
-            self._reading.warn(row.line, f"skipped a row that names no {lacking[0]}")
-        elif not filled and not self._layout.is_wide:
-            self._reading.warn(row.line, f"{quoted(cell('name') or cell('run'))} has no value")
-        elif filled:
-            self._add_values(row, filled, cell)
-
-    def _add_values(self, row: Row, columns: list[Column], cell: Callable[[str], str]) -> None:
-        layout = self._layout
-        name, family, parameters = self._identity(row, cell)
-        unit, better = tidy_unit(cell("unit")), self._direction(cell("better"), row.line)
-        details = {column.title: text for column in layout.remarks if (text := row.cells[column.index])}
-        for column in columns:
-            if not (figure := self._figure(row, column, cell("status"))):
+    def read(self, rows: Iterable[Row]) -> None:
+        dates: dict[str, list[Run]] = defaultdict(list)
+        for row in self._layout.unmerged(rows):
+            if row.line in self._layout.left_out:
+                self._read_facts(row)
                 continue
-            is_side = bool(name) and not layout.is_wide and column is not layout.values[0]
-            measurement = Measurement(
-                name=name or column.title,
-                family=family or column.title,
-                parameters=parameters,
-                metric=column.title if is_side else cell("metric") or None,
-                unit=figure.unit or (column.unit if is_side else unit or column.unit),
-                better=column.better if is_side else better or column.better,
-                value=figure.value,
-                status=figure.status,
-                details=details,
+            said = {role: _joined(row, columns, "/") for role, columns in self._labels.items()}
+            run_name = _joined(row, self._run_columns, " ") if self._run_columns else self._run_name
+            # A run takes its place when it is first named, even if that row has no value.
+            run = (
+                self._results.run(run_name)
+                if run_name and not self._column_runs and (said.get("name") != "")
+                else None
             )
-            if not is_side and not self._is_own:
-                self._add_spread(measurement, cell, row.line)
-                _heed_name(measurement, cell("name"))
-            run = self._column_runs.get(column.index) or self._run(cell("run") or self._reading.name)
-            self._keep(run, measurement)
+            self._read_row(row, said, run_name, run)
+            if run and said.get("date") and not run.date:
+                run.date = said["date"]
+                dates[run.date].append(run)
+            for role in ("price", "watts"):
+                if run and said.get(role):
+                    self._results.note(run, role, said[role], self._mark)
+        in_iso = iso_dates(set(dates))
+        for text, runs in dates.items():
+            for run in runs:
+                run.date = in_iso.get(text, "")
 
-    def _figure(self, row: Row, column: Column, stated: str) -> _Figure | None:
+    def _read_facts(self, row: Row) -> None:
+        key = heads.keyword(row.cells[self._layout.label]).rstrip(":")
+        for role, pattern in (("price", heads.PRICE), ("watts", heads.WATTS)):
+            for column, run in self._column_runs.items() if re.fullmatch(pattern, key) else ():
+                self._results.note(run, role, row.cells[column.index], self._mark)
+
+    def _read_row(self, row: Row, said: dict[Role, str], run_name: str, run: Run | None) -> None:
+        filled = [column for column in self._values if not is_blank(row.cells[column.index])]
+        if not filled and said.get("status", "").casefold() in STATUS_WORDS:
+            filled = self._values[:1]
+        if not filled:
+            if not self._column_runs:
+                self._reading.warn(row.line, f"{quoted(said.get('name') or run_name)} has no value")
+            return
+        if said.get("name") == "" or not run_name:
+            self._reading.warn(row.line, f"skipped a row that names no {'benchmark' if run_name else 'run'}")
+            return
+        name, family, parameters = self._identity(row, said)
+        unit, better = tidy_unit(said.get("unit", "")), self._direction(said.get("better", ""), row.line)
+        details = {title: text for index, title in self._details if (text := row.cells[index])}
+        for column in filled:
+            metric = self._metrics.get(column)
+            is_first = not metric or column is self._values[0]
+            result = self._figure(
+                row, column, said.get("status", ""), (unit if is_first else "") or column.unit
+            )
+            unnamed = _UNNAMED if self._column_runs else column.title or _UNNAMED
+            result.name, result.family = name or unnamed, family or unnamed
+            if not name and parameters:
+                result.name += "".join(f"/{key}={value}" for key, value in parameters.items())
+            result.parameters, result.details = parameters, details
+            result.metric = metric or said.get("metric") or None
+            result.headline = (
+                True if metric and column.role == "value" else _TRUTHS.get(said.get("headline", ""))
+            )
+            result.better = (better if is_first else None) or column.better
+            if not self._layout.is_literal:
+                self._complete(result, row, column, said if is_first else {})
+            target = self._column_runs.get(column) or run
+            assert target
+            self._keep(target, result)
+
+    def _figure(self, row: Row, column: Column, stated: str, unit: str) -> Measurement:
+        """Whatever a cell says, it stays in the table, so that the gate sees it."""
         text = row.cells[column.index]
-        number, unit = split_unit(text)
-        value = self._sheet.number(number, self._mark, row.line)
-        if (status := STATUS_WORDS.get(stated.casefold(), "pass")) != "pass":
-            return _Figure(None, unit, "failed" if status == "fail" else status)
-        if value is not None or text.casefold() in STATUS_WORDS:
-            return _Figure(value, unit, STATUS_WORDS.get(text.casefold(), "ok"))
-        self._reading.warn(
-            row.line, f"skipped {quoted(text)} under {quoted(column.title)}: it is not a number"
+        is_rough = text[:1] in ("~", "≈")
+        number, own_unit, spread = split_figure(text[1:].lstrip() if is_rough else text)
+        value = parse_number(number, self._mark)
+        status = STATUS_WORDS.get(stated.casefold(), "pass") if stated else "pass"
+        message = f"the table says {quoted(text)}" if is_rough else ""
+        if status != "pass":
+            value, status = None, "failed" if status == "fail" else status
+        elif value is not None:
+            status = "ok"
+        elif (status := STATUS_WORDS.get(text.casefold(), "ok")) == "ok":
+            status, message = "skipped", f"the table says {quoted(text)}"
+            self._reading.warn(
+                row.line,
+                f"skipped {quoted(text)} under {quoted(column.title or column.head)}: it is not a number",
+            )
+        result = Measurement(
+            name="", unit=own_unit or unit, better=None, value=value, status=status, message=message
         )
-        return None
+        if spread:
+            result.deviation = self._deviation(spread, "", result)
+        return result
 
-    def _identity(self, row: Row, cell: Callable[[str], str]) -> tuple[str, str, dict[str, str]]:
-        name, listed = cell("name"), cell("parameters")
-        stated = {key.strip(): value.strip() for key, value in _PAIR.findall(listed)}
-        if listed and not stated:
-            stated = {"parameters": listed}
-        for column in self._layout.parameters:
-            if text := unescaped(row.cells[column.index]):
-                stated[column.title] = text
+    def _complete(self, result: Measurement, row: Row, column: Column, said: dict[Role, str]) -> None:
+        name = said.get("name", "")
+        if name.endswith((")", "]", "↑", "↓")):  # Startup (ms, lower is better)
+            rest, better = heads.split_direction(name[-200:])
+            result.unit = result.unit or heads.stated_unit(rest[rest.rfind(" (") + 1 :])
+            result.better = result.better or better
+        if not result.better:
+            result.better = heads.usual_direction(result.unit, "" if self._column_runs else column.title)
+            result.better_assumed = bool(result.better)
+        if (count := said.get("count", "")).isdecimal() and len(count) < 10:
+            result.count = int(count)
+        if (spread := self._spreads.get(column)) and (text := row.cells[spread.index]):
+            result.deviation = self._deviation(text, spread.unit, result)
+
+    def _deviation(self, text: str, unit: str, result: Measurement) -> float | None:
+        figure = split_figure(text)
+        number = parse_number(figure.number, self._mark)
+        stated, own = parse_unit(figure.unit or unit or result.unit), parse_unit(result.unit)
+        if number and stated.kind == "%" != own.kind:
+            number *= abs(result.value or 0) / 100
+        elif number:
+            number = number * (stated.factor / own.factor) if stated.kind == own.kind else None
+        return number if number and isfinite(number) and number > 0 else None
+
+    def _identity(self, row: Row, said: dict[Role, str]) -> tuple[str, str, dict[str, str]]:
+        name, listed = said.get("name", ""), said.get("parameters")
+        stated = {}
+        if listed:
+            stated = {key.strip(): value.strip() for key, value in _PAIR.findall(listed)} or {
+                "parameters": listed
+            }
+        for index, title in self._parameters:
+            if text := unescaped(row.cells[index]):
+                stated[title] = text
         if self._section:
             stated["section"] = self._section
-        if cell("family") or not name:
-            return name, cell("family"), stated
-        head = self._layout.roles["name"]
-        family, parameters = (
-            (head.title, {head.title: name})
-            if INPUT.fullmatch(head.key) and name[0].isdigit()
-            else split_name(name)
-        )
+        if said.get("family") or not name:
+            return name, said.get("family", ""), stated
+        head = self._labels["name"][0]
+        is_size = name[0].isdigit() and heads.INPUT.fullmatch(head.key)
+        family, parameters = (_label(head), {_label(head): name}) if is_size else split_name(name)
         whole = "/".join(
             [name, *(f"{key}={value}" for key, value in stated.items() if key not in parameters)]
         )
@@ -152,68 +255,52 @@ class Results:
         word = text.casefold()
         if is_blank(word):
             return None
-        head = self._layout.roles["better"].key
+        head = self._labels["better"][0].key
         if word in _TRUTHS and head.endswith(" is better"):
             return "higher" if _TRUTHS[word] == head.startswith("higher") else "lower"
-        if word not in _DIRECTIONS:
+        if word not in DIRECTIONS:
             self._reading.warn(line, f"the direction {quoted(text)} is neither higher nor lower")
-        return _DIRECTIONS.get(word)
+        return DIRECTIONS.get(word)
 
-    def _add_spread(self, measurement: Measurement, cell: Callable[[str], str], line: int) -> None:
-        if (count := cell("count")).isdecimal() and len(count) < 10:
-            measurement.count = int(count)
-        if text := cell("deviation"):
-            number, unit = split_unit(text)
-            deviation = self._sheet.number(number, self._mark, line)
-            stated = parse_unit(unit or self._layout.roles["deviation"].unit or measurement.unit)
-            own = parse_unit(measurement.unit)
-            if deviation and isfinite(deviation) and deviation > 0 and stated.kind == own.kind:
-                converted = deviation * (stated.factor / own.factor)
-                measurement.deviation = converted if isfinite(converted) else None
-
-    def _run(self, name: str, use: int = 0) -> Run:
-        if (name, use) not in self._runs:
-            self._runs[name, use] = Run(name=name, format=TOOL, measurements=[])
-        return self._runs[name, use]
-
-    def _keep(self, run: Run, measurement: Measurement) -> None:
-        """A row that repeats an earlier one is a further sample of it."""
+    def _keep(self, run: Run, result: Measurement) -> None:
+        """A result that repeats an earlier one is a further sample of it."""
         self._reading.count()
-        first = measurement
-        if measurement.value is not None and not self._is_own:
-            key = (
-                first.name,
-                first.metric,
-                parse_unit(first.unit).kind,
-                first.better,
-                *first.parameters.items(),
-            )
-            first = self._known[id(run)].setdefault(key, measurement)
-        if first is measurement:
-            run.measurements.append(measurement)
-        elif first.value is not None and measurement.value is not None:
+        unit = parse_unit(result.unit)
+        key = (id(run), result.name, result.metric, unit.kind, result.better, *result.parameters.values())
+        first = result if self._layout.is_literal else self._known.setdefault(key, result)
+        if first is result:
+            run.measurements.append(result)
+            return
+        failure = next((each for each in (first, result) if each.status in ("failed", "fail")), None)
+        if result.value is not None and first.value is None:
+            first.value, first.unit, first.status, first.message = result.value, result.unit, "ok", ""
+        elif result.value is not None and first.value is not None:
             first.samples = first.samples or [first.value]
-            first.samples.append(
-                measurement.value * (parse_unit(measurement.unit).factor / parse_unit(first.unit).factor)
-            )
+            first.samples.append(result.value * (unit.factor / parse_unit(first.unit).factor))
             first.details = {}
+        if failure and first.value is not None:
+            first.had_errors, first.message = True, "one of its samples failed"
+        elif failure:
+            first.status = failure.status
 
 
-def _heed_name(measurement: Measurement, name: str) -> None:
-    """A name such as `Startup (ms, lower is better)` says what nothing else in its row does."""
-    if name.endswith((")", "]", "↑", "↓")):
-        rest, better = split_direction(name[-200:])
-        measurement.unit = measurement.unit or stated_unit(rest[rest.rfind(" (") + 1 :])
-        measurement.better = measurement.better or better
+def _joined(row: Row, columns: list[Column], separator: str) -> str:
+    if len(columns) == 1:
+        return unescaped(row.cells[columns[0].index])
+    return separator.join(filter(None, (unescaped(row.cells[column.index]) for column in columns)))
+
+
+def _label(column: Column) -> str:
+    """4 under "size (KB)" is not 4 under "size (MB)"."""
+    return (
+        f"{column.title} ({column.unit})"
+        if column.unit and column.unit != column.title
+        else column.title or column.head
+    )
 
 
 def _averaged(result: Measurement) -> Measurement:
-    fields: dict[str, Any] = asdict(result) | {
-        "value": mean(result.samples),
-        "count": None,
-        "deviation": None,
-    }
-    low, high = min(result.samples), max(result.samples)
-    if high > _UNLIKE * low > 0:
-        fields["message"] = f"this is the mean of rows from {low:g} to {high:g}: are they one benchmark?"
-    return Measurement(**fields)
+    value = mean(result.samples)
+    if not isfinite(value):
+        return replace(result, value=None, status="failed", message=f"the value is {value}", samples=[])
+    return replace(result, value=value, count=None, deviation=None)
