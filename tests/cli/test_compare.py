@@ -69,8 +69,23 @@ def test_no_input_is_overwritten_under_any_name(sidebench, old, tmp_path, comman
     assert source.read_bytes() == before
 
 
-def test_a_report_in_an_input_folder_can_be_written_again(sidebench, old, tmp_path):
-    assert [sidebench("compare", tmp_path, "-o", tmp_path / "r.html").status for _ in range(2)] == [0, 0]
+@pytest.mark.parametrize("name", ["r.html", "r.md", "r.json", "r.csv", "r.txt"])
+def test_a_report_in_an_input_folder_is_not_read_back(sidebench, old, document, tmp_path, name):
+    document("new", x=1.0, y=1.0)
+    first, second = (sidebench("compare", tmp_path, *GATE, "-o", tmp_path / name) for _ in range(2))
+    assert first == second == (0, "", "sidebench: Gate passed: 0 of 2 worse than old by over 5%.\n")
+
+
+def test_the_gate_says_that_rows_were_left_out(sidebench, tmp_path):
+    for name in ("old", "new"):
+        (tmp_path / f"{name}.json").write_text(
+            '{"results": [{"command": "a", "mean": 1, "times": [1]}, {"command": "b", "mean": "slow"}]}'
+        )
+    result = sidebench("compare", tmp_path, *GATE, "--format", "json")
+    summary = json.loads(result.out)["gate"]["summary"]
+    assert (result.status, summary in result.err) == (0, True)
+    assert "Rows were left out with a warning: " in summary
+    assert "old.json" in summary
 
 
 @pytest.mark.parametrize("command", ["convert", "compare"])

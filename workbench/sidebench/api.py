@@ -35,6 +35,8 @@ class RunList(list[Run]):
         super().__init__(runs)
         self.warnings: list[str] = []  # such as rows that were left out
         self.errors: list[str] = []  # the files of a folder that could not be read
+        self._omissions: list[str] = []  # the warnings that dropped rows
+        self._files: list[Path] = []  # all that was read or tried
         self._view: dict[str, Any] | None = None  # the first that a document brought
         self._held: dict[str, list[str]] = {}  # the ids of the runs behind each path, as it was given
 
@@ -48,6 +50,7 @@ class RunList(list[Run]):
 def run_list(loaded: Loaded, path: str) -> RunList:
     runs = RunList(loaded.runs)
     runs.warnings, runs.errors = list(loaded.warnings), list(loaded.errors)
+    runs._omissions, runs._files = loaded.omissions, loaded.paths
     runs._held[path] = [run.id for run in runs]
     try:
         View.from_stored(loaded.view)
@@ -68,6 +71,8 @@ def joined(parts: Iterable[RunList]) -> RunList:
             whole._held.setdefault(path, []).extend(ids[run] for run in held if run in ids)
         whole.warnings += part.warnings
         whole.errors += part.errors
+        whole._omissions += part._omissions
+        whole._files += part._files
         if part._view and whole._view:
             path = next(iter(part._held))
             whole.warnings.append(f"{path}: its saved view is not used, as an earlier document has one")
@@ -187,6 +192,7 @@ class ComparisonResult:
             allow_missing=allow_missing,
             limits=[(pattern, _percent(limit)) for pattern, limit in (limits or {}).items()],
             metrics=[metrics] if isinstance(metrics, str) else list(metrics),
+            left_out=self._runs._omissions,
         )
         if self._runs.errors:
             gate.faults.insert(0, "an input could not be read")
@@ -209,7 +215,7 @@ class ComparisonResult:
         Raises WriteError, and then leaves the file as it was.
         """
         output = Path(path).expanduser()
-        refuse_overwriting(output, [*self._runs._held, *(run.source for run in self._runs)])
+        refuse_overwriting(output, self._runs._files)
         unknown = {name: v for name, v in (self._saved or {}).items() if name not in View.__struct_fields__}
         write_document(output, self._runs, unknown | self._comparison.view.to_stored())
 

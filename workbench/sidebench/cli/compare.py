@@ -15,7 +15,7 @@ from sidebench.analysis.systems import system_fields
 from sidebench.analysis.view import View
 from sidebench.api import ComparisonResult, compare
 from sidebench.cli.console import Status, emit, output_path, report
-from sidebench.cli.inputs import add_view_options, check_output, percent, read_inputs, status_of, view_options
+from sidebench.cli.inputs import add_view_options, percent, read_inputs, status_of, view_options
 from sidebench.present.formats import FORMATS, SUFFIXES, encoded, render
 from sidebench.present.terminal import Screen, render_hints
 from sidebench.results.document import SUFFIX
@@ -90,9 +90,8 @@ def _limit(text: str) -> tuple[str, float]:
 
 def run(arguments: argparse.Namespace) -> Status:
     check_output_options(arguments)
-    check_output(arguments.output, arguments.paths)
     options = view_options(arguments)
-    runs = read_inputs(arguments.paths)
+    runs = read_inputs(arguments.paths, arguments.output)
     # The report must show the view that the gate judges.
     if arguments.fail_on_regression is not None and len(arguments.paths) > 1:
         if runs._view and not arguments.ignore_saved_view:

@@ -3,7 +3,7 @@
 import argparse
 
 from sidebench.cli.console import Status, emit, output_path
-from sidebench.cli.inputs import add_paths, check_output, read_inputs, status_of
+from sidebench.cli.inputs import add_paths, read_inputs, status_of
 from sidebench.results.document import encode_document, write_document
 
 _EXAMPLES = """\
@@ -23,8 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Status:
-    check_output(arguments.output, arguments.paths)
-    runs = read_inputs(arguments.paths)
+    runs = read_inputs(arguments.paths, arguments.output)
     if arguments.output:
         write_document(arguments.output, runs, runs._view)
     else:

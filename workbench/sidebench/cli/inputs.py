@@ -57,15 +57,20 @@ def view_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def comparison_from(arguments: argparse.Namespace) -> tuple[Comparison, Status]:
     options = view_options(arguments)
-    runs = read_inputs(arguments.paths)
+    runs = read_inputs(arguments.paths, arguments.output)
     return compare(runs, **options)._comparison, status_of(runs)
 
 
-def read_inputs(paths: Sequence[str]) -> RunList:
-    """Reports each unreadable path and goes on with the rest. Raises if none is left."""
+def read_inputs(paths: Sequence[str], output: Path | None = None) -> RunList:
+    """Reports each unreadable path and goes on with the rest.
+
+    Raises if none is left, or if `output` is one.
+    """
     if paths.count(STANDARD_STREAM) > 1:
         raise SidebenchError("standard input can be named only once")
     runs = joined(map(_read, paths))
+    if output and os.path.isfile(output):  # noqa: PTH113 - Path.is_file raises for a path out of reach
+        refuse_overwriting(output, [*runs._files, *(["/dev/stdin"] if STANDARD_STREAM in paths else [])])
     for message in (*(f"warning: {warning}" for warning in runs.warnings), *runs.errors):
         report(message)
     if not runs:
@@ -81,7 +86,7 @@ def _read(path: str) -> RunList:
             raise ReadError("standard input is closed")
         return run_list(load_bytes(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input"), path)
     except ReadError as error:
-        return run_list(Loaded([], errors=[str(error)]), path)
+        return run_list(Loaded([], errors=[str(error)], stamps=error.stamps), path)
 
 
 def status_of(runs: RunList) -> Status:
