@@ -17,6 +17,7 @@ COMMANDS = {
     "compare": "compare result files in the terminal, write a report, or gate a CI job",
     "chart": "draw a comparison as PNG, SVG or PDF",
     "convert": "write result files as one .sidebench document",
+    "race": "measure commands in turns, until their difference is decided",
     "time": "time the kernel suite on this machine",
     "train": "train the network, or recover a stiffness from measurements",
     "desktop": "install or remove the file associations",

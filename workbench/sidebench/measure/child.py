@@ -20,10 +20,11 @@ from queue import Queue
 from typing import IO, Any
 
 import msgspec
+import psutil
 
 _MARK = b"\x1e"  # opens each of our lines, so that whatever a site script prints at start-up is skipped
 _KEPT_LINES = 4
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 class ProcessError(Exception):
@@ -103,14 +104,11 @@ class Child:
             self._input.close()
 
     def kill(self) -> None:
-        """Returns at once, from any thread."""
+        """With all that it has started. Returns at once, from any thread."""
         if self._killed:
             return
         self._killed = True
-        if sys.platform != "win32":
-            with suppress(OSError):
-                os.killpg(self.pid, signal.SIGKILL)  # with any compilers it has started
-        self._process.kill()
+        _kill_tree(self.pid)
 
     def _error(self, class_names: list[str], message: str, trace: str) -> Exception:
         for kind in self._expected:
@@ -135,6 +133,19 @@ class Child:
         return f"the worker process {fate}" + (f". Its last output:\n{words}" if words else "")
 
 
+def _kill_tree(pid: int) -> None:
+    tree = []
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        tree = [*root.children(recursive=True), root]
+    if sys.platform != "win32" and pid != os.getpid():
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)  # in one stroke, so that none can start another
+    for process in tree:  # some may have left the group
+        with suppress(psutil.Error):
+            process.kill()
+
+
 def _spawn(job: str) -> "subprocess.Popen[bytes]":
     entry = ["--child"] if getattr(sys, "frozen", False) else ["-P", "-m", "sidebench.measure.child"]
     environment = dict(os.environ)
@@ -154,7 +165,7 @@ def _spawn(job: str) -> "subprocess.Popen[bytes]":
 
 def main(argv: Sequence[str]) -> None:
     """The child's entry point. It never returns."""
-    if sys.platform == "linux":  # this works even while a kernel holds the interpreter's lock
+    if sys.platform == "linux":  # this works even while compiled code holds the interpreter's lock
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # Private copies of the pipes: libraries that print, even from C, reach only standard error.
     incoming, channel = os.fdopen(os.dup(0), "rb"), Channel(os.fdopen(os.dup(1), "wb"))
@@ -167,12 +178,25 @@ def main(argv: Sequence[str]) -> None:
         os._exit(0)
 
 
+def adopt_descendants() -> bool:
+    """For a job that starts programs: makes their orphans its children, where the system can.
+
+    Then none escapes when the job is killed. If the parent dies, the job lives just long enough to end them.
+    """
+    if sys.platform != "linux":
+        return False
+    prctl = ctypes.CDLL(None).prctl
+    prctl(_PR_SET_PDEATHSIG, 0)
+    return bool(prctl(_PR_SET_CHILD_SUBREAPER, 1) == 0)
+
+
 def _listen(incoming: IO[bytes], commands: Queue[Any]) -> None:
     try:
         for line in incoming:
             commands.put(msgspec.json.decode(line))
     finally:
-        os._exit(1)  # the parent is gone
+        _kill_tree(os.getpid())  # the parent is gone
+        os._exit(1)
 
 
 def _outcome(job: str, channel: Channel) -> tuple[str, object]:

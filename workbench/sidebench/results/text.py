@@ -24,3 +24,8 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     """Such as "a, b and c", or "a, b and 5 more"."""
     shown = list(names) if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def sentence(message: str) -> str:
+    """A message worded for the terminal, as the window shows it."""
+    return message[:1].upper() + message[1:]

@@ -72,6 +72,7 @@ class Menus:
         recent.aboutToShow.connect(partial(self._fill_recent, recent))
         self._add(menu, "Open e&xamples", window.open_examples)
         self._add(menu, "&Time this machine", window.tabs.time_this_machine)
+        self._add(menu, "Race co&mmands…", window.tabs.race_commands)
         menu.addSeparator()
         self._on_page(menu, "&Save", lambda _: files.save(), Key.Save)
         self._on_page(menu, "Save &as…", lambda _: files.save_as(), Key.SaveAs, "Ctrl+Shift+S")

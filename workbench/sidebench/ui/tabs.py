@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from sidebench.ui.comparing.page import ComparePage
     from sidebench.ui.kernels.panel import KernelsPanel
     from sidebench.ui.menus import Menus
+    from sidebench.ui.race import RaceStrip
     from sidebench.ui.systems import SystemsPage
     from sidebench.ui.train.panel import TrainPanel
 
@@ -49,6 +50,7 @@ class Tabs(QStackedWidget):
         self.systems: SystemsPage | None = None
         self.kernels: KernelsPanel | None = None
         self.train: TrainPanel | None = None
+        self.racing: RaceStrip | None = None
         self._layouts = [self._add_tab() for _ in TITLES]
         self._results = QStackedWidget()
         self._results.addWidget(welcome)
@@ -82,13 +84,22 @@ class Tabs(QStackedWidget):
         if self.kernels:
             self.kernels.start()
 
+    def race_commands(self) -> None:
+        if self.racing is None:
+            from sidebench.ui.race import RaceStrip
+
+            self.racing = RaceStrip(self._controller, self.window())
+            self.racing.started.connect(self.show_compare)
+            self._layouts[COMPARE].insertWidget(0, self.racing)
+        self.racing.ask()
+
     def unsaved_work(self) -> list[str]:
         """A sentence for each thing that quitting would lose on the tabs that measure."""
         sentences = [panel.unsaved_work() for panel in (self.kernels, self.train) if panel]
         return [sentence for sentence in sentences if sentence]
 
     def shutdown(self) -> None:
-        for panel in (self.kernels, self.train, self.page.chart if self.page else None):
+        for panel in (self.kernels, self.train, self.racing, self.page.chart if self.page else None):
             if panel:
                 panel.shutdown()
 

@@ -24,6 +24,7 @@ from sidebench.pinn.findings import FAMILIES
 from sidebench.pinn.options import can_use_gpu, parse_counts
 from sidebench.pinn.plan import FULL, QUICK, WORK, Plan, title_of
 from sidebench.results.errors import SidebenchError
+from sidebench.results.text import sentence
 from sidebench.ui.widgets import PlainLabel, button, tooltip
 from sidebench_kernels import backends
 from sidebench_kernels.errors import InputError
@@ -160,11 +161,6 @@ def _thread_choices() -> QComboBox:
     for threads in range(1, most + 1):
         choices.addItem(str(threads), [threads])
     return choices
-
-
-def sentence(message: str) -> str:
-    """A message worded for the terminal, as the window shows it."""
-    return message[:1].upper() + message[1:]
 
 
 class ShapePicker(QWidget):

@@ -13,8 +13,9 @@ from sidebench.pinn.plan import Contestant, Plan
 from sidebench.pinn.worker import Event
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError, WriteError
+from sidebench.results.text import sentence
 from sidebench.ui.child_process import ChildProcess, RedrawPacer
-from sidebench.ui.kernels.form import PlanForm, sentence
+from sidebench.ui.kernels.form import PlanForm
 from sidebench.ui.kernels.results import Timing, TimingResults
 from sidebench.ui.widgets import Banner, Choice, Level, PlainLabel, button, tooltip
 from sidebench_kernels.errors import BackendError, InputError

@@ -28,9 +28,8 @@ from sidebench.pinn.findings import findings
 from sidebench.results.document import SUFFIX, write_document
 from sidebench.results.errors import ReadError, WriteError
 from sidebench.results.model import Run
-from sidebench.results.text import counted, printable
+from sidebench.results.text import counted, printable, sentence
 from sidebench.ui.comparing.chart_slot import ChartSlot
-from sidebench.ui.kernels.form import sentence
 from sidebench.ui.table.view import ComparisonTable
 from sidebench.ui.widgets import PlainLabel, button, styled, tooltip
 

@@ -27,9 +27,9 @@ from sidebench.pinn.wave_file import EXAMPLE_DENSITY, EXAMPLE_FREQUENCY, example
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import refuse_overwriting, write_atomically
 from sidebench.results.model import Run
+from sidebench.results.text import sentence
 from sidebench.ui.background import Background
 from sidebench.ui.child_process import RedrawPacer
-from sidebench.ui.kernels.form import sentence
 from sidebench.ui.train.board import TrainBoard
 from sidebench.ui.train.form import TrainForm
 from sidebench.ui.train.session import TrainingRecord, TrainingState, TrainSession
