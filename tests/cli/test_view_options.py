@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from sidebench import compare
 from sidebench.analysis.view import View
 from sidebench.results.document import write_document
 from tests.analysis.builders import measurement, run
@@ -87,6 +88,9 @@ def test_each_hint_gives_what_it_promises(core, sidebench, files):
     for text, options in zip(hints[::2], hints[1::2], strict=True):
         result = sidebench("compare", *files, *shlex.split(options))
         assert result.status == 0, result.err
+        if options.strip() == "--auto":
+            assert text.strip() in [each.answer for each in compare(files, auto=True)._comparison.sections]
+            continue
         assert text not in result.out
         assert all(word.rstrip(",") in result.out for word in text.split() if "×" in word)
 
@@ -186,3 +190,20 @@ def test_a_folder_or_document_on_the_command_line_stands_for_its_runs(compared, 
     assert [cell["ratio"] for cell in section["rows"][0]["cells"]] == [0.5, 1]
     (section,) = compared("new/1.sidebench", "old/2.sidebench", "--baseline", "2.sidebench")
     assert section["baseline"] == 1
+
+
+def test_auto_starts_from_the_windows_view_and_options_change_it(core, compared):
+    (section,) = compared(RYZEN, "--auto")
+    assert (names(section), round(section["columns"][1]["geomean"], 2)) == (["CPU", "NVIDIA CUDA GPU"], 7.77)
+    assert len(compared(RYZEN, "--auto", "--best-of", "Device")[0]["columns"]) == 1
+    assert len(compared(RYZEN, I7, EPYC, "--auto")[0]["columns"]) == 3
+    assert names(compared(RYZEN, I7, "--auto", "--columns", "Device")[0]) == names(section)
+
+
+def test_auto_keeps_a_saved_view_as_the_window_does(three, compared):
+    assert names(compared(three(View(hidden=("a",))), "--auto")[0]) == ["b=1", "c"]
+
+
+def test_auto_cannot_choose_the_gates_baseline(three, sidebench):
+    result = sidebench("compare", three(), "--auto", "--fail-on-regression", "5")
+    assert (result.status, "name the baseline" in result.err) == (2, True)

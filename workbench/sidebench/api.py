@@ -99,13 +99,15 @@ def compare(
     runs: PathName | Run | Iterable[PathName | Run | RunList],
     /,
     *,
+    auto: bool = False,
     ignore_saved_view: bool = False,
     **options: OptionValue,
 ) -> "ComparisonResult":
     """Compares runs, or the runs in files and folders.
 
     Raises ReadError as `read` does, and ViewError for an option that cannot be used. The options are those
-    of `sidebench compare`. One marked * also takes a list or, in place of KEY=VALUE, a dict.
+    of `sidebench compare`. They change a document's saved view or else, with `auto`, the view that the window
+    would choose. One marked * also takes a list or, in place of KEY=VALUE, a dict.
     """
     parsed = parse_options(options)
     items = [runs] if isinstance(runs, str | os.PathLike | Run | RunList) else runs
@@ -115,7 +117,7 @@ def compare(
     )
     if not every:
         raise ReadError("there are no runs to compare")
-    return ComparisonResult(every, parsed, None if ignore_saved_view else every._view)
+    return ComparisonResult(every, parsed, None if ignore_saved_view else every._view, auto)
 
 
 compare.__doc__ = (compare.__doc__ or "") + "".join(
@@ -141,11 +143,19 @@ class GateResult:
 class ComparisonResult:
     """What `compare` returns. In a notebook it displays itself."""
 
-    def __init__(self, runs: RunList, options: Mapping[str, Any], saved: dict[str, Any] | None) -> None:
+    def __init__(
+        self, runs: RunList, options: Mapping[str, Any], saved: dict[str, Any] | None, auto: bool
+    ) -> None:
         self._runs, self._options, self._saved = runs, options, saved
         self._comparer = Comparer(runs)
-        view = apply_options(options, View.from_stored(saved), self._comparer, runs, runs._held)
-        self._comparison = self._comparer.compare(view)
+        chosen = auto and not saved
+        start = self._comparer.best_view() if chosen else View.from_stored(saved)
+        # A baseline chosen for showing, or saved for one input of several, could turn the gate round.
+        self._suits_gate = not chosen and not (saved and len(runs._held) > 1)
+        self._comparison = self._comparer.compare(self._view_from(start))
+
+    def _view_from(self, start: View) -> View:
+        return apply_options(self._options, start, self._comparer, self._runs, self._runs._held)
 
     @property
     def warnings(self) -> list[str]:
@@ -179,10 +189,8 @@ class ComparisonResult:
         """
         from sidebench.present.json_report import gate_object
 
-        comparison, view = self._comparison, self._comparison.view
-        if self._saved and len(self._runs._held) > 1:
-            # A view that was saved for one input could turn the gate round, or hide the other input from it.
-            view = apply_options(self._options, View(), self._comparer, self._runs, self._runs._held)
+        comparison = self._comparison
+        view = comparison.view if self._suits_gate else self._view_from(View())
         view = view.changed(only_changes=False)
         if view != comparison.view:
             comparison = self._comparer.compare(view)

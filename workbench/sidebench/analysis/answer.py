@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sidebench.analysis.arrays import Codes, Mask
-from sidebench.analysis.comparison import BETTER, SAME, WORSE, Column
+from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, WORSE, Column
 from sidebench.analysis.grid import FAMILY, Grid
 from sidebench.analysis.ranking import Ranking, Reversal
 from sidebench.analysis.selection import reported_changes
@@ -49,9 +49,12 @@ def answer(subject: Subject, ranking: Ranking, before_and_after: bool) -> Answer
         return _reported(subject) or _lone(subject)
     found = _changes(subject) if before_and_after else None
     headline, basis = found or (_ranked(subject, ranking) if ranking.scores else _unranked(subject, ranking))
-    return Answer(
-        headline, " ".join(filter(None, [left_out(subject.judgement, subject.rows, subject.names), basis]))
-    )
+    judgement = subject.judgement
+    # Where every row has its verdict, what could not have been seen is of no interest.
+    unclear = subject.rows[judgement.grid.row] & judgement.evidence.drifting & (judgement.verdicts == UNKNOWN)
+    resolution = judgement.resolution_sentence(subject.rows) if unclear.any() else ""
+    sentences = [left_out(judgement, subject.rows, subject.names), basis, resolution]
+    return Answer(headline, " ".join(filter(None, sentences)))
 
 
 def left_out(judgement: Judgement, rows: Mask, names: Sequence[str]) -> str:

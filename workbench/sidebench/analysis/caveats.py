@@ -9,6 +9,7 @@ from sidebench.analysis.comparison import Column
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.table import STATUSES
 from sidebench.analysis.verdicts import Judgement, workload_against
+from sidebench.analysis.view import Statistic
 from sidebench.results.text import counted
 
 _LISTED = 3
@@ -97,6 +98,19 @@ def workload_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
             f"in {counted(len(group), 'row')} ({workloads}): those get no verdict and stay out of the means."
         )
     return caveats
+
+
+def statistic_caveats(grid: Grid, statistic: Statistic) -> list[str]:
+    if not statistic:
+        return []
+    cells = np.flatnonzero(np.isfinite(grid.values) & grid.counted[grid.row])
+    sources = [each for entry in grid.entry[cells].tolist() for _, each in grid.table.sources(entry)]
+    kept = sum(each.value is not None and not each.samples for each in sources)
+    word = "minimum" if statistic == "min" else statistic
+    if kept == len(sources):
+        return [f"No result lists its samples, so the values are the files' own and not the {word}."]
+    others = f", except for {counted(kept, 'result')} without samples" if kept else ""
+    return [f"Each value is the {word} of its samples{others}."]
 
 
 def evidence_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:

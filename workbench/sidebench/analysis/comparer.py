@@ -19,6 +19,7 @@ from sidebench.analysis.labels import Labels, label_runs, references, runs_calle
 from sidebench.analysis.layout import MOST_PIVOT_COLUMNS, Member, families_named, lay_out
 from sidebench.analysis.narrowing import at_their_best, with_only
 from sidebench.analysis.restatements import Restatement, find_restatements
+from sidebench.analysis.samples import with_statistic
 from sidebench.analysis.section import SectionBuilder, columns_called, head_name
 from sidebench.analysis.selection import SORT_KEYS, compile_filter
 from sidebench.analysis.table import Table, tabulate
@@ -118,7 +119,9 @@ class Comparer:
         return sorted(head.runs for head in _heads(view, self.labels(view)) if len(head.runs) > 1)
 
     def table(self, view: View) -> Table:
-        return self._tables.get(_matching(view), lambda: tabulate(self._runs, view.assumptions))
+        return self._tables.get(
+            _matching(view), lambda: tabulate(with_statistic(self._runs, view.statistic), view.assumptions)
+        )
 
     def grids(self, view: View) -> list[Grid]:
         return [builder.grid for builder in self._builders(view)]
@@ -157,7 +160,7 @@ class Comparer:
 
 def _matching(view: View) -> object:
     """The part of a view that the table depends on."""
-    return view.assumptions
+    return view.assumptions, view.statistic
 
 
 def _title(sections: list[Section]) -> str:

@@ -216,7 +216,7 @@ def _allow_for_drift(
 def _movement(grid: Grid, cells: Codes, spread: Spread) -> Floats:
     """The fields of Movement, as rows."""
     counts = np.where(np.isfinite(spread.degrees[cells]), spread.degrees[cells] + 1, np.nan)
-    found = np.array(movement_from(np.sqrt(spread.variances[cells] * counts)))
+    found = np.array(movement_from(np.sqrt(spread.variances[cells]) * np.sqrt(counts)))
     sizes = np.where(np.isfinite(spread.centres[cells]), spread.sizes[cells], 0)
     for alike in groups(sizes):
         size = int(sizes[alike[0]])

@@ -137,6 +137,13 @@ def check_gate(
 
 def _omissions(comparison: Comparison, left_out: Sequence[str]) -> list[str]:
     found = [f"Rows were left out with a warning: {_listed(left_out, '; ')}."] if left_out else []
+    view = comparison.view
+    if view.search:
+        found.append(f"Only rows with the words {view.search!r} are held.")
+    if view.only:
+        found.append(f"Only {' and '.join(f'{name} {value}' for name, value in view.only.items())} is held.")
+    if view.best_of:
+        found.append(f"Each run is held only at its best {view.best_of}.")
     if hidden := [label.name for label in comparison.runs if not label.shown]:
         found.append(f"The view leaves out {_listed(hidden)}.")
     return found + [text for each in comparison.sections for text in each.judgement.grid.placement.caveats]
@@ -166,7 +173,9 @@ def _unnamed_baselines(comparison: Comparison) -> str:
 
 
 def _why_nothing(comparison: Comparison, gate: Gate) -> str:
-    if comparison.view.filter and not any(section.rows for section in comparison.sections):
+    if (comparison.view.filter or comparison.view.search) and not any(
+        section.rows for section in comparison.sections
+    ):
         return "the filter matches none"
     if sum(len(section.columns) for section in comparison.sections) < 2:
         return "there is no second column"

@@ -190,9 +190,14 @@ def _without_absent_runs(view: View, runs: Sequence[Run]) -> View:
 
 
 def _without_outdated(view: View, parsed: Mapping[str, Any]) -> View:
-    """Drops what was saved only where an option would otherwise have no effect."""
+    """Drops what was saved where it would defeat an option."""
     if "columns" in parsed or parsed.get("family"):
         view = view.changed(columns="", families=())
+    if columns := parsed.get("columns"):
+        only = {name: value for name, value in view.only.items() if name != columns}
+        view = view.changed(only=only, best_of="" if view.best_of == columns else view.best_of)
+    if parsed.get("best_of") == view.columns:
+        view = view.changed(columns="")
     if parsed.get("by_date"):
         view = view.changed(order=())
     if "sort" in parsed:

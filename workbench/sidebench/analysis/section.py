@@ -9,7 +9,7 @@ import numpy as np
 
 from sidebench.analysis.answer import Subject, answer, left_out
 from sidebench.analysis.arrays import Codes
-from sidebench.analysis.caveats import evidence_caveats, matching_caveats, workload_caveats
+from sidebench.analysis.caveats import evidence_caveats, matching_caveats, statistic_caveats, workload_caveats
 from sidebench.analysis.comparison import Column, Machine, Mean, Rank, Section
 from sidebench.analysis.evidence import Evidence, Spread, gather_evidence, spread_of
 from sidebench.analysis.grid import FAMILY, Grid, Head, Placement
@@ -144,6 +144,7 @@ class SectionBuilder:
             highlights=summary.highlights(),
             caveats=[
                 *workload_caveats(judgement, columns),
+                *statistic_caveats(grid, view.statistic),
                 *self._caveats,
                 *evidence_caveats(judgement, columns),
                 *self._run_caveats(labels),

@@ -126,11 +126,9 @@ class Summary:
             tally = {"better": better, "worse": worse, "the same": same}
             tally["undecided"] = len(verdicts) - better - worse - same
             sentence += f" Tested: {', '.join(f'{n:,} {word}' for word, n in tally.items() if n)}."
-        return (
-            sentence + self._opposite_winners(cells)
-            if self.wins[column] and self.losses[column]
-            else sentence
-        )
+        # Noise alone puts some rows on either side.
+        divided = self.wins[column] and self.losses[column] and judgement.changed[cells].any()
+        return sentence + self._opposite_winners(cells) if divided else sentence
 
     def _opposite_winners(self, cells: Codes) -> str:
         """Names the parameter that best divides the rows that a column wins from those it loses."""

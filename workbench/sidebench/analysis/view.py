@@ -118,6 +118,10 @@ class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         Option("--unit", "[ROW=]UNIT", "for every row, or this row, whose file does not say"),
         Option("--better", "[ROW=]higher|lower", "likewise", direction),
     ] = {}
+    statistic: Annotated[
+        Statistic,
+        Option("--statistic", "mean|median|min", "the value of a row with samples (default: the tool's own)"),
+    ] = ""
     search: Annotated[
         str, Option("--search", "WORDS", "only rows that hold all these words, in any order")
     ] = ""

@@ -26,6 +26,7 @@ from sidebench.results.text import printable
 _EXAMPLES = """\
 examples:
   sidebench compare old.json new.json
+  sidebench compare ryzen.txt i7.txt epyc.txt --auto
   sidebench compare ryzen.txt --columns Device --baseline CPU
   sidebench compare log.txt --family sort --family sort_parallel
   sidebench compare ryzen.txt i7.txt --subtotals Device --systems
@@ -38,6 +39,7 @@ exit status:
 """
 _STATUSES = {"passed": Status.DONE, "failed": Status.GATE_TRIPPED, "undecided": Status.BAD_INPUT}
 _UNTRIPPED_SHOWN = 10
+_MOST_FOR_HINT = 5_000  # measurements; trying a view costs as much as showing it
 # One cell each, so that the columns stay aligned.
 _STAND_INS = str.maketrans("×↑↓→─–−±µ·", "x^v>---~u.")
 
@@ -93,10 +95,12 @@ def run(arguments: argparse.Namespace) -> Status:
     options = view_options(arguments)
     runs = read_inputs(arguments.paths, arguments.output)
     # The report must show the view that the gate judges.
-    if arguments.fail_on_regression is not None and len(arguments.paths) > 1:
-        if runs._view and not arguments.ignore_saved_view:
+    if arguments.fail_on_regression is not None:
+        if len(arguments.paths) > 1 and runs._view and not arguments.ignore_saved_view:
             report("note: a gate on several inputs does not use a saved view")
-        options["ignore_saved_view"] = True
+            options["ignore_saved_view"] = True
+        if options.pop("auto"):
+            report("note: a gate does not use --auto, which could turn it round")
     return max(deliver(compare(runs, **options), arguments, with_hints=True), status_of(runs))
 
 
@@ -157,6 +161,7 @@ def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -
     if with_hints:
         offers = result._comparer.offers(comparison.view)
         found = [(offer.text, _options_for(offer.view, comparison)) for offer in offers]
+        found[:0] = _auto_hint(result)
         if not systems and any(map(_systems_differ, comparison.sections)):
             found.append(("What differs between these systems", "--systems"))
         text += render_hints(found, screen)
@@ -164,6 +169,18 @@ def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -
     if not codecs.lookup(encoding).name.startswith("utf"):
         text = text.translate({code: plain for code, plain in _STAND_INS.items() if _lacks(encoding, code)})
     emit(text.encode(encoding, "backslashreplace"))
+
+
+def _auto_hint(result: ComparisonResult) -> list[tuple[str, str]]:
+    """The answer of the view that the window would choose, if the user has chosen none and it is another."""
+    comparer, comparison = result._comparer, result._comparison
+    if sum(len(run.measurements) for run in result._runs) > _MOST_FOR_HINT:
+        return []
+    if comparison.view != View() or (best := comparer.best_view()) == comparison.view:
+        return []
+    known = {section.answer for section in comparison.sections}
+    answers = [section.answer for section in comparer.compare(best).sections if section.answer not in known]
+    return [(answer, "--auto") for answer in answers[:1]]
 
 
 def _options_for(wanted: View, comparison: Comparison) -> str:

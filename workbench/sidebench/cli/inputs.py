@@ -36,6 +36,9 @@ def add_view_options(parser: argparse.ArgumentParser) -> None:
     add_paths(parser)
     group = parser.add_argument_group("view (* may be repeated)")
     group.add_argument(
+        "--auto", action="store_true", help="start from the view that the window would open on"
+    )
+    group.add_argument(
         "--ignore-saved-view", action="store_true", help="do not start from a .sidebench document's view"
     )
     for keyword in KEYWORDS.values():
@@ -52,7 +55,7 @@ def view_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """The keywords for `compare`. A mistake is refused now, before a pipe is waited for."""
     options = {name: getattr(arguments, name) for name in KEYWORDS}
     parse_options(options)
-    return options | {"ignore_saved_view": arguments.ignore_saved_view}
+    return options | {"auto": arguments.auto, "ignore_saved_view": arguments.ignore_saved_view}
 
 
 def comparison_from(arguments: argparse.Namespace) -> tuple[Comparison, Status]:

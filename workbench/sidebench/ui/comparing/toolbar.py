@@ -20,6 +20,12 @@ from sidebench.workspace.edits import pattern_for, without_repeats
 
 LONGEST_CHIP = 44
 CHIP_GAP = 6
+STATISTICS = {
+    "": "The tool's own",
+    "mean": "Mean of samples",
+    "median": "Median of samples",
+    "min": "Minimum of samples",
+}
 NOTES_ROOM = 160  # for their link, and that of the other chips
 
 
@@ -167,6 +173,9 @@ class ViewMenu(QMenu):
                 ("None", view.changed(subtotals="")),
                 *((name, view.changed(subtotals=name)) for name in groupings),
             ],
+        )
+        self._add_choices(
+            "&Value", [(text, view.changed(statistic=name)) for name, text in STATISTICS.items()]
         )
         for menu in (baselines, subtotals):
             menu.setEnabled(len(columns) > 1)
