@@ -3,9 +3,12 @@
 import gzip
 import json
 import os
+from pathlib import Path
 
 import pytest
 
+import sidebench
+from sidebench.formats.folders import stamp_of
 from sidebench.formats.load import load_path
 from sidebench.results.errors import ReadError
 from tests.formats.samples import BENCHMARK, CRITERION, GO, PTS_XML, estimate
@@ -17,9 +20,9 @@ def write(path, content):
     return path
 
 
-def save_baseline(root, baseline, nanoseconds, age=0):
-    folder = root / "sort/1000" / baseline
-    write(folder / "benchmark.json", json.dumps(BENCHMARK))
+def save_baseline(root, baseline, nanoseconds, age=0, size=1000):
+    folder = root / f"sort/{size}" / baseline
+    write(folder / "benchmark.json", json.dumps(BENCHMARK).replace("/1000", f"/{size}"))
     write(folder / "sample.json", json.dumps({"iters": [1, 2], "times": [nanoseconds, 4 * nanoseconds]}))
     estimates = write(folder / "estimates.json", json.dumps({"mean": estimate(nanoseconds), "slope": None}))
     os.utime(estimates, (1e9 - age, 1e9 - age))
@@ -128,3 +131,88 @@ def test_criterion_before_0_3_3_and_a_damaged_benchmark(tmp_path):
     (result,) = loaded.runs[0].measurements
     assert (result.value, result.deviation, result.samples) == (8e-7, 5e-8, [7e-7, 9e-7])
     assert "estimates.json: the JSON is cut off" in loaded.warnings[0]
+
+
+@pytest.mark.parametrize("part", ["benchmark.json", "estimates.json"])
+@pytest.mark.parametrize("spoil", [lambda path: path.write_text('{"a": '), Path.unlink], ids=["cut", "gone"])
+def test_one_damaged_benchmark_in_a_criterion_folder(tmp_path, part, spoil):
+    for baseline in ("new", "base"):
+        save_baseline(tmp_path / "target/criterion", baseline, 1000)
+        save_baseline(tmp_path / "target/criterion", baseline, 2000, size=8)
+    spoil(tmp_path / "target/criterion/sort/8/new" / part)
+    loaded = load_path(tmp_path)
+    assert [(run.name, [m.name for m in run.measurements]) for run in loaded.runs] == [("new", ["sort/1000"])]
+    assert (len(loaded.warnings), loaded.errors) == (1, [])
+    assert str(Path("sort/8/new", part)) in loaded.warnings[0]
+
+
+def test_criterion_baselines_called_before_and_after_keep_that_order(tmp_path):
+    for age, baseline in enumerate(["before", "after"]):
+        save_baseline(tmp_path, baseline, 1000 + age, age)
+    assert [name for name, _ in names_and_values(tmp_path)] == ["before", "after"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "old new",
+        "before after",
+        "base head",
+        "BASE HEAD",
+        "main feature-x",
+        "master my-idea",
+        "previous current",
+        "baseline candidate",
+        "bench_old bench_new",
+        "benchBefore benchAfter",
+        "bench bench-new",
+        "f00d-base abc1-head",
+        "v1.2 v1.9 v1.9.1 v1.10 v2.0.0-beta v2.0.0-rc1 v2.0.0 main",
+        "go1.9 go1.10",
+        "1-new 2-old 3-other",
+        "2024-12-31 2025-01-02",
+    ],
+)
+@pytest.mark.parametrize("pattern", ["{}.txt", "{}/out.txt", "out.{}"])
+def test_a_folder_puts_the_earlier_run_first(tmp_path, names, pattern):
+    paths = [write(tmp_path / pattern.format(name), GO) for name in names.split()]
+    assert [run.source for run in load_path(tmp_path).runs] == list(map(str, paths))
+
+
+def test_what_systems_leave_in_folders_is_ignored(tmp_path):
+    write(tmp_path / "a.txt", GO)
+    for name in ("desktop.ini", "Thumbs.db", "__MACOSX/a.txt", "~$a.xlsx", "a.txt~", ".DS_Store"):
+        write(tmp_path / name, b"\0\1")
+    loaded = load_path(tmp_path)
+    assert (len(loaded.runs), loaded.errors, loaded.warnings) == (1, [], [])
+
+
+@pytest.mark.parametrize("kind", ["table", "json", "csv", "markdown"])
+@pytest.mark.parametrize("names", [["a"], ["a", "b"]], ids=["one", "two"])
+def test_our_own_report_in_a_folder_is_not_read_back(tmp_path, kind, names):
+    for name in names:
+        write(tmp_path / f"{name}.txt", GO)
+    report = write(tmp_path / "report", sidebench.compare([tmp_path]).report(kind))
+    loaded = load_path(tmp_path)
+    assert ([run.name for run in loaded.runs], loaded.errors, loaded.warnings) == (names, [], [])
+    assert report not in loaded.paths
+
+
+def test_a_folder_of_our_own_exports_is_read(tmp_path):
+    for name in ("old", "new"):
+        source = write(tmp_path / f"{name}.txt", GO)
+        write(tmp_path / "exports" / f"{name}.csv", sidebench.compare([source]).report("csv"))
+    write(tmp_path / "exports/report.csv", sidebench.compare([tmp_path / "exports"]).report("csv"))
+    assert [run.name for run in load_path(tmp_path / "exports").runs] == ["old", "new"]
+
+
+def test_loading_says_what_it_read(tmp_path):
+    saved = write(tmp_path / ".benchmarks/Linux/a.txt", GO)
+    write(tmp_path / ".git/config", "hidden")
+    write(tmp_path / "chart.png", "image")
+    stamps = load_path(tmp_path).stamps
+    assert stamps == {path: stamp_of(path) for path in (tmp_path, saved.parent.parent, saved.parent, saved)}
+    write(saved, "")
+    with pytest.raises(ReadError) as refusal:
+        load_path(tmp_path)
+    assert refusal.value.stamps[saved] == stamp_of(saved) != stamps[saved]

@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from sidebench.formats.load import load_path
 from sidebench.results import document
 from sidebench.results.errors import WriteError
-from sidebench.results.model import Change, Interval
+from sidebench.results.model import Change, Interval, Throughput
 from tests.analysis.builders import measurement, run
 
 RUNS = [run("a", measurement("x", 1.0), measurement("y", 2.0))]
@@ -29,3 +30,28 @@ def test_numbers_that_json_lacks_do_not_spoil_a_document(tmp_path):
     document.write_document(tmp_path / "odd.sidebench", [run("a", odd)])
     (read,) = load_path(tmp_path / "odd.sidebench").runs[0].measurements
     assert (read, read.interval, read.change) == (odd, None, Change(None, p=0.5))
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_fields_of_a_later_version_survive(tmp_path, indent):
+    known = measurement("x", 1.0, interval=Interval(0.5, 2), throughput=[Throughput(1, "B/s")] * 2)
+    content = json.loads(document.encode_document([run("a", known, known)], {"filter": "x"}))
+    stored = content["runs"][0]
+    first = stored["measurements"][0]
+    for part in (content, content["view"], stored, first, first["interval"], first["throughput"][1]):
+        part |= {"later": {"list": [1, None]}, "$unknown": 2}
+    path = tmp_path / "later.sidebench"
+    path.write_text(json.dumps(content, indent=indent, separators=(",", ":")))
+    loaded = load_path(path)
+    saved = json.loads(document.encode_document(loaded.runs, loaded.view))
+    assert saved == content | {"runs": [stored | {"id": loaded.runs[0].id, "source": loaded.runs[0].source}]}
+
+
+def test_a_document_is_written_and_read_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr(document, "_PIECE_BYTES", 10)
+    monkeypatch.setattr(document, "_PIECE_MEASUREMENTS", 2)
+    runs = [run(name, *(measurement(f'}},{{"name":{n}', n + 1.0) for n in range(5))) for name in "ab"]
+    fractions = []
+    content = document.decode_document(document.encode_document(runs), fractions.append)
+    assert document.parse_document(content).runs == runs
+    assert len(fractions) == 10

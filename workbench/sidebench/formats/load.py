@@ -15,7 +15,6 @@ from sidebench.formats.limits import MAX_FILES, check_count, too_deep
 from sidebench.formats.reading import Progress, Reading, quoted
 from sidebench.formats.registry import Format, formats, read_binary, read_text
 from sidebench.formats.values import median
-from sidebench.results.document import FORMAT as DOCUMENT
 from sidebench.results.errors import ReadError
 from sidebench.results.identity import identified
 from sidebench.results.model import Measurement, Run, Sharing
@@ -31,13 +30,13 @@ TableChoices: TypeAlias = "Mapping[str, Choices] | None"
 _DECORATION = {".html", ".htm", ".css", ".js", ".xsl", ".svg", ".png", ".jpg", ".gif", ".pdf", ".ico"}
 _OWN_REPORT = (
     r'\A\{\s*"(?:sections|histories)": ?\['
-    r"|\A<!(?i:doctype) html>(?s:.{0,1000})sidebench"
     r"|<details><summary>All results \(|<sub>(?:[↓↑] \w+ is better|\W*direction not stated)"
     r"|^─{4,}  ─(?s:.*)(?:[↓↑] \w+ is better|direction not stated)"
 )
 _OWN_CSV = b"benchmark,metric,unit,better,"
 _MANY = 100_000  # measurements, from which their memory matters more than the time to shrink it
 _POOLS = "pools values as far apart as"
+_DOCUMENT = "sidebench"  # its measurements were checked and shared when they were first read
 _FAR_SAMPLES = 5.0  # times apart; noise on a busy machine stays below this
 _FAR_PROCESSES = 2.0
 
@@ -109,8 +108,8 @@ def _loaded(runs: list[Run], reading: Reading, source: str) -> Loaded:
         raise ReadError("; ".join(["the file holds no results", *reading.warnings[:3]]))
     for run in runs:
         run.source = run.source or source
-    remarks = reading.remarks if DOCUMENT in reading.tools else reading.remarks + _flag_far_apart(runs)
-    if DOCUMENT not in reading.tools and sum(len(run.measurements) for run in runs) > _MANY:
+    remarks = reading.remarks if _DOCUMENT in reading.tools else reading.remarks + _flag_far_apart(runs)
+    if _DOCUMENT not in reading.tools and sum(len(run.measurements) for run in runs) > _MANY:
         sharing = Sharing()
         for run in runs:
             sharing.share(run.measurements)
@@ -124,11 +123,7 @@ def _flag_far_apart(runs: list[Run]) -> list[str]:
     flagged = []
     for run in runs:
         for measurement in run.measurements:
-            if (
-                len(measurement.samples) > 1
-                and _POOLS not in measurement.message
-                and (ends := _far_ends(measurement))
-            ):
+            if len(measurement.samples) > 1 and measurement.is_headline and (ends := _far_ends(measurement)):
                 low, high = (format_value(end, measurement.unit) for end in ends)
                 doubt = f"{_POOLS} {low} and {high}"
                 measurement.message = measurement.message or f"this {doubt}"
@@ -141,7 +136,7 @@ def _flag_far_apart(runs: list[Run]) -> list[str]:
 
 def _far_ends(measurement: Measurement) -> tuple[float, float] | None:
     samples = measurement.samples
-    if not 0 < min(samples) * _FAR_PROCESSES < max(samples) or not measurement.is_headline:
+    if not 0 < min(samples) * _FAR_PROCESSES < max(samples) or _POOLS in measurement.message:
         return None
     if min(measurement.invocations, default=0) > 1:
         bounds = pairwise(accumulate(measurement.invocations, initial=0))

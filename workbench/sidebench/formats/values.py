@@ -49,6 +49,7 @@ def stored_figure(value: float, unit: str) -> tuple[float, str]:
     return (value if divisor == 1 else float(f"{value / divisor:.15g}")), stored
 
 
+@lru_cache(maxsize=256)
 def direction_of(unit: str) -> Direction | None:
     """The convention of Go and Rust: a cost per operation should fall, and a rate rise."""
     return "lower" if unit.endswith(("/op", "/iter")) else "higher" if unit.endswith(("/s", "/sec")) else None
@@ -60,7 +61,9 @@ def mean(values: Sequence[float]) -> float:
 
 def median(values: Sequence[float]) -> float:
     ordered, middle = sorted(values), len(values) // 2
-    return ordered[middle] if len(values) % 2 else mean(ordered[max(0, middle - 1) : middle + 1])
+    return (
+        ordered[middle] if len(values) % 2 else (ordered[middle - 1] + ordered[middle]) / 2 if values else nan
+    )
 
 
 def iso_date(text: object) -> str:

@@ -5,25 +5,28 @@ from typing import Any
 from sidebench.formats.reading import Reading
 from sidebench.formats.registry import Format, Reader
 from sidebench.formats.values import as_mapping
-from sidebench.results import document
 from sidebench.results.model import Run
 
 
 def _read_as_saved(data: bytes, reading: Reading) -> list[Run]:
     """No runs if the document is not as this version saves one. It is then read as any other JSON."""
-    content = document.decode_document(data, reading.progress)
+    from sidebench.results.document import decode_document
+
+    content = decode_document(data, reading.progress)
     return _read_json(content, reading) if content else []
 
 
 def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:
-    parsed = document.parse_document(content)
+    from sidebench.results.document import parse_document
+
+    parsed = parse_document(content)
     reading.count(sum(len(run.measurements) for run in parsed.runs))
     reading.view = parsed.view
     return parsed.runs
 
 
 FORMAT = Format(
-    name=document.FORMAT,
+    name="sidebench",
     binary=[Reader(lambda data: data.startswith(b'{"format":"sidebench",'), _read_as_saved)],
-    json=[Reader(lambda top: as_mapping(top).get("format") == document.FORMAT, _read_json)],
+    json=[Reader(lambda top: as_mapping(top).get("format") == "sidebench", _read_json)],
 )

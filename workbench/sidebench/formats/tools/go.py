@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection
-from itertools import pairwise
+from math import isfinite
+from operator import sub
 
 from msgspec import Struct
 
@@ -19,9 +20,9 @@ TOOL = "Go"
 _TIME = "ns/op"
 _RATE = "MB/s"
 _USUAL_UNITS = (_TIME, _RATE, "B/op", "allocs/op")
-_NUMBER = r"(?:[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|NaN|[-+]?Inf)"
-_FIGURES = rf"[0-9]++((?:\s++{_NUMBER}\s++(?![\d.]++(?!\S))\S++){{1,99}}+)"  # after the loop count
-_RESULT = lazy_regex(rf"(Benchmark(?![a-z])\S*+)\s++{_FIGURES}")
+_NUMBER = r"(?:[0-9]++\.?+[0-9]*+|[-+]?+[0-9]*\.?[0-9]++(?:[eE][-+]?+[0-9]++)?+|NaN|[-+]?Inf)"
+_FIGURES = rf"[0-9]++((?:[ \t]++{_NUMBER}[ \t]++[0-9.]*+[^\s0-9.]\S*+)++)"  # after the loop count
+_RESULT = lazy_regex(rf"(Benchmark(?![a-z])[^ \t]*+)[ \t]++{_FIGURES}")
 _LATE_FIGURES = lazy_regex(_FIGURES)
 _NAME = lazy_regex(r"Benchmark(?![a-z])(?:\w\S*+|(?=[-/])\S++)")
 _SETTING = lazy_regex(r"([a-z][a-z0-9_-]{0,40}): ++(.{1,200})")
@@ -119,14 +120,14 @@ class _Log:
         above = 0
         for number, line in self._reading.lines(text):
             found = is_result(line)
-            if number == cut and _ends_in_part_of_a_unit(line):
+            if found and lines and found[1] == self._last and number != cut:
+                lines.append(found[2])
+            elif number == cut and _ends_in_part_of_a_unit(line):
                 self._reading.warn(number, f"skipped the damaged or cut-off result {quoted(line)}")
             elif not found:
                 self._is_interrupted |= number > above + 1 and not self._unfinished
                 lines = []
                 self._take_other(number, line)
-            elif lines and found[1] == self._last:
-                lines.append(found[2])
             else:
                 self._is_interrupted |= number > above + 1
                 lines = self._add(found[1], found[2])
@@ -303,17 +304,26 @@ def _measurements(
     return measurements
 
 
-def _columns(lines: list[str]) -> dict[str, list[float]]:
-    """The values under each unit."""
+def _columns(lines: list[str]) -> dict[str, list[str]]:
+    """The figures under each unit."""
     words = "".join(lines).split()
-    units, values = words[1::2], list(map(float, words[::2]))
-    width = len(units) // len(lines)
-    if units == units[:width] * len(lines) and len(set(units[:width])) == width:
-        return {units[index]: values[index::width] for index in range(width)}
-    columns: dict[str, list[float]] = {}
-    for unit, value in zip(units, values, strict=True):
-        columns.setdefault(unit, []).append(value)
+    width = len(words) // len(lines)
+    units = words[1:width:2]
+    if words[1::2] == units * len(lines):
+        return {unit: words[2 * index :: width] for index, unit in enumerate(units)}
+    columns: dict[str, list[str]] = {}
+    for figure, unit in zip(words[::2], words[1::2], strict=True):
+        columns.setdefault(unit, []).append(figure)
     return columns
+
+
+def _summary(figures: list[str], stated: str) -> tuple[float, str, list[float]]:
+    """The median, its stored unit, and the samples in that."""
+    unit, divisor = stored_unit(stated)
+    if divisor == 1 and figures.count(figures[0]) == len(figures):  # as allocations mostly are
+        return (value := float(figures[0])), unit, [value] * len(figures)
+    values = list(map(float, figures))
+    return stored_figure(median(values), stated)[0], unit, [value / divisor for value in values]
 
 
 def _figures_of(
@@ -323,35 +333,32 @@ def _figures_of(
     parameters: dict[str, str],
     directions: dict[str, Direction],
 ) -> list[Measurement]:
-    lines = benchmark.lines
+    lines, starts = benchmark.lines, benchmark.starts
     columns = _columns(lines) if lines else {_TIME: []}
     headline = _TIME if _TIME in columns else next(iter(columns))
-    rates = columns.pop(_RATE, []) if headline == _TIME else []
-    sampling, invocations = sampling_of(
-        [end - start for start, end in pairwise([*benchmark.starts, len(lines)])]
-    )
+    rates = columns.pop(_RATE, None) if headline == _TIME else None
+    sampling, invocations = sampling_of(list(map(sub, [*starts[1:], len(lines)], starts)))
     measurements = []
-    for stated, values in ({headline: columns[headline]} | columns).items():
-        value, unit = stored_figure(median(values), stated)
-        divisor = stored_unit(stated)[1]
-        is_headline = stated == headline
+    for stated, figures in ({headline: columns[headline]} | columns).items():
+        value, unit, samples = _summary(figures, stated)
         measurements.append(
             Measurement(
                 name=name,
                 family=family,
                 parameters=parameters,
-                metric=None if is_headline else stated,
+                metric=None if stated == headline else stated,
                 unit=unit,
                 better=directions.get(stated) or direction_of(stated),
                 value=value,
-                message="the benchmark failed" if benchmark.has_failed else "",
-                had_errors=benchmark.has_failed and bool(values),
-                samples=values if divisor == 1 else [sample / divisor for sample in values],
+                samples=samples,
                 sampling=sampling,
-                invocations=invocations if len(values) == len(lines) else (),
-                throughput=[Throughput(median(rates) * 1e6, "B/s")] if rates and is_headline else [],
+                invocations=invocations if len(figures) == len(lines) else (),
             )
         )
+    if rates and isfinite(rate := _summary(rates, _RATE)[0] * 1e6):
+        measurements[0].throughput = [Throughput(rate, "B/s")]
+    for each in measurements if benchmark.has_failed else ():
+        each.message, each.had_errors = "the benchmark failed", bool(lines)
     return measurements
 
 

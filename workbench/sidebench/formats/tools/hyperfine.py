@@ -42,7 +42,7 @@ def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:
     measurements = []
     for result, family in zip(results, families, strict=True):
         measurements += reading.counted(_measurements(result, family, is_shared=uses[result.command] > 1))
-    return reading.single_run(TOOL, measurements)
+    return reading.single_run(TOOL, measurements, rivals=True)
 
 
 def _drop_inherited_memory(results: list[_Result]) -> None:
