@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from sidebench.present.formats import render
-from sidebench.present.monospace import wrapped
+from sidebench.present.terminal import wrapped
 from sidebench.results.text import printable
 from tests.analysis.builders import load, measurement, run
 from tests.present.samples import AWKWARD, comparison, named_everywhere, old_and_new

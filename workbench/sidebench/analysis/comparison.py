@@ -207,7 +207,13 @@ class Section:
     def cell(self, row: int, column: int) -> Cell | None:
         """None where the column lacks the row."""
         cell = self.judgement.grid.cell_at(self.order[row], column)
-        return None if cell is None else self.judgement.describe(cell)
+        return None if cell is None else next(self.judgement.describe(np.array([cell])))
+
+    def cells(self, rows: Sequence[int], *, with_reasons: bool = True) -> Iterator[list[Cell | None]]:
+        """Those of each row: several times faster than asking for them one by one."""
+        places = self._dense(np.arange(len(self._places)), -1)[rows]
+        described = self.judgement.describe(places[places >= 0], with_reasons=with_reasons)
+        return ([next(described) if filled else None for filled in row] for row in (places >= 0).tolist())
 
     def index_of(self, row_id: str) -> int | None:
         row = self.judgement.grid.rows_by_id.get(row_id)

@@ -1,7 +1,7 @@
 """Turns ratios and evidence into verdicts, and gives a cell the grounds of its verdict in words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -106,39 +106,42 @@ class Judgement:
             _SPREADS[table] = np.fromiter((relative_spread(each) for each in table.measurements), float)
         return _SPREADS[table][self.grid.entry]
 
-    def describe(self, cell: int) -> Cell:
-        grid = self.grid
-        measurement, factor, value = (
-            grid.measurement(cell),
-            float(grid.factors[cell]),
-            _number(grid.values[cell]),
+    def describe(self, cells: Codes, *, with_reasons: bool = True) -> Iterator[Cell]:
+        grid, evidence = self.grid, self.evidence
+        arrays = (
+            *(grid.entry, grid.factors, grid.values, self.ratios, self.verdicts, self.changed),
+            *(evidence.methods, evidence.p, self.significant, self.comparable),
         )
-        if measurement.value is not None and value is None:
-            message = f"the value is too large to be given in {grid.units[grid.row[cell]]}"
-            measurement = replace(measurement, value=None, status="failed", message=message)
-        low, high, spread = error_bar(measurement)
-        return Cell(
-            value=value,
-            status=measurement.status,
-            ratio=_number(self.ratios[cell]),
-            verdict=VERDICTS[self.verdicts[cell]],
-            changed=bool(self.changed[cell]),
-            reason=self._obstacle(cell, measurement) or self._finding(cell),
-            test=METHOD_NAMES[self.evidence.methods[cell]],
-            p=_number(self.evidence.p[cell]),
-            significant=bool(self.significant[cell]) if self.tested[cell] else None,
-            like_for_like=bool(self.comparable[cell]),
-            samples=measurement.samples if factor == 1 else [each * factor for each in measurement.samples],
-            low=_number(low * factor),
-            high=_number(high * factor),
-            spread=spread,
-            throughput=measurement.throughput,
-            reported=measurement.change,
-            sources=grid.table.sources(int(grid.entry[cell])),
-            message=measurement.message,
-            ratio_interval=self._ratio_interval(cell),
-            chosen=grid.chosen(cell),
-        )
+        for cell, entry, factor, value, ratio, verdict, changed, method, p, significant, alike in zip(
+            cells.tolist(), *(array[cells].tolist() for array in arrays), strict=True
+        ):
+            own = grid.table.measurements[entry]
+            if own.value is not None and math.isnan(value):
+                message = f"the value is too large to be given in {grid.units[grid.row[cell]]}"
+                own = replace(own, value=None, status="failed", message=message)
+            low, high, spread = error_bar(own)
+            yield Cell(
+                value=_number(value),
+                status=own.status,
+                ratio=_number(ratio),
+                verdict=VERDICTS[verdict],
+                changed=changed,
+                reason=(self._obstacle(cell, own) or self._finding(cell)) if with_reasons else "",
+                test=METHOD_NAMES[method],
+                p=_number(p),
+                significant=significant if METHOD_NAMES[method] else None,
+                like_for_like=alike,
+                samples=own.samples if factor == 1 else [each * factor for each in own.samples],
+                low=_number(low * factor),
+                high=_number(high * factor),
+                spread=spread,
+                throughput=own.throughput,
+                reported=own.change,
+                sources=grid.table.sources(entry),
+                message=own.message,
+                ratio_interval=self._ratio_interval(cell) if evidence.intervals else None,
+                chosen=grid.chosen(cell) if grid.table.choice else "",
+            )
 
     def _ratio_interval(self, cell: int) -> tuple[float, float] | None:
         ends = self.evidence.intervals.get(cell)
@@ -224,7 +227,7 @@ def _ratios(values: Floats, bases: Floats, signs: Codes) -> Floats:
 
 
 def _number(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+    return value if math.isfinite(value) else None
 
 
 def workload_against(own: Measurement, base: Measurement) -> str:

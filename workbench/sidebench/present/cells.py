@@ -1,9 +1,10 @@
 """The one wording of cells, for the window, the clipboard and every report. All text here is printable."""
 
-from functools import cached_property
-from math import floor, isclose, isfinite, log10
+from functools import cached_property, lru_cache
+from math import floor, inf, isclose, isfinite, log10
 from statistics import fmean
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from sidebench.analysis.comparison import Cell, Section, Verdict
 from sidebench.results.model import Change, Direction
@@ -41,7 +42,7 @@ _MOST_DIGITS, _LEAST_DIGITS = 4, 2
 _COLUMNS_FOR_PRECISION = 6
 
 
-class CellText(NamedTuple):
+class CellText(Struct, gc=False):
     """The ratio, verdict and p of the baseline are empty."""
 
     value: str = ""
@@ -77,17 +78,22 @@ class RowWording:
         self.scale = row_scale(self._values, self.row.unit)
 
     def text(self, column: int) -> CellText:
-        cell = self._cell(column)
+        return self.word(column, self._cell(column))
+
+    def word(self, column: int, cell: Cell | None) -> CellText:
+        """For a caller that has the cell already."""
         if cell is None:
             return CellText(ABSENT)
-        return CellText(
-            self._value(cell),
-            spread_text(cell),
-            printable(", ".join(format_value(rate.value, rate.unit) for rate in cell.throughput)),
-            *(("", "", "", "") if column == self._section.baseline else self._judgement(cell)),
-            *(self._reported(cell.reported) if cell.reported else ("", "", "")),
-            cell=cell,
-        )
+        text = CellText(self._value(cell), spread_text(cell), cell=cell)
+        if cell.throughput:
+            text.throughput = printable(
+                ", ".join(format_value(rate.value, rate.unit) for rate in cell.throughput)
+            )
+        if column != self._section.baseline:
+            self._add_judgement(text, cell)
+        if cell.reported:
+            self._add_report(text, cell.reported)
+        return text
 
     def _cell(self, column: int) -> Cell | None:
         if column not in self._cells:
@@ -118,29 +124,35 @@ class RowWording:
         exact = (n for n in range(4) if all(isclose(v, round(v, n), rel_tol=1e-12) for v in values))
         return next(exact, None)
 
-    def _judgement(self, cell: Cell) -> tuple[str, str, str, str]:
-        ratio = "" if cell.ratio is None else (rounded_ratio if self._rounded else format_ratio)(cell.ratio)
-        ends = [format_ratio(end).rstrip("×") for end in cell.ratio_interval or ()]
-        verdict = "" if cell.verdict == "unknown" and not cell.test else cell.verdict
-        return ratio, f"({'–'.join(ends)})" if ends else "", verdict, _p_text(cell.p)
+    def _add_judgement(self, text: CellText, cell: Cell) -> None:
+        if cell.ratio is not None:
+            text.ratio = rounded_ratio(cell.ratio) if self._rounded else format_ratio(cell.ratio)
+        if cell.ratio_interval:
+            text.interval = f"({'–'.join(format_ratio(end).rstrip('×') for end in cell.ratio_interval)})"
+        if cell.test or cell.verdict != "unknown":
+            text.verdict = cell.verdict
+        if cell.p is not None:
+            p = format_p(cell.p)
+            text.p = f"p{p.replace(' ', '')}" if p.startswith("<") else f"p={p}"
 
-    def _reported(self, change: Change) -> tuple[str, str, str]:
-        if change.estimate is None:
-            estimate = ""
-        elif self._rounded:
-            estimate = change_text(change.estimate, self.row.unit)
-        else:
-            estimate = format_percent(change.estimate)
-        return estimate, change.verdict or "", "" if change.p is None else f"p={reported_p(change.p)}"
+    def _add_report(self, text: CellText, change: Change) -> None:
+        if (estimate := change.estimate) is not None:
+            text.reported_change = (
+                change_text(estimate, self.row.unit) if self._rounded else format_percent(estimate)
+            )
+        text.reported_verdict = change.verdict or ""
+        if change.p is not None:
+            text.reported_p = f"p={reported_p(change.p)}"
 
 
 def row_scale(values: list[float], unit: str) -> Scale:
     """The display unit of a row's values, of which the absent ones are NaN."""
     scale = scale_for(values, unit)
-    overflows = scale.divisor < 1 and any(isfinite(v) and not isfinite(v / scale.divisor) for v in values)
+    overflows = scale.divisor < 1 and inf in [abs(value) / scale.divisor for value in values]
     return Scale(1.0, unit) if overflows else scale
 
 
+@lru_cache(maxsize=256)
 def unit_text(better: Direction | None, unit: str) -> str:
     return printable(f"{ARROWS[better]} {unit}".rstrip())
 
@@ -187,12 +199,7 @@ def spread_text(cell: Cell) -> str:
         return "…".join(format_percent(end) if abs(end) < 100 else ">9,999%" for end in ends)
     if 0 < reach < 0.001:
         return f"±{max(reach, 0.0001):.2%}"
-    return "±" + format_percent(reach)[1:]
-
-
-def _p_text(p: float | None) -> str:
-    text = "" if p is None else format_p(p).replace(" ", "")
-    return text and (f"p{text}" if text.startswith("<") else f"p={text}")
+    return f"±{reach:.1%}"
 
 
 def reported_p(p: float) -> str:

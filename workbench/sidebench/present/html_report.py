@@ -61,7 +61,7 @@ def _ratio_position(ratio: float, reach: float) -> float:
 
 def _part(comparison: Comparison, section: Section) -> dict[str, object]:
     shown = section.readable()
-    sheet = Sheet(shown)
+    sheet = Sheet(shown, with_reasons=True)
     return {
         "sheet": sheet,
         "reach": bar_reach(shown),

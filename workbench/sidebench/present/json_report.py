@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from sidebench.analysis.comparison import Cell, Column, Comparison, Mean, RunLabel, Section
+from sidebench.analysis.comparison import Cell, Column, Comparison, Mean, Row, RunLabel, Section
 from sidebench.analysis.gate import Gate
 from sidebench.analysis.systems import system_fields
 from sidebench.results.model import Change
@@ -69,7 +69,7 @@ def _section(section: Section) -> _Object:
             for top in section.highlights
         ],
         "total_rows": section.total_rows,
-        "rows": [_row(section, index) for index in range(len(section.rows))],
+        "rows": list(map(_row, section.rows, section.cells(range(len(section.rows))))),
     }
 
 
@@ -90,9 +90,7 @@ def _column(column: Column) -> _Object:
     }
 
 
-def _row(section: Section, index: int) -> _Object:
-    row = section.rows[index]
-    cells = (section.cell(index, column) for column in range(len(section.columns)))
+def _row(row: Row, cells: list[Cell | None]) -> _Object:
     return {
         "id": row.id,
         "name": row.name,

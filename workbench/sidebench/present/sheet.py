@@ -1,7 +1,7 @@
 """A section as a report's table: rows in words, their notes and legend, the totals and the systems."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import cycle
 from math import log
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.analysis.comparison import Comparison, Mean, Row, Section
+from sidebench.analysis.comparison import Cell, Comparison, Mean, Row, Section
 from sidebench.analysis.systems import system_fields
 from sidebench.present.cells import (
     ABSENT,
@@ -56,7 +56,9 @@ class Total(NamedTuple):
 class Sheet:
     """The chosen rows of a section, with the notes that they refer to."""
 
-    def __init__(self, section: Section, row_indices: Iterable[int] | None = None) -> None:
+    def __init__(
+        self, section: Section, row_indices: Sequence[int] | None = None, *, with_reasons: bool = False
+    ) -> None:
         """The section must have a grid, as `Section.readable()` has."""
         self.section = section
         self.title = printable(section.title)
@@ -67,14 +69,14 @@ class Sheet:
         self.compares = len(section.columns) > 1
         self._notes: dict[str, int] = {}
         indices = range(len(section.rows)) if row_indices is None else row_indices
-        rows = [RowWording(section, index) for index in indices]
-        texts = [[row.text(column) for column in range(len(self.names))] for row in rows]
-        kinds = sorted(
-            {_spread_kind(each.cell.spread) for row in texts for each in row if each.cell and each.spread}
-        )
+        cells = list(section.cells(indices, with_reasons=with_reasons))
+        spreads = {
+            cell.spread for row in cells for cell in row if cell and cell.value and cell.low is not None
+        }
+        kinds = sorted(set(map(_spread_kind, spreads)))
         # An interval, a deviation and a range must not pass for one another.
         self._spreads = dict(zip(kinds, cycle(ascii_lowercase) if len(kinds) > 1 else [""], strict=False))
-        self.lines = list(map(self._line, rows, texts))
+        self.lines = list(map(self._line, indices, cells))
         self.reporting_columns = [
             column
             for column in section.reporting_columns
@@ -120,24 +122,27 @@ class Sheet:
         counts = [f"of {count:,}" if ratio else "" for ratio, count in zip(ratios, mean.counts, strict=True)]
         return Total(printable(mean.label), ratios, counts)
 
-    def _line(self, wording: RowWording, texts: list[CellText]) -> RowText:
+    def _line(self, index: int, cells: list[Cell | None]) -> RowText:
+        wording = RowWording(self.section, index)
         row = wording.row
-        mark = self._marks([row.note] if not row.metric else [])
-        name, label = (printable(f"{text} {mark}" if mark else text) for text in (whole_name(row), row.label))
+        mark = f" {self._marks([row.note])}" if row.note and not row.metric else ""
+        name, label = printable(whole_name(row) + mark), printable(row.label + mark)
         is_enough = row.parent or (row.family == self.section.title and len(name) > _LONG_NAME)
         unit = unit_text(row.better, wording.scale.unit)
-        entries = list(map(self._annotated, texts))
+        entries = [wording.word(column, cell) for column, cell in enumerate(cells)]
+        for entry in entries:
+            if entry.cell:
+                self._annotate(entry, entry.cell)
         return RowText(row, name, label if is_enough else name, printable(row.family), label, unit, entries)
 
-    def _annotated(self, text: CellText) -> CellText:
-        if not (cell := text.cell):
-            return text
-        notes = [cell.message, *(source.message for _, source in cell.sources)]
-        if not cell.like_for_like:
-            notes.append(f"{UNLIKE}: it did not time the same workload as the baseline")
-        letter = self._spreads[_spread_kind(cell.spread)] if text.spread else ""
-        marks = self._marks(notes)
-        return text._replace(spread=text.spread + letter, notes=marks) if letter or marks else text
+    def _annotate(self, text: CellText, cell: Cell) -> None:
+        if text.spread and len(self._spreads) > 1:
+            text.spread += self._spreads[_spread_kind(cell.spread)]
+        if cell.message or len(cell.sources) > 1 or not cell.like_for_like:
+            unlike = (
+                "" if cell.like_for_like else f"{UNLIKE}: it did not time the same workload as the baseline"
+            )
+            text.notes = self._marks([cell.message, *(source.message for _, source in cell.sources), unlike])
 
     def _marks(self, notes: list[str]) -> str:
         numbers = {self._notes.setdefault(note, len(self._notes) + 1) for note in notes if note}

@@ -1,12 +1,17 @@
-"""A comparison as text for a terminal or a log."""
+"""A comparison as text for a terminal or a log.
 
+rich's own table takes seconds for thousands of rows and shortens numbers to fit, so only its widths are used.
+"""
+
+import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
 from sidebench.analysis.comparison import Comparison
 from sidebench.present.cells import CellText
-from sidebench.present.monospace import cell_width, left, right, wrapped
 from sidebench.present.sheet import NO_ROWS, Sheet, SystemTable, systems_of
 from sidebench.results.text import printable
 
@@ -33,6 +38,9 @@ _STYLES = {
     "failed": "31",
     "fail": "31",
 }
+_NARROW = frozenset([*map(chr, range(128)), *"±·×µ–−↑↓→─"])
+# Where a line may break, best first: between parameters, between words, anywhere.
+_PIECES = [re.compile(pattern) for pattern in (r".+?(?: · |$)", r"[^ /]*[ /]*", r".")]
 
 
 class Screen(NamedTuple):
@@ -114,11 +122,8 @@ def _table_lines(sheet: Sheet, screen: Screen) -> list[str]:
     columns = [_entries(sheet, column) for column in range(len(sheet.names))]
     widths = [_field_widths(entries) for entries in columns]
     units = max(cell_width(line.unit) for line in sheet.lines) + len(_GAP)
-    labels = _labels(sheet)
-    for fields, stubs in [
-        (_DETAIL_LEVELS[0], _whole_names(sheet)),
-        *((each, labels) for each in _DETAIL_LEVELS),
-    ]:
+    for level, fields in enumerate([_DETAIL_LEVELS[0], *_DETAIL_LEVELS]):
+        stubs = _labels(sheet) if level else _whole_names(sheet)
         strips = [
             _strip(columns[column], {field: widths[column][field] for field in shown}, head, screen.width)
             for column, shown, head in _plan(sheet, fields)
@@ -192,8 +197,8 @@ def _entries(sheet: Sheet, column: int) -> list[CellText]:
 
 
 def _field_widths(entries: list[CellText]) -> dict[str, int]:
-    fields = zip(CellText._fields, zip(*entries, strict=True), strict=True)
-    return {field: max(map(cell_width, set(texts))) for field, texts in fields if field != "cell"}
+    fields = (*_DETAIL_LEVELS[0], *_REPORTED)
+    return {field: max(map(cell_width, set(map(attrgetter(field), entries)))) for field in fields}
 
 
 def _plan(sheet: Sheet, fields: Sequence[str]) -> Iterator[tuple[int, Sequence[str], tuple[str, str]]]:
@@ -225,14 +230,20 @@ def _head_width(head: tuple[str, str]) -> int:
     return min(most, max(least, *map(cell_width, " ".join(head).split(" "))))
 
 
-def _cell(screen: Screen, strip: _Strip, index: int) -> str:
-    entry, parts, spare = strip.entries[index], [], strip.width + 1
+def _strip_lines(screen: Screen, strip: _Strip) -> list[str]:
+    """Works field by field, and pads each text once: most are the same in many rows."""
+    fields = []
     for field, width in strip.widths.items():
-        text = getattr(entry, field)
-        padded = right(text, width) if field in _NUMBERS else left(text, width)
-        parts.append(screen.paint(padded, _style(entry, field)) if screen.colour else padded)
-        spare -= width + 1
-    return " " * spare + " ".join(parts)
+        texts, pad = list(map(attrgetter(field), strip.entries)), right if field in _NUMBERS else left
+        texts = list(map({text: pad(text, width) for text in set(texts)}.__getitem__, texts))
+        if screen.colour:
+            texts = [
+                screen.paint(text, _style(each, field))
+                for text, each in zip(texts, strip.entries, strict=True)
+            ]
+        fields.append(texts)
+    spare = " " * (strip.width - sum(strip.widths.values()) - len(strip.widths) + 1)
+    return [spare + " ".join(parts) for parts in zip(*fields, strict=True)]
 
 
 def _style(entry: CellText, field: str) -> str:
@@ -251,10 +262,14 @@ def _block_lines(
     if screen.width is not None:
         width = min(width, max(_LEAST_NAME_WIDTH // 2, screen.width - units - _span(strips)))
 
+    figures = list(map(_GAP.join, zip(*(_strip_lines(screen, strip) for strip in strips), strict=True)))
+    filled = list(map(any, zip(*([each.cell for each in strip.entries] for strip in strips), strict=True)))
+    indent = min(4, width // 3)
+
     def row(name: str, unit: str, index: int) -> list[str]:
-        first, *rest = wrapped(name, width, indent=min(4, width // 3))
+        first, *rest = wrapped(name, width, indent)
         stub = left(first, width) + (screen.paint(left(_GAP + unit, units), "dim") if units else "")
-        return [_GAP.join([stub, *(_cell(screen, strip, index) for strip in strips)]).rstrip(), *rest]
+        return [(stub + _GAP + figures[index]).rstrip(), *rest]
 
     for heads in zip_longest(*(strip.heads for strip in strips), fillvalue=("", "")):
         cells = [
@@ -267,7 +282,7 @@ def _block_lines(
     )
     heading = ""
     for index, stub in enumerate(stubs):
-        if any(strip.entries[index].cell for strip in strips):
+        if filled[index]:
             if stub.heading not in ("", heading):
                 yield from screen.paragraph(stub.heading, "bold", indent=0)
             heading = stub.heading
@@ -276,3 +291,42 @@ def _block_lines(
         yield rule
     for index, total in enumerate(sheet.totals, len(stubs)):
         yield from row(total.label, "", index)
+
+
+def cell_width(text: str) -> int:
+    return len(text) if text.isascii() or _NARROW.issuperset(text) else _measured(text)
+
+
+@lru_cache(maxsize=4096)
+def _measured(text: str) -> int:
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def left(text: str, width: int) -> str:
+    return text + " " * (width - cell_width(text))
+
+
+def right(text: str, width: int) -> str:
+    return " " * (width - cell_width(text)) + text
+
+
+def wrapped(text: str, width: int | None, indent: int = 0) -> list[str]:
+    """All of the text, in lines that fit. Later lines are indented."""
+    if width is None or cell_width(text) <= width:
+        return [text]
+    lines = [""]
+    for piece in _pieces(text, width - indent):
+        if lines[-1].strip() and cell_width((lines[-1] + piece).rstrip(" ")) > width:
+            lines.append(" " * indent)
+        lines[-1] += piece
+    return [line.rstrip(" ") for line in lines]
+
+
+def _pieces(text: str, width: int, level: int = 0) -> Iterator[str]:
+    if level == len(_PIECES) or cell_width(text.rstrip(" ")) <= width:
+        yield text
+        return
+    for piece in _PIECES[level].findall(text):
+        yield from _pieces(piece, width, level + 1)
