@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sidebench.analysis import paired
 from sidebench.results.identity import short_hash
 from sidebench.results.model import Measurement, Run, Throughput
-from sidebench.results.units import format_percent, parse_unit
+from sidebench.results.units import parse_unit
 
 RowKey = tuple[object, ...]
 _LARGEST_LOG = 700.0  # beyond it exp overflows
@@ -40,13 +40,13 @@ class Standing(NamedTuple):
         return (least_loss > margin or most_loss < -margin) and change.p * rows <= paired.LEVEL
 
     def describe(self) -> str:
+        """Its ratio and interval, once it has one."""
         name = f"{self.row.name} ({self.row.metric})" if self.row.metric else self.row.name
         if self.change is None or math.isinf(self.width):
-            return f"{name}: too few rounds yet"
-        estimate, low, high = (
-            format_percent(math.expm1(min(each, _LARGEST_LOG))) for each in self.change[:3]
-        )
-        return f"{name} {estimate} ({low} to {high})"
+            return ""
+        sign = -1 if self.row.better == "lower" else 1  # as in the table, above 1 is better
+        ratio, *ends = (math.exp(min(sign * each, _LARGEST_LOG)) for each in self.change[:3])
+        return f"{name} {ratio:,.3f}× ({min(ends):,.3f}–{max(ends):,.3f})"
 
 
 @dataclass

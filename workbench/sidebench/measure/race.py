@@ -205,6 +205,7 @@ class Race:
         self._standings = [
             f"{self.names[each.command]}: {each.describe()}{', decided' if decided else ''}"
             for decided, each in judged[:_MOST_STANDINGS]
+            if each.describe()
         ] + ([f"{undecided:,} of {len(judged):,} rows undecided"] if len(judged) > _MOST_STANDINGS else [])
         if not limit and (undecided or plan.rounds or not has_run_enough):
             return

@@ -132,8 +132,6 @@ class RaceDialog(QDialog):
         place.addWidget(self.folder, 1)
         place.addWidget(browse)
         self.folder.setAccessibleName("Folder")
-        self.setTabOrder(self.folder, browse)
-        self.setTabOrder(browse, self.measure)
         form = QFormLayout()
         form.addRow("Folder", place)
         form.addRow("Compare", self.measure)
