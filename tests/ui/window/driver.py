@@ -42,9 +42,14 @@ class Driver:
         QApplication.processEvents()
         self.until(lambda: self.window.settled)
 
-    def open(self, *paths):
+    def open(self, *paths, best=False):
+        """Goes on to the runs as they are in the files, unless the best view is wanted."""
         self.window.open_paths(list(paths))
         self.settle()
+        steps = self.window.controller.workspace.done
+        if not best and steps and steps[-1].label == "Best view":
+            self.window.controller.undo()
+            self.settle()
 
     def keys(self, sequence):
         QTest.keySequence(QApplication.focusWidget() or self.window, sequence)

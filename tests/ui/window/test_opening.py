@@ -7,9 +7,11 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from sidebench.analysis.view import View
 from sidebench.desktop import associations
 from sidebench.formats import load
 from sidebench.ui import controller
+from sidebench.ui.inputs import example_paths
 from tests.ui.window.driver import LEFT, PLAIN, go_log
 
 
@@ -17,11 +19,27 @@ def test_the_first_screen_opens_the_examples_in_three_sections(user):
     assert {"Open…", "Open examples", "Time this machine"} <= set(user.buttons())
     user.press("Open examples")
     sections = user.window.controller.comparison.sections
-    assert sorted(len(section.columns) for section in sections) == [1, 3, 5]
+    assert len(sections) == 3
     assert user.page.sections.tabs.isVisible()
     user.click(user.page.sections.tabs, user.page.sections.tabs.tabRect(2).center())
     assert user.page.section is sections[2]
     assert user.window.controller.workspace.document is None  # Save must not overwrite an example
+
+
+@pytest.mark.parametrize("at_once", [controller.AT_ONCE_LIMIT, 0], ids=["small", "large"])
+def test_files_open_on_the_best_view_until_the_user_leaves_it(user, monkeypatch, at_once):
+    monkeypatch.setattr(controller, "AT_ONCE_LIMIT", at_once)
+    epyc, i7, ryzen = (
+        next(p for p in example_paths() if w in p.name) for w in ("epyc", "pytorch-i7", "ryzen")
+    )
+    user.open(epyc, best=True)
+    user.open(i7, best=True)
+    assert [round(rank.score, 1) for rank in user.page.section.ranking] == [11.9, 1]
+    user.keys("Ctrl+Z")
+    assert (user.view, len(user.columns())) == (View(), 4)
+    user.open(ryzen, best=True)
+    assert (user.view, len(user.columns())) == (View(), 5)
+    assert not user.window.isWindowModified()
 
 
 def test_open_asks_for_files(user, logs):

@@ -18,6 +18,7 @@ COLLECT_MS = 250  # often, so that each collection has few new objects to look t
 FIRST_COLLECT_MS = 2000  # after the start
 NEW_OBJECTS = 5000  # fewer are not worth a collection
 YOUNG_PER_FULL = 50
+FEW_BLOCKS = 1_000_000  # of memory; a full collection takes about 100 ms for each million
 
 
 class Background(QObject):
@@ -65,9 +66,9 @@ class Background(QObject):
 class Collector(QTimer):
     """Python would collect on whichever thread allocates, and destroying a Qt object there can crash."""
 
-    def __init__(self, parent: QObject, holds_large_data: Callable[[], bool]) -> None:
+    def __init__(self, parent: QObject, holds_results: Callable[[], bool]) -> None:
         super().__init__(parent)
-        self._holds_large_data = holds_large_data
+        self._holds_results = holds_results
         gc.disable()
         self.timeout.connect(self._collect)
         self.start(FIRST_COLLECT_MS)
@@ -80,11 +81,14 @@ class Collector(QTimer):
     def _collect(self) -> None:
         self.setInterval(COLLECT_MS)
         new_objects, _, young_collections = gc.get_count()
-        # A full collection looks through every measurement, and would stall the window.
-        if young_collections >= YOUNG_PER_FULL and not self._holds_large_data():
+        if young_collections >= YOUNG_PER_FULL and self._can_afford_full_collection():
             gc.collect()
         elif new_objects > NEW_OBJECTS:
             gc.collect(1)
+
+    def _can_afford_full_collection(self) -> bool:
+        """It looks through every measurement, so large data waits until it is closed."""
+        return sys.getallocatedblocks() < FEW_BLOCKS or not self._holds_results()
 
 
 @contextmanager

@@ -32,7 +32,8 @@ class Findings:
     comparer: "Comparer"
     comparison: "Comparison"  # of another view than was asked, if these runs cannot have its columns
     offers: "list[Offer] | None"  # None until the verdicts are in
-    refusal: str = ""
+    refusal: str
+    is_best: bool  # the best view was asked for
 
 
 class Controller(QObject):
@@ -97,13 +98,16 @@ class Controller(QObject):
     def refresh(self) -> None:
         """Call after changing the workspace."""
         self.edited.emit()
-        runs, view = self.workspace.runs, self._usable_view()
+        runs = self.workspace.runs
+        view = None if self.workspace.wants_best_view else self._usable_view()
         comparer = self._comparer_of(runs)
         if not runs:
             self._shown, self.comparison, self.offers = None, None, []
             self.compared.emit()
         elif not self.is_large:
-            self._show(_find(runs, view, comparer, judge=True))
+            findings = _find(runs, view, comparer, judge=True)
+            self._take_best_view(findings)
+            self._show(findings)
         elif not self._comparing.running:
             self._comparing.start(lambda: _find(runs, view, comparer, judge=False), self._take_values)
 
@@ -130,12 +134,19 @@ class Controller(QObject):
     def _is_current(self, findings: Findings) -> bool:
         return _are_unchanged(self.workspace.runs, findings.runs) and findings.asked == self._usable_view()
 
+    def _take_best_view(self, findings: Findings) -> None:
+        ids = [run.id for run in self.workspace.runs]
+        if findings.is_best and self.workspace.wants_best_view and ids == [run.id for run in findings.runs]:
+            self.workspace.take_best_view(findings.asked)
+            self.edited.emit()
+
     def _take_values(self, findings: Findings) -> None:
+        self._take_best_view(findings)
         # Slightly old findings are shown too, or a busy log or a typist would see nothing new.
         still_open = {run.id for run in findings.runs} <= {run.id for run in self.workspace.runs}
         if still_open and self.is_large:
             self._show(findings)
-        if self._is_current(findings):
+        if self._is_current(findings) and not self.workspace.wants_best_view:
             self._judging_timer.start()
         else:
             self.refresh()
@@ -170,18 +181,20 @@ def is_large(runs: Sequence[Run]) -> bool:
     return sum(len(run.measurements) for run in runs) > AT_ONCE_LIMIT
 
 
-def _find(runs: Sequence[Run], view: View, comparer: "Comparer | None", *, judge: bool) -> Findings:
+def _find(runs: Sequence[Run], view: View | None, comparer: "Comparer | None", *, judge: bool) -> Findings:
+    """Without a view, it chooses the best."""
     from sidebench.analysis.comparer import Comparer
 
     comparer, refusal = comparer or Comparer(runs), ""
+    asked = view or comparer.best_view()
     try:
-        comparison = comparer.compare(view, judge)
+        comparison = comparer.compare(asked, judge)
     except ViewError as error:
-        comparison, refusal = comparer.compare(_by_run(view), judge), str(error)
+        comparison, refusal = comparer.compare(_by_run(asked), judge), str(error)
     for section in comparison.sections:
         section.prepare()
     offers = comparer.offers(comparison.view) if judge else None
-    return Findings(runs, view, comparer, comparison, offers, refusal)
+    return Findings(runs, asked, comparer, comparison, offers, refusal, view is None)
 
 
 def _completed(findings: Findings) -> "Comparison":
@@ -202,7 +215,8 @@ def _are_unchanged(runs: Sequence[Run], others: Sequence[Run]) -> bool:
 
 def _carried_over(offers: "list[Offer]", old: "Comparison | None", view: View) -> "list[Offer]":
     """Keeps the offers in place while the user types or sorts, until they are worked out again."""
-    looking = {"filter": view.filter, "sort": view.sort, "descending": view.descending}
+    looking = {name: getattr(view, name) for name in ("filter", "search", "sort", "descending")}
     if old is None or old.view.changed(**looking) != view:
         return []
-    return [msgspec.structs.replace(offer, view=offer.view.changed(filter=view.filter)) for offer in offers]
+    typed = {"filter": view.filter, "search": view.search}
+    return [msgspec.structs.replace(offer, view=offer.view.changed(**typed)) for offer in offers]

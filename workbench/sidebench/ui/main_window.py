@@ -36,7 +36,7 @@ class MainWindow(QMainWindow):
         self._remember = remember
         self._sidebar_wanted = remember and settings().value("runs panel") == "shown"
         self.controller = Controller(self)
-        self._collector = Collector(self, lambda: self.controller.is_large)
+        self._collector = Collector(self, self._holds_results)
         self.notices = Notices()
         self.opener = Opener(self.controller, self.notices, remember)
         self.stream = Stream(self.controller, self.notices)
@@ -155,6 +155,11 @@ class MainWindow(QMainWindow):
         self.stream.stop()
         self._watcher.stop()
         self._collector.hand_back()
+
+    def _holds_results(self) -> bool:
+        """Also on their way in, or only for Undo."""
+        workspace = self.controller.workspace
+        return self.activity.loading or bool(workspace.done or workspace.undone)
 
     def _lay_out(self) -> None:
         self.addToolBar(self.top_bar)

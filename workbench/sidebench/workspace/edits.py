@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 from sidebench.analysis.view import View
 
+_BY_RUN = ("names", "prices", "watts")  # the fields of a view that map runs to something
+
 
 def pattern_for(typed: str) -> str:
     """What is no regular expression, such as a half-typed one, is searched literally."""
@@ -54,7 +56,10 @@ def with_ids(view: View, ids: Mapping[str, str]) -> View:
         hidden=renamed(view.hidden),
         order=renamed(view.order),
         repeats=tuple(map(renamed, view.repeats)),
-        names={ids.get(run, run): name for run, name in view.names.items()},
+        **{
+            field: {ids.get(run, run): each for run, each in getattr(view, field).items()}
+            for field in _BY_RUN
+        },
     )
 
 
@@ -63,12 +68,15 @@ def with_edits_of(view: View, other: View) -> View:
     return view.changed(
         hidden=tuple(dict.fromkeys(view.hidden + other.hidden)),
         repeats=tuple(dict.fromkeys(view.repeats + other.repeats)),
-        names=other.names | view.names,
-        assumptions=other.assumptions | view.assumptions,
+        **{field: getattr(other, field) | getattr(view, field) for field in (*_BY_RUN, "assumptions")},
     )
 
 
 def with_run_kept(view: View, live: str, kept: str) -> View:
     """After a re-run, a name that the user gave stays with the values that it was given to."""
     names = {kept if run == live else run: name for run, name in view.names.items()}
-    return view.changed(names=names, hidden=(*view.hidden, kept) if live in view.hidden else view.hidden)
+    hidden = (*view.hidden, kept) if live in view.hidden else view.hidden
+    prices, watts = (
+        each | {kept: each[live]} if live in each else each for each in (view.prices, view.watts)
+    )
+    return view.changed(names=names, hidden=hidden, prices=prices, watts=watts)
