@@ -95,9 +95,10 @@ def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats,
         centres = np.bincount(owners, logs, len(sizes)) / sizes
         variances = np.bincount(owners, (logs - centres[owners]) ** 2, len(sizes)) / (sizes - 1) / sizes
     degrees = sizes - 1.0
-    for place in np.flatnonzero(~np.isfinite(variances)).tolist():
+    stated = np.array([bool(each.interval or each.deviation) for each in measurements])
+    for place in np.flatnonzero(~np.isfinite(variances) & (stated | (sizes > 0))).tolist():
         each = measurements[place]
-        if (sizes[place] or each.interval or each.deviation) and each.value and each.value > 0:
+        if each.value and each.value > 0:
             error, degrees[place] = _stated_error(each)
             relative = error / each.value
             variances[place] = relative * relative

@@ -1,6 +1,8 @@
 """Chooses the subcommand and turns failures into messages and exit statuses."""
 
 import argparse
+import atexit
+import gc
 import sys
 import traceback
 from collections.abc import Sequence
@@ -22,11 +24,18 @@ COMMANDS = {
     "train": "train the network, or recover a stiffness from measurements",
     "desktop": "install or remove the file associations",
 }
+# These keep nearly all that they make until they exit. Looking for garbage would take a third of their time.
+_ONE_PASS = ("compare", "convert", "history")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    paused = gc.isenabled() and bool(arguments) and arguments[0] in _ONE_PASS
+    if paused:
+        gc.disable()
+        atexit.register(gc.freeze)
     try:
-        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        status = _dispatch(arguments)
         if sys.stdout:
             sys.stdout.flush()
         return status
@@ -45,6 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         traceback.print_exc()
         report("internal error; the details are above")
         return Status.INTERNAL_ERROR
+    finally:
+        if paused:
+            gc.enable()
 
 
 def _dispatch(argv: list[str]) -> int:

@@ -123,9 +123,9 @@ def decode_document(data: bytes, progress: Callable[[float], None]) -> dict[str,
 def _pieces(items: memoryview) -> Iterator[bytes]:
     """A JSON list of measurements as several. No string holds the mark, whose quotes would be escaped."""
     start, opening = 0, b""
-    while mark := re.compile(rb'\},\{"name":').search(items, start + _PIECE_BYTES):
+    while mark := re.compile(rb'\}\s*,\s*(\{)\s*"name"\s*:').search(items, start + _PIECE_BYTES):
         yield b"%b%b}]" % (opening, bytes(items[start : mark.start()]))
-        start, opening = mark.start() + 2, b"["
+        start, opening = mark.start(1), b"["
     yield opening + items[start:]
 
 

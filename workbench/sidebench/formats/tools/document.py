@@ -1,5 +1,6 @@
 """Our own .sidebench documents."""
 
+import re
 from typing import Any
 
 from sidebench.formats.reading import Reading
@@ -9,7 +10,7 @@ from sidebench.results.model import Run
 
 
 def _read_as_saved(data: bytes, reading: Reading) -> list[Run]:
-    """No runs if the document is not as this version saves one. It is then read as any other JSON."""
+    """No runs if the document holds anything unusual. It is then read as any other JSON."""
     from sidebench.results.document import decode_document
 
     content = decode_document(data, reading.progress)
@@ -27,6 +28,6 @@ def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:
 
 FORMAT = Format(
     name="sidebench",
-    binary=[Reader(lambda data: data.startswith(b'{"format":"sidebench",'), _read_as_saved)],
+    binary=[Reader(lambda data: re.match(rb'\s*\{\s*"format"\s*:\s*"sidebench"', data), _read_as_saved)],
     json=[Reader(lambda top: as_mapping(top).get("format") == "sidebench", _read_json)],
 )
