@@ -1,5 +1,4 @@
 import os
-import re
 import subprocess
 import sys
 
@@ -7,8 +6,10 @@ import pytest
 from defusedxml import ElementTree
 from PySide6.QtGui import QImage
 
+from sidebench.analysis.view import ChartSettings, View
 from sidebench.cli.main import main
 from sidebench.results.document import write_document
+from sidebench.results.identity import identified
 from tests.analysis.builders import measurement, run
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -34,21 +35,8 @@ def test_an_svg_stands_alone_and_keeps_text_as_text(document, tmp_path):
     assert main(["chart", document, "-o", str(tmp_path / "out.svg")]) == 0
     written = texts(tmp_path / "out.svg")
     assert {*NAMES, "red\\x1b[31m\ufffd", "<b>old (baseline)", "new&amp;"} <= set(written)
-    assert {"time, lower is better", "1.000 ms  2.00×", "From in.sidebench"} <= set(written)
-    assert any("Baseline: “<b>old”" in text for text in written)
-
-
-def test_no_text_of_an_svg_is_clipped_to_a_plot(document, tmp_path):
-    main(["chart", document, "-o", str(tmp_path / "out.svg")])
-    root = ElementTree.parse(tmp_path / "out.svg").getroot()
-    clips = {f"url(#{clip.get('id')})": clip[0].get("d") for clip in root.iter(f"{SVG}clipPath")}
-    groups = [
-        group for group in root.iter(f"{SVG}g") if group.get("clip-path") and group.findall(f".//{SVG}text")
-    ]
-    assert groups
-    for group in groups:
-        lefts = [float(x) for x in re.findall(r"[ML](-?[\d.e+]+),", clips[group.get("clip-path")])]
-        assert max(lefts) - min(lefts) >= 1000
+    assert {"1 ms (2.00×)", "From in.sidebench"} <= set(written)
+    assert any(text.startswith("time, lower is better") for text in written)
 
 
 def test_a_pdf_is_vector_with_fonts(document, tmp_path):
@@ -68,7 +56,7 @@ def test_a_dead_display_does_not_matter(document, tmp_path):
 def test_view_options_apply(document, tmp_path):
     main(["chart", document, "--baseline", "new&amp;", "--filter", "BM_", "-o", str(tmp_path / "out.svg")])
     written = texts(tmp_path / "out.svg")
-    assert {"2.000 ms  0.50×", "The filter keeps 1 of 5 rows."} <= set(written)
+    assert {"2 ms (0.50×)", "The filter keeps 1 of 5 rows."} <= set(written)
     assert "=1+1" not in written
 
 
@@ -77,7 +65,8 @@ def test_view_options_apply(document, tmp_path):
     [
         (["--kind", "samples"], "the kinds that apply are bars, overview"),
         (["--filter", "nothing"], "no row matches"),
-        (["--kind", "bars", "--throughput"], "belong to --kind scaling"),
+        (["--kind", "bars", "--throughput"], "no throughput to show"),
+        (["--kind", "bars", "--along", "n"], "belongs to --kind scaling"),
     ],
 )
 def test_nothing_to_show_leaves_the_old_file(document, tmp_path, capsys, options, message):
@@ -103,7 +92,9 @@ def test_every_section_is_drawn_or_accounted_for(corpus, tmp_path, capsys):
     paths = [str(path) for path in sorted((corpus / "core").glob("*.txt"))]
     assert main(["chart", *paths, "--kind", "scaling", "-o", str(tmp_path / "out.svg")]) == 0
     written = texts(tmp_path / "out.svg")
-    assert {"DeepRec", "PyTorch", "Batch Size (log scale)", "forward_pass/lffn_mlp"} <= set(written)
+    assert {"DeepRec", "PyTorch by Batch Size", "Batch Size, log scale", "forward_pass/lffn_mlp"} <= set(
+        written
+    )
     assert sum(text.startswith("Not drawn") for text in written) == 1
     assert "DeepRec: Not drawn" in capsys.readouterr().err
 
@@ -112,3 +103,22 @@ def test_a_mistyped_parameter_lists_the_valid_ones(corpus, tmp_path, capsys):
     path = str(corpus / "core" / "pytorch-epyc.txt")
     assert main(["chart", path, "--along", "Batch", "-o", str(tmp_path / "out.svg")]) == 2
     assert "choose from 'Batch Size'" in capsys.readouterr().err
+
+
+def test_a_history_without_a_mean_is_drawn(shared, tmp_path):
+    path = str(shared / "faults" / "tables" / "history-no-shared-row.csv")
+    assert main(["chart", path, "--kind", "history", "--common-rows", "-o", str(tmp_path / "out.png")]) == 0
+    assert QImage(tmp_path / "out.png").width() == 2000
+
+
+def test_a_documents_settings_are_taken_and_flags_change_them(tmp_path):
+    runs = identified(run(name, measurement("x/1", 1.0), measurement("x/2", 3.0)) for name in "ab")
+    view = View().with_chart(ChartSettings(runs=(runs[1].id,), kind="scaling", show="ratios"))
+    write_document(tmp_path / "in.sidebench", runs, view.to_stored())
+
+    def data(*options):
+        assert main(["chart", str(tmp_path / "in.sidebench"), *options, "-o", str(tmp_path / "o.csv")]) == 0
+        return (tmp_path / "o.csv").read_text().splitlines()[-1]
+
+    assert data() == "x by input,b,2.0,1.0,,,×,"
+    assert data("--panes", "run") == "b,,2.0,1.0,,,×,x · 2 · b"

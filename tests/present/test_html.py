@@ -8,11 +8,8 @@ from html.parser import HTMLParser
 import pytest
 
 from sidebench.present.formats import render
-from sidebench.present.html_charts import overview, panels
-from sidebench.present.sheet import Sheet
 from sidebench.results.text import printable
-from tests.analysis.builders import measurement, run
-from tests.present.samples import AWKWARD, comparison, named_everywhere, old_and_new
+from tests.present.samples import AWKWARD, named_everywhere, old_and_new
 
 
 class Page(HTMLParser):
@@ -32,7 +29,9 @@ class Page(HTMLParser):
 def test_it_has_every_part_and_loads_nothing():
     text = render(old_and_new(), "html")
     page = Page(text)
-    assert {"Caveats", "Every ratio", "Charts", "System differences", "Alpha", "0.50×"} <= set(page.texts)
+    assert {"Caveats", "Bars", "Overview", "Samples", "System differences", "Alpha", "0.50×"} <= set(
+        page.texts
+    )
     assert any(each.startswith("new: 1.26× against old") for each in page.texts)
     assert not [name for name, _ in page.attributes if name in ("src", "href")]
     assert not re.search(r"url\(|@import|https?:", text)
@@ -42,28 +41,11 @@ def test_it_has_every_part_and_loads_nothing():
 def test_names_stay_text(name):
     text = render(named_everywhere(name), "html")
     page, harmless = Page(text), Page(render(named_everywhere("word"), "html"))
-    assert sorted(page.tags) == sorted(harmless.tags)
+    # A chart writes a long name as several lines of text.
+    assert [tag for tag in page.tags if tag != "text"] == [tag for tag in harmless.tags if tag != "text"]
     assert {name for name, _ in page.attributes} <= {name for name, _ in harmless.attributes} | {"title"}
     assert printable(name) in page.texts
     assert text.replace("\n", "").isprintable()
-
-
-def test_bars_start_at_zero_and_ratios_lie_on_a_logarithmic_axis():
-    sheet = Sheet(old_and_new().sections[0])
-    faster = next(panel for panel in panels(sheet, []) if panel.title == "faster")
-    assert [(bar.label, bar.length) for bar in faster.bars] == [("old", 100), ("new", 25)]
-    chart = overview(sheet)
-    assert [text for _, text in chart.ticks] == ["0.25×", "0.50×", "1.00×", "2.00×", "4.00×"]
-    assert sorted(dot.x for dot in chart.tracks[0].dots) == [25, 50, 100]
-
-
-def test_a_wobble_is_not_stretched_and_units_share_no_axis():
-    wobble = comparison(run("a", measurement("x", 1.0)), run("b", measurement("x", 1.003)))
-    assert abs(overview(Sheet(wobble.sections[0])).tracks[0].dots[0].x - 50) < 1
-    rows = [measurement(f"f/{size}", 1.0 + size, unit="ms" if size < 2 else "MB") for size in range(4)]
-    lone = Sheet(comparison(run("a", *rows)).sections[0])
-    assert [(panel.unit, len(panel.bars)) for panel in panels(lone, [])] == [("↓ ms", 2), ("↓ MB", 2)]
-    assert overview(lone) is None
 
 
 # Loaded as the page's parent, so that the report runs under its own security policy.

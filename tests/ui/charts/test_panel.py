@@ -1,235 +1,215 @@
-import numpy as np
+import csv
+import io
+
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QHelpEvent, QMouseEvent, QTextDocument, QWheelEvent
-from PySide6.QtWidgets import QApplication, QToolTip
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMenu
 
-from sidebench.results.errors import WriteError
+from sidebench.present.charts.drawing import Text
+from sidebench.present.charts.explore import Mark
 from sidebench.results.identity import identified
-from sidebench.results.model import Throughput
-from sidebench.ui import theme
-from sidebench.ui.application import create_application
-from sidebench.ui.charts.figure import Axis
 from sidebench.ui.charts.panel import ChartPanel
-from sidebench.ui.charts.plot import LineChart
-from tests.analysis.builders import load, measurement, run, section, sections
+from sidebench.ui.charts.plot import copy_in_sight
+from tests.analysis.builders import measurement, run, section
 
-LEFT = Qt.MouseButton.LeftButton
-NAME = "Sort<b>&amp;"
+Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
+PLAIN, CTRL, SHIFT = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("No", "Control", "Shift"))
 
 
-def table(slowdown=1.0, sizes=(1, 2, 4), **view):
-    def rows(factor):
-        return [
-            measurement(f"{NAME}/{n}", n * factor, throughput=[Throughput(7 / factor, "elem/s")])
-            for n in sizes
-        ]
-
-    return section(*identified([run("old", *rows(1.0)), run("new", *rows(2 * slowdown))]), **view)
+def sweep(factor=2.0, names=("old", "new"), families=("sort",)):
+    runs = [
+        run(
+            name, *(measurement(f"{f}/n={n}", n * scale) for f in families for n in (1, 2, 3, 4)), source=name
+        )
+        for name, scale in zip(names, (1.0, factor), strict=True)
+    ]
+    return section(*identified(runs))
 
 
 @pytest.fixture
 def panel(qtbot):
-    create_application()
-    widget = ChartPanel()
-    qtbot.addWidget(widget)
-    widget.resize(1000, 260)
-    widget.show_section(table(), [])
-    with qtbot.waitExposed(widget):
-        widget.show()
-    return widget
+    panel = ChartPanel()
+    qtbot.addWidget(panel)
+    panel.resize(620, 430)
+    panel.show()
+    panel.picks = []
+    panel.rows_selected.connect(panel.picks.append)
+    panel.section = sweep()
+    panel.show_section(panel.section, [])
+    choose(panel, "Kind", "Scaling")
+    return panel
 
 
-def choose(qtbot, panel, kind):
-    qtbot.mouseClick(panel.tabs, LEFT, pos=panel.tabs.tabRect(panel.offered_kinds().index(kind)).center())
+def choose(panel, *path):
+    """From the context menu."""
+    menu = panel.plot.menu()
+    for text in path:
+        action = next(each for each in menu.actions() if each.text().replace("&", "").startswith(text))
+        menu = next((each for each in menu.findChildren(QMenu) if each.menuAction() is action), None)
+    action.trigger()
 
 
-def place_of(plot, series, index, share=1.0):
-    """Where a mark is, by pyqtgraph's own mapping."""
-    item = plot.canvas.panes[0]
-    marks = item.pane.series[series]
-    point = [marks.positions[index], marks.values[index] * share]
-    point = [
-        np.log10(at) if axis.log else at
-        for at, axis in zip(point, (item.pane.position, item.pane.value), strict=True)
-    ]
-    item.view.updateMatrix()
-    return item.view.mapViewToScene(QPointF(*(point[::-1] if item.turned else point))).toPoint()
+def at(panel, series, number, pane=0):
+    pane = panel.plot.laid_out.panes[pane]
+    return QPointF(*Mark(pane, pane.traces[series], number).centre()).toPoint()
 
 
-def zoom_in(plot):
-    at = QPointF(plot.viewport().rect().center())
-    wheel = QWheelEvent(
-        at,
-        plot.mapToGlobal(at),
-        QPoint(),
-        QPoint(0, 240),
-        Qt.MouseButton.NoButton,
-        Qt.KeyboardModifier.NoModifier,
-        Qt.ScrollPhase.NoScrollPhase,
-        False,
-    )
-    QApplication.sendEvent(plot.viewport(), wheel)
+def texts(shapes):
+    return [shape.text for shape in shapes if isinstance(shape, Text)]
 
 
-def ranges(plot):
-    return np.array(plot.canvas.panes[0].view.viewRange())
+def drag(panel, start, end, keys=PLAIN):
+    viewport = panel.plot.viewport()
+    QTest.mousePress(viewport, LEFT, keys, start)
+    QTest.mouseMove(viewport, end)
+    QTest.mouseRelease(viewport, LEFT, keys, end)
 
 
-def colour_at(plot, point):
-    return plot.viewport().grab().toImage().pixelColor(point * plot.devicePixelRatio()).name()
+def wheel(panel, point, turns, keys=PLAIN):
+    button, phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+    event = QWheelEvent(point, point, QPoint(), QPoint(0, 120 * turns), button, keys, phase, False)
+    QApplication.sendEvent(panel.plot.viewport(), event)
 
 
-def drawn_rows(panel):
-    return {
-        row for pane in panel.plot.canvas.figure.panes for each in pane.series for row in each.rows.tolist()
-    }
+def spans(panel, pane=0):
+    return panel.plot.laid_out.panes[pane].spans(panel.plot.laid_out.zooms)
 
 
-@pytest.mark.parametrize("sizes", [(1, 2, 4), range(10, 20)], ids=["sideways", "upright"])
-def test_a_bar_ends_at_its_value_in_its_runs_colour(panel, sizes):
-    shown = table(sizes=sizes)
-    panel.show_section(shown, [])
-    assert panel.plot.canvas.panes[0].turned == (len(sizes) == 3)
-    assert colour_at(panel.plot, place_of(panel.plot, 1, 1, 0.95)) == shown.columns[1].colour
-    assert colour_at(panel.plot, place_of(panel.plot, 1, 1, 1.05)) != shown.columns[1].colour
+def marks_in_view(panel):
+    return sum(trace.within(*spans(panel)).sum() for trace in panel.plot.laid_out.panes[0].traces)
 
 
-def test_the_chart_follows_the_selection(panel):
-    shown = table()
-    panel.show_section(shown, [shown.rows[1].id])
-    assert drawn_rows(panel) == {1}
-    panel.show_section(shown, [])
-    assert drawn_rows(panel) == {0, 1, 2}
+def ids(panel, *rows):
+    return [panel.section.rows[row].id for row in rows]
 
 
-def test_a_click_selects_the_row_and_the_chart_stays(qtbot, panel):
-    shown = table()
-    with qtbot.waitSignal(panel.rows_selected) as selection:
-        qtbot.mouseClick(panel.plot.viewport(), LEFT, pos=place_of(panel.plot, 1, 2, 0.5))
-    assert selection.args == [[shown.rows[2].id]]
-    panel.show_section(shown, selection.args[0])
-    assert drawn_rows(panel) == {0, 1, 2}
-    assert panel.plot.canvas.panes[0].selected.tolist() == [2]
+@pytest.mark.parametrize("kind", ["Bars", "Scaling"])
+def test_the_marks_are_painted_where_the_layout_has_them(panel, kind):
+    choose(panel, "Kind", kind)
+    image = panel.plot.grab().toImage()
+    nudge = QPoint(-3 if kind == "Bars" else 0, 0)
+    painted = [image.pixelColor(at(panel, column, 2) + nudge).name() for column in (0, 1)]
+    assert painted == [column.colour for column in panel.section.columns]
 
 
-def test_the_read_out_keeps_names_as_text(qtbot, panel):
-    choose(qtbot, panel, "scaling")
-    # Moving the real pointer would reach whichever window is on top.
-    place, none = QPointF(place_of(panel.plot, 1, 1)), Qt.MouseButton.NoButton
-    move = QMouseEvent(QEvent.Type.MouseMove, place, place, none, none, Qt.KeyboardModifier.NoModifier)
-    QApplication.sendEvent(panel.plot.viewport(), move)
-    resting = QHelpEvent(QEvent.Type.ToolTip, QPoint(), QPoint())
-    resting.ignore()
-    assert panel.plot.viewportEvent(resting)
-    shown = QTextDocument()
-    shown.setHtml(QToolTip.text())
-    assert shown.toPlainText().split("\n")[:3] == [f"{NAME} · 2", "new", "4.000 s"]
+def test_the_crosshair_reads_curves_that_lie_on_each_other(panel):
+    panel.show_section(sweep(1.001), [])
+    QTest.mouseMove(panel.plot.viewport(), at(panel, 0, 1) + QPoint(20, -80))
+    assert texts(panel.plot.overlay) == ["n 2", "2.002 s", "new", "2.000 s", "old"]
 
 
-def test_new_data_keeps_kind_zoom_and_toggles(qtbot, panel):
-    choose(qtbot, panel, "scaling")
-    entry, box = panel.plot.canvas.legend.boxes[0]
-    qtbot.mouseClick(panel.plot.viewport(), LEFT, pos=box.center().toPoint())
-    assert panel.plot.canvas.read_out(QPointF(place_of(panel.plot, 0, 2))) == []
-    whole = ranges(panel.plot)
-    zoom_in(panel.plot)
-    zoomed = ranges(panel.plot)
-    assert (np.diff(zoomed) < np.diff(whole)).all()
-    panel.show_section(table(1.1), [])
-    assert (panel.kind, panel.plot.canvas.hidden) == ("scaling", {entry.key})
-    assert ranges(panel.plot) == pytest.approx(zoomed)
-    assert panel.plot.canvas.figure.panes[0].series[1].values[0] == 2.2
+def test_clicks_drags_and_keys_select_rows_and_leave_the_chart_in_place(panel):
+    figure = panel.plot.figure
+    QTest.mouseClick(panel.plot.viewport(), LEFT, PLAIN, at(panel, 1, 1))
+    panel.show_section(panel.section, panel.picks[-1])
+    QTest.keyClick(panel.plot, Key.Key_Right)
+    assert texts(panel.plot.overlay)[:3] == ["sort · n 3", "new", "6.000 s"]
+    QTest.keyClick(panel.plot, Key.Key_Up)
+    assert texts(panel.plot.overlay)[1] == "old (baseline)"
+    drag(panel, at(panel, 1, 1) + QPoint(-20, 20), at(panel, 1, 3) + QPoint(9, -9))
+    panel.show_section(panel.section, panel.picks[-1])
+    QTest.keyClick(panel.plot, Key.Key_Escape)
+    assert panel.picks == [ids(panel, 1), ids(panel, 2), ids(panel, 2), ids(panel, 1, 2, 3), []]
+    assert panel.plot.figure is figure
+
+
+def test_arrow_keys_walk_down_a_long_list_and_scroll_it(panel):
+    panel.section = sweep(families="abcdef")
+    panel.show_section(panel.section, [])
+    choose(panel, "Kind", "Bars")
+    for _ in range(41):
+        QTest.keyClick(panel.plot, Key.Key_Down)
+    assert panel.picks[::2] == [ids(panel, row) for row in range(21)]
+    assert panel.plot.laid_out.body.contains(*at(panel, 0, 20).toTuple())
+
+
+def test_box_zoom_one_axis_pan_and_reset(panel):
+    x, y = spans(panel)
+    drag(panel, at(panel, 1, 1) + QPoint(-9, 9), at(panel, 1, 2) + QPoint(9, -9), CTRL)
+    assert [*spans(panel)[0], *spans(panel)[1]] == pytest.approx([2, 3, 4, 6], abs=0.3)
     assert panel.reset_button.isVisible()
-    qtbot.mouseDClick(panel.plot.viewport(), LEFT, pos=QPoint(500, 100))
-    assert ranges(panel.plot)[0] == pytest.approx(whole[0])
-    assert not panel.reset_button.isVisible()
+    before = spans(panel)[0]
+    drag(panel, QPoint(300, 200), QPoint(250, 200), SHIFT)
+    assert spans(panel)[0][0] > before[0]
+    QTest.mouseDClick(panel.plot.viewport(), LEFT, PLAIN, QPoint(300, 200))
+    assert spans(panel) == [x, y] and not panel.reset_button.isVisible()
+    drag(panel, QPoint(200, 200), QPoint(400, 203), CTRL)
+    assert spans(panel)[0] != x and spans(panel)[1] == y
+    QTest.keyClick(panel.plot, Key.Key_Home)
+    wheel(panel, QPointF(25, 200), 2)
+    assert spans(panel)[0] == x and spans(panel)[1] != y
 
 
-def test_zoomed_bars_still_start_at_zero(qtbot, panel):
-    whole = ranges(panel.plot)
-    qtbot.keyClick(panel.plot, Qt.Key.Key_Plus)
-    values, positions = ranges(panel.plot)
-    assert values.tolist() == whole[0].tolist() and values[0] == 0
-    assert np.ptp(positions) < np.ptp(whole[1])
-    qtbot.mouseClick(panel.reset_button, LEFT)
-    assert ranges(panel.plot) == pytest.approx(whole)
+def test_zooming_and_panning_never_lose_all_the_marks(panel):
+    for _ in range(30):
+        wheel(panel, QPointF(120, 90), 3)
+        assert marks_in_view(panel)
+    drag(panel, QPoint(100, 100), QPoint(560, 350), SHIFT)
+    assert marks_in_view(panel)
+    panel.show_section(sweep(0.01), [])
+    assert panel.plot.laid_out.zooms and marks_in_view(panel)
 
 
-def test_throughput_is_a_click_away(qtbot, panel):
-    assert not panel.throughput.isVisible()
-    choose(qtbot, panel, "scaling")
-    qtbot.keyClick(panel.throughput, Qt.Key.Key_Space)
-    assert [line.values[0] for line in panel.plot.canvas.figure.panes[0].series] == [7, 3.5]
+def test_shared_axes_have_one_range_and_zoom_together(panel):
+    choose(panel, "A pane for each", "run")
+    assert spans(panel, 0)[1] != spans(panel, 1)[1]
+    choose(panel, "Panes of one unit")
+    whole = spans(panel, 0)
+    wheel(panel, QPointF(at(panel, 0, 1)), 2, CTRL)
+    assert spans(panel, 0) == spans(panel, 1) != whole
 
 
-def test_the_parameter_can_be_chosen(qtbot, panel):
-    rows = [measurement(f"x/n={n}/threads={t}", n / t) for n in (1, 2, 3) for t in (1, 2)]
-    panel.show_section(section(run("a", *rows)), [])
-    choose(qtbot, panel, "scaling")
-    qtbot.keyClick(panel.parameters, Qt.Key.Key_Down)
-    assert panel.plot.canvas.figure.panes[0].position.label == "threads"
+def test_a_label_hides_its_line_and_the_legend_brings_it_back(panel):
+    def click(name):
+        (text,) = (shape for shape in panel.plot.shapes if isinstance(shape, Text) and shape.text == name)
+        QTest.mouseClick(
+            panel.plot.viewport(), LEFT, PLAIN, QPoint(int(text.box.left) + 3, int(text.box.top) + 5)
+        )
+        return [trace.series.name for trace in panel.plot.laid_out.panes[0].traces]
+
+    assert click("new") == ["old"]
+    assert "Hidden: new." in texts(panel.plot.page().shapes())
+    assert click("new") == ["old", "new"]
 
 
-def test_the_theme_changes_under_it_but_not_in_a_copy(qtbot, panel):
-    try:
-        theme.apply_theme("dark")
-        qtbot.waitUntil(lambda: colour_at(panel.plot, QPoint(1, 1)) == theme.DARK.base)
-        panel.copy_to_clipboard()
-    finally:
-        theme.apply_theme("light")
-    copy = QGuiApplication.clipboard().image()
-    QGuiApplication.clipboard().clear()
-    assert (copy.width(), copy.pixelColor(1, 1)) == (2000, QColor("white"))
+def test_a_chosen_kind_has_a_way_back_and_does_not_outlive_its_files(panel):
+    panel.show_section(sweep(3.0), [])
+    assert panel.kind == "scaling"
+    panel.show_section(sweep(names=("one", "other")), [])
+    assert panel.kind == "bars"
+    panel.show_section(sweep(), [])
+    choose(panel, "Kind", "Automatic")
+    assert panel.kind == "bars"
 
 
-def test_an_export_owns_up_to_zoom_and_toggles(qtbot, panel, tmp_path):
-    qtbot.keyClick(panel.plot, Qt.Key.Key_2)
-    qtbot.keyClick(panel.plot, Qt.Key.Key_Plus)
-    panel.export(tmp_path / "chart.svg")
-    svg = (tmp_path / "chart.svg").read_text(encoding="utf-8")
-    assert "Hidden: new." in svg and "Zoomed in" in svg
+def test_the_log_button_turns_bars_into_dots_and_back(panel):
+    choose(panel, "Kind", "Bars")
+    seen = []
+    for _ in range(2):
+        QTest.mouseClick(panel.log_button, LEFT)
+        (pane,) = panel.plot.figure.panes
+        seen.append((pane.value.log, pane.series[0].style, panel.log_button.text()))
+    assert seen == [(True, "points", "Linear"), (False, "bars", "Log")]
 
 
-def test_nothing_to_chart(panel, tmp_path):
-    for empty in (None, table(filter="no such row")):
-        panel.show_section(empty, [])
-        assert (panel.has_chart(), panel.offered_kinds()) == (False, [])
-        with pytest.raises(WriteError, match="no chart"):
-            panel.export(tmp_path / "chart.png")
+def test_the_menu_copies_the_picture_and_the_data(panel):
+    choose(panel, "Show", "Ratios")
+    choose(panel, "Copy its data")
+    records = list(csv.DictReader(io.StringIO(QGuiApplication.clipboard().text())))
+    assert [(each["series"], each["position"], each["value"]) for each in records[3:5]] == [
+        ("old", "4.0", "1.0"),
+        ("new", "1.0", "0.5"),
+    ]
+    choose(panel, "Copy chart")
+    assert QGuiApplication.clipboard().image().width() == 2000
+    panel.plot.hide()
+    assert copy_in_sight(panel) == "There is no chart to copy"
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("values", [(0.0, 0.0), (-3.0, 2.0), (1e-300, 1e300), (5.0, None)], ids=str)
-def test_odd_values_paint_in_every_kind(qtbot, panel, values):
-    rows = [measurement(f"x/{n}", value and [value] * 6) for n, value in enumerate(values)]
-    panel.show_section(section(*identified(run(name, *rows) for name in "abcd")), [])
-    for kind in panel.offered_kinds():
-        choose(qtbot, panel, kind)
-        panel.grab()
-        assert panel.kind == kind and np.isfinite(ranges(panel.plot)).all()
-
-
-@pytest.mark.parametrize(
-    "name", ["core/deeprec-tigerlake.txt", "core/pinn-criterion.txt", "pts/schedulers-sensors.xml"]
-)
-def test_every_kind_paints_marks_for_real_files(qtbot, panel, corpus, name):
-    for shown in sections(*load(corpus, name)):
-        panel.show_section(shown, [])
-        for kind in panel.offered_kinds():
-            choose(qtbot, panel, kind)
-            panel.grab()
-            assert all(pane.series for pane in panel.plot.canvas.figure.panes) and panel.kind == kind
-
-
-def test_a_line_chart_grows_in_place(qtbot):
-    chart = LineChart(Axis("epoch"), Axis("loss", log=True))
-    qtbot.addWidget(chart)
-    chart.resize(500, 300)
-    chart.show()
-    chart.set_line("loss", [1, 2], [1, 0.1])
-    (item,) = chart.canvas.panes
-    chart.set_line("loss", [1, 2, 30], [1, 0.1, 0.001], colour="#0072b2", markers=True)
-    assert chart.canvas.panes == [item]
-    assert colour_at(chart, place_of(chart, 0, 2)) == "#0072b2"
-    assert chart.canvas.read_out(QPointF(place_of(chart, 0, 2))) == ["loss", "epoch: 30", "0.001000"]
+def test_maximise_is_announced_and_escape_restores(panel, qtbot):
+    with qtbot.waitSignal(panel.maximised, check_params_cb=bool):
+        choose(panel, "Maximise")
+    QTest.keyClick(panel.plot, Key.Key_Escape)
+    assert not panel.maximise_button.isChecked()

@@ -61,7 +61,7 @@ class User:
 
 
 def drawn(chart):
-    return {series.keys: series.values for pane in chart.canvas.figure.panes for series in pane.series}
+    return {series.keys: series.values for pane in chart.figure.panes for series in pane.series}
 
 
 @pytest.fixture

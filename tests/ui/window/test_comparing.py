@@ -166,7 +166,7 @@ def test_the_keyboard_reaches_details_baseline_and_sorting(user, logs):
 def test_table_and_chart_share_the_selection(user, logs, monkeypatch):
     user.open(*logs)
     chart, shown = user.page.chart.panel(), []
-    monkeypatch.setattr(chart, "show_section", lambda section, ids: shown.append(ids))
+    monkeypatch.setattr(chart, "show_section", lambda section, ids, view: shown.append(ids))
     ids = [row.id for row in user.page.section.rows]
     user.click_cell("BenchmarkSort")
     chart.rows_selected.emit([ids[2]])

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QApplication, QToolButton
 
 from sidebench.results.document import write_document
 from sidebench.results.model import Measurement, Run
-from sidebench.ui.charts.look import Type
 
 
 @pytest.fixture
@@ -16,64 +15,12 @@ def user(user):
     return user
 
 
-@pytest.fixture
-def written(user, monkeypatch):
-    """Repaints the chart, and gives each whole text with its box in the plot."""
-
-    def repaint():
-        boxes, write = {}, Type.write
-
-        def note(self, painter, box, text, *rest):
-            if self.width(text) <= box.width() + 1:
-                boxes[text] = painter.transform().mapRect(box)
-            write(self, painter, box, text, *rest)
-
-        user.settle()
-        with monkeypatch.context() as patch:
-            patch.setattr(Type, "write", note)
-            user.page.chart.panel().plot.grab()
-        return boxes
-
-    return repaint
-
-
 def test_five_files_open_on_the_most_runs_with_ten_lines_and_the_telling_sentence(user, core):
     user.open(*(core[name] for name in ("deeprec", "pinn", "epyc", "i7", "ryzen")))
     assert user.page.section.title == "PyTorch"
     assert user.table.viewport().height() // user.table.rowHeight(0) >= 10
     assert "ptRun2: 1.65×" in user.summary()
     assert "b (pytorch-epyc): 1.00×" in user.summary()
-
-
-def test_the_overview_names_its_rows_whole_under_a_legend_of_one_line(user, core, written):
-    user.open(core["epyc"], core["i7"], core["ryzen"])
-    texts = written()
-    assert all(any(model in text for text in texts) for model in ("Efficientnet_v2_l", "ResNet-152"))
-    canvas = user.page.chart.panel().plot.canvas
-    assert len({box.top() for _, box in canvas.legend.boxes}) == 1
-    assert "Ryzen 9 9950X" in canvas.read_out(texts["ptRun2"].center())[0]
-
-
-def test_regrouped_marks_keep_their_own_rows(user, core):
-    user.open(core["ryzen"])
-    user.press("against CPU")
-    (pane,) = user.page.chart.panel().plot.canvas.figure.panes
-    (marks,) = pane.series
-    ratios = {
-        pane.position.categories.name(int(place)): ratio
-        for place, ratio in zip(marks.positions, marks.values, strict=True)
-    }
-    assert list(ratios)[:2] == [("Efficientnet_v2_l", f"Batch Size: {size}") for size in (1, 16)]
-    assert ratios["ResNet-50", "Batch Size: 1"] == pytest.approx(546.09 / 73.27)
-
-
-def test_labels_stay_under_the_heading_of_a_small_chart(user, core, written):
-    user.window.resize(860, 600)
-    user.open(core["ryzen"], core["i7"])
-    texts = written()
-    labels = [box for text, box in texts.items() if text in ("1.07×", "1.08×", "1.09×")]
-    heading = next(box for text, box in texts.items() if text.startswith("PyTorch"))
-    assert min(box.top() for box in labels) >= heading.bottom()
 
 
 def test_the_chart_is_beside_the_table_where_both_fit_and_keeps_the_users_share(user, logs, core):
@@ -100,7 +47,7 @@ def test_gpu_against_cpu_starts_with_runs_that_have_both(user, core):
 def test_a_lone_selected_value_is_shown_on_its_curve(user, core):
     user.open(core["ryzen"])
     user.click_cell("PyTorch - Device: CPU - Batch Size: 16 - Model: ResNet-50")
-    user.until(lambda: user.page.chart.panel().plot.canvas.figure.panes[0].title.endswith("ResNet-50"))
+    user.until(lambda: any(trace.selected.size for trace in user.page.chart.panel().plot.laid_out.panes[0].traces))
     assert user.page.chart.panel().kind == "scaling"
 
 

@@ -95,9 +95,9 @@ def test_a_reload_keeps_the_zoom(user, logs):
         False,
     )
     QApplication.sendEvent(plot.viewport(), wheel)
-    zoom = plot.canvas.panes[0].zoom
+    zoom = dict(plot.laid_out.zooms)
     assert zoom
     logs[1].write_text(go_log(Parse=50, Sort=200, Write=600, Zip=200))
     user.until(lambda: "BenchmarkZip" in user.names())
     user.settle()
-    assert plot.canvas.panes[0].zoom == zoom
+    assert plot.laid_out.zooms == zoom

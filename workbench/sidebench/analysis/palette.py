@@ -1,10 +1,10 @@
 """Run colours that stay apart for colour-blind readers, on light and dark backgrounds."""
 
-# Okabe and Ito's palette without its black and yellow, then colours from Paul Tol's schemes.
+# The first eight differ in hue. Most are Okabe and Ito's, or from Paul Tol's schemes.
 _COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#999933", "#aa4499", "#44aa99", "#888888", "#cc6677", "#6699cc", "#997700", "#117733"),
-    *("#ee99aa", "#994455", "#99bb55", "#7766cc", "#ee8866", "#33bbee"),
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#c23b22", "#7f5fd0", "#888888", "#999933"),
+    *("#56b4e9", "#aa4499", "#997700", "#44aa99", "#ee8866", "#117733", "#cc6677", "#6699cc"),
+    *("#99bb55", "#994455", "#ee99aa", "#33bbee"),
 )
 
 

@@ -6,7 +6,7 @@ KEY=VALUE, and a Literal lists the choices.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from math import isfinite
 from typing import Annotated, Any, Literal
@@ -64,6 +64,24 @@ class Assumption(msgspec.Struct, frozen=True, omit_defaults=True):
 
     unit: str = ""
     better: Direction | None = None
+
+
+class ChartSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What the user chose for a section's chart. What is empty, or does not fit the data, is automatic."""
+
+    runs: tuple[str, ...] = ()  # ids; the settings hold for the section that has any of them
+    kind: str = ""
+    show: str = ""  # "values", "throughput" or "ratios"
+    x: str = ""  # the parameter of a scaling chart, or a metric of a scatter
+    y: str = ""
+    series: str = ""  # "run", "benchmark" or a parameter
+    panes: str = ""  # the same, or "none"
+    scale: str = ""  # of the values: "linear" or "log"
+    x_scale: str = ""
+    shared_axes: bool = False
+
+    def changed(self, **fields: Any) -> "ChartSettings":
+        return msgspec.structs.replace(self, **fields)
 
 
 class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -141,12 +159,21 @@ class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         Literal["", "price", "watt"], Option("--per", "price|watt", "rank per price or per watt")
     ] = ""
     title: Annotated[str, Option("--title", "TEXT", "the comparison's title")] = ""
+    charts: tuple[ChartSettings, ...] = ()  # `sidebench chart` has the flags for these
 
     def changed(self, **fields: Any) -> "View":
         return msgspec.structs.replace(self, **fields)
 
     def with_baseline(self, column: str) -> "View":
         return self.changed(baselines=(column, *(other for other in self.baselines if other != column)))
+
+    def chart_for(self, runs: Collection[str]) -> ChartSettings:
+        return next((each for each in self.charts if not set(each.runs).isdisjoint(runs)), ChartSettings())
+
+    def with_chart(self, settings: ChartSettings) -> "View":
+        others = tuple(each for each in self.charts if set(each.runs).isdisjoint(settings.runs))
+        automatic = settings == ChartSettings(runs=settings.runs)
+        return self.changed(charts=others if automatic else (settings, *others))
 
     def to_stored(self) -> dict[str, Any]:
         stored: dict[str, Any] = msgspec.to_builtins(self)

@@ -1,49 +1,61 @@
 """`sidebench chart`: draws a comparison into a file, with no display."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
-from sidebench.analysis.comparison import Section
+from sidebench.analysis.view import ChartSettings
 from sidebench.cli.console import Status, report
 from sidebench.cli.inputs import add_view_options, check_output, comparison_from
 from sidebench.cli.qt_start import start_qt
+from sidebench.present.charts.catalogue import KINDS, chart, offered_kinds, subject_of
+from sidebench.present.charts.figure import RATIO, Figure, as_csv
+from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.subject import Subject
+from sidebench.present.charts.svg import svg_document
 from sidebench.results.errors import SidebenchError, ViewError
-from sidebench.ui.charts.figure import Figure
-from sidebench.ui.charts.kinds.catalogue import KINDS, best_kind, chart, kinds_for
-from sidebench.ui.charts.kinds.curves import numeric_parameters
-from sidebench.ui.charts.kinds.scaling import has_throughput
-from sidebench.ui.charts.kinds.subject import Subject
+from sidebench.results.files import write_atomically
 
+_SUFFIXES = (".png", ".svg", ".pdf", ".csv")
+_SCALES = ("linear", "log")
+_FLAGS = {"x": "--x", "y": "--y", "series": "--series", "panes": "--panes"}
 _EXAMPLES = """examples:
   sidebench chart old.json new.json -o changes.png
   sidebench chart *.txt --kind bars --filter 'Size: 16 .*ResNet-50' -o resnet.svg
-  sidebench chart ryzen.txt --columns Device --baseline CPU --along 'Batch Size' -o scaling.pdf"""
+  sidebench chart ryzen.txt --columns Device --baseline CPU --along 'Batch Size' -o scaling.pdf
+  sidebench chart saved.sidebench -o as-saved.png"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
-    parser.add_argument(
-        "-o", "--output", type=_chart_path, required=True, metavar="OUT", help="a .png, .svg or .pdf file"
+    add = parser.add_argument
+    output = "a .png, .svg or .pdf file; or .csv for the chart's data"
+    add("-o", "--output", type=_chart_path, required=True, metavar="OUT", help=output)
+    add("--kind", choices=KINDS, help="(default: a document's own, or whichever suits each section)")
+    add("--along", default="", metavar="PARAMETER", help="scaling along this numeric parameter")
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument("--throughput", action="store_true", help="the reported throughput in place of time")
+    shown.add_argument("--ratios", action="store_true", help="ratios to the baseline in place of values")
+    add(
+        "--series", metavar="WHAT", help="scaling with a line for each run, benchmark or value of a parameter"
     )
-    parser.add_argument("--kind", choices=KINDS, help="(default: whichever suits each section)")
-    parser.add_argument(
-        "--along", default="", metavar="PARAMETER", help="scaling along this numeric parameter"
-    )
-    parser.add_argument("--throughput", action="store_true", help="scaling of throughput in place of time")
+    add("--panes", metavar="WHAT", help="likewise with a pane for each; or 'none'")
+    add("--x", metavar="METRIC", help="a scatter with this metric, 'price' or 'watts' across")
+    add("--y", metavar="METRIC", help="a scatter with this metric upward")
+    add("--scale", choices=_SCALES, help="of the values (default: whichever suits them)")
+    add("--x-scale", choices=_SCALES, help="of the horizontal axis of scaling or a scatter")
+    add("--shared-axes", action="store_true", help="panes of one unit have one range")
     add_view_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> Status:
-    if arguments.along or arguments.throughput:
-        if arguments.kind not in (None, "scaling"):
-            raise SidebenchError("--along and --throughput belong to --kind scaling")
-        arguments.kind = "scaling"
+    asked = _settings(arguments)
     check_output(arguments.output, arguments.paths)
     comparison, status = comparison_from(arguments)
-    sections = comparison.sections
+    sections = [section.readable() for section in comparison.sections]
     if not any(section.rows for section in sections):
         raise ViewError("no row matches the view, so there is nothing to draw")
-    figures = [_figure(section, arguments) for section in sections if section.rows]
+    figures = [_figure(subject_of(section, comparison.view), asked) for section in sections if section.rows]
     lines = [f"{figure.title}: {omission}" for figure in figures for omission in figure.omissions]
     if not any(figure.panes for figure in figures):
         raise ViewError("\n".join(lines))
@@ -55,38 +67,64 @@ def run(arguments: argparse.Namespace) -> Status:
 
 
 def _chart_path(text: str) -> Path:
-    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise argparse.ArgumentTypeError(f"{text!r} must end with .png, .svg or .pdf")
+    if Path(text).suffix.lower() not in _SUFFIXES:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} must end with .png, .svg or .pdf, or with .csv for the data"
+        )
     return Path(text)
 
 
-def _figure(section: Section, arguments: argparse.Namespace) -> Figure:
-    """A section that cannot be drawn keeps its place, as a caption that says why."""
-    subject = Subject(section, parameter=arguments.along, throughput=arguments.throughput)
-    offered = kinds_for(subject)
-    if obstacle := _obstacle(subject, arguments.kind, offered):
-        return Figure([], title=section.title, omissions=[f"Not drawn: {obstacle}."])
-    return chart(subject, arguments.kind or best_kind(subject, offered))
+def _settings(arguments: argparse.Namespace) -> dict[str, object]:
+    """The fields of ChartSettings that the flags give. Some flags say what the kind is."""
+    kind = arguments.kind
+    for owner, flags in (("scaling", ("along", "series", "panes")), ("scatter", ("x", "y"))):
+        if given := [flag for flag in flags if getattr(arguments, flag)]:
+            if kind not in (None, owner):
+                raise SidebenchError(f"--{given[0]} belongs to --kind {owner}")
+            kind = owner
+    fields = {name: getattr(arguments, name, None) for name in ChartSettings.__struct_fields__}
+    fields["kind"] = kind or ("scaling" if arguments.throughput else None)
+    fields["x"] = arguments.along or arguments.x
+    fields["show"] = "throughput" if arguments.throughput else "ratios" if arguments.ratios else None
+    return {name: value for name, value in fields.items() if value}
 
 
-def _obstacle(subject: Subject, kind: str | None, offered: list[str]) -> str:
-    if not offered:
-        return "no row has a figure to show"
-    if kind and kind not in offered:
-        return f"a {kind} chart has nothing to show; the kinds that apply are {', '.join(offered)}"
-    if kind != "scaling":
-        return ""
-    parameters = numeric_parameters(subject)
-    if subject.parameter and subject.parameter not in parameters:
-        return f"nothing scales along {subject.parameter!r}; choose from {', '.join(map(repr, parameters))}"
-    if subject.throughput and not has_throughput(subject, subject.parameter or parameters[0]):
-        return "its curves report no throughput"
-    return ""
+def _figure(subject: Subject, asked: dict[str, object]) -> Figure:
+    """A section that cannot be drawn as asked keeps its place, as a caption that says why."""
+    subject = replace(subject, settings=subject.settings.changed(**asked))
+    drawn = chart(subject)
+    if drawn is None:
+        obstacle = "no row has a figure to show"
+    elif asked.get("kind", drawn.kind.name) != drawn.kind.name:
+        offered = ", ".join(offered_kinds(subject))
+        obstacle = f"a {asked['kind']} chart has nothing to show; the kinds that apply are {offered}"
+    elif refused := [
+        name for name in _FLAGS if asked.get(name, "") not in ("", *drawn.choices.get(name, ()))
+    ]:
+        name = refused[0]
+        flag = "--along" if (drawn.kind.name, name) == ("scaling", "x") else _FLAGS[name]
+        valid = ", ".join(map(repr, drawn.choices.get(name, ()))) or "nothing here"
+        obstacle = f"{flag} cannot be {asked[name]!r}; choose from {valid}"
+    elif asked.get("show", "") not in ("", *drawn.choices.get("show", ())) and not _is_ratios(
+        drawn.figure, asked
+    ):
+        obstacle = f"its {drawn.kind.name} chart has no {asked['show']} to show"
+    else:
+        return drawn.figure
+    return Figure([], title=subject.section.title, omissions=[f"Not drawn: {obstacle}."])
+
+
+def _is_ratios(figure: Figure, asked: dict[str, object]) -> bool:
+    return asked["show"] == "ratios" and all(pane.value.unit == RATIO for pane in figure.panes)
 
 
 def _write(figures: list[Figure], path: Path) -> None:
-    start_qt(needs_display=False)
-    from sidebench.ui.charts.export import export
-    from sidebench.ui.charts.poster import Poster
+    if path.suffix.lower() == ".csv":
+        write_atomically(path, as_csv(figures).encode())
+    elif path.suffix.lower() == ".svg":
+        write_atomically(path, svg_document([Layout(figure) for figure in figures]).encode())
+    else:
+        start_qt(needs_display=False)
+        from sidebench.ui.charts.export import export
 
-    export([Poster(figure) for figure in figures], path)
+        export([Layout(figure) for figure in figures], path)

@@ -12,7 +12,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from sidebench import __version__
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.gate import Gate
-from sidebench.present.html_charts import MOST_PANELS, overview, panels
+from sidebench.present.charts.report import report_charts
 from sidebench.present.sheet import NO_ROWS, Sheet, bar_reach, largest_changes, systems_of
 from sidebench.results.text import printable
 
@@ -26,8 +26,8 @@ def render_html(comparison: Comparison, gate: Gate | None) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"printable": printable, "file_name": _file_name, "spans": _spans}
-    environment.globals |= {"ratio_position": _ratio_position, "MOST_PANELS": MOST_PANELS, "NO_ROWS": NO_ROWS}
-    script = _template("report.js")
+    environment.globals |= {"ratio_position": _ratio_position, "NO_ROWS": NO_ROWS}
+    script = _template("report.js") + _template("charts.js")
     return environment.get_template("report.html").render(
         parts=[_part(comparison, section) for section in comparison.sections],
         runs=[label for label in comparison.runs if label.shown],
@@ -35,7 +35,7 @@ def render_html(comparison: Comparison, gate: Gate | None) -> str:
         view=comparison.view,
         gate=gate,
         version=__version__,
-        style=_template("report.css"),
+        style=_template("report.css") + _template("charts.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
@@ -65,7 +65,6 @@ def _part(comparison: Comparison, section: Section) -> dict[str, object]:
     return {
         "sheet": sheet,
         "reach": bar_reach(shown),
-        "overview": overview(sheet),
-        "panels": panels(sheet, [sheet.lines[index] for index in largest_changes(shown)]),
+        "charts": report_charts(shown, comparison.view),
         "systems": systems_of(comparison, section),
     }

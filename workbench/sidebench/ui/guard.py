@@ -36,12 +36,12 @@ def guard_overrides() -> None:
         base.__init_subclass__ = classmethod(_guard_class)  # type: ignore[assignment]
 
 
-def _guard_class(cls: type, **_options: object) -> None:
+def _guard_class(cls: type[object], /, **_options: object) -> None:
     for name, method in list(vars(cls).items()):
         is_override = name in _ANSWERS or name.endswith("Event")
         if is_override and isinstance(method, FunctionType) and not hasattr(method, "guarded"):
             setattr(cls, name, _guarded(method, _ANSWERS.get(name)))
-    for subclass in type.__subclasses__(cls):
+    for subclass in cls.__subclasses__():
         _guard_class(subclass)
 
 

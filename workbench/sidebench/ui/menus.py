@@ -85,7 +85,7 @@ class Menus:
             self._on_page(
                 export, f"Chart as {kind}…", partial(self._export_chart, kind.replace("&", ""), suffix)
             )
-        self._on_page(export, "Chart to the clip&board", self._copy_chart)
+        self._add(export, "Chart to the clip&board", self._copy_chart)
         menu.addSeparator()
         menu.addAction(window.double_click)
         menu.aboutToShow.connect(window.double_click.look)
@@ -106,7 +106,7 @@ class Menus:
         self._on_page(
             menu, "Copy as &Markdown", lambda page: page.commands.copy(markdown=True), "Ctrl+Shift+C"
         )
-        self._on_page(menu, "Copy c&hart", self._copy_chart, "Ctrl+Alt+C")
+        self._add(menu, "Copy c&hart", self._copy_chart, "Ctrl+Alt+C")
         self._add(menu, "&Paste results", self._paste, Key.Paste)
         self._on_page(menu, "Select &all", self._select_all, Key.SelectAll)
         menu.addSeparator()
@@ -225,10 +225,7 @@ class Menus:
     def _export_chart(self, kind: str, suffix: str, page: "ComparePage") -> None:
         self._window.files.export_chart(page.chart.panel(), kind, suffix)
 
-    def _copy_chart(self, page: "ComparePage") -> None:
-        chart = page.chart.panel()
-        if chart.has_chart():
-            chart.copy_to_clipboard()
-        self._window.controller.announced.emit(
-            "Copied the chart" if chart.has_chart() else "There is no chart to copy"
-        )
+    def _copy_chart(self) -> None:
+        from sidebench.ui.charts.plot import copy_in_sight
+
+        self._window.controller.announced.emit(copy_in_sight(self._window))

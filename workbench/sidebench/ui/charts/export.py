@@ -1,101 +1,110 @@
-"""Charts as PNG, SVG and PDF files, and as an image for the clipboard."""
+"""Charts as files and on the clipboard. PNG and PDF are drawn from the SVG, so all three agree."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRect, QSize, QSizeF
-from PySide6.QtGui import QImage, QImageWriter, QPageSize, QPainter, QPdfWriter, QTransform
-from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF
+from PySide6.QtGui import QGuiApplication, QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
-from sidebench.results.errors import WriteError
+from sidebench.present.charts.figure import as_csv
+from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.svg import svg_document
+from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.files import write_atomically
 from sidebench.results.text import printable
-from sidebench.ui.charts.figure import Figure
-from sidebench.ui.charts.poster import Poster
+from sidebench.ui.widgets import tooltip
 
 _DPI = 96
 _TALLEST_IMAGE = 32_000  # pixels; Qt paints no further
 _TALLEST_PAGE = 14_400  # points; PDF readers open no more
+_FILTERS = {"PNG (*.png)": "png", "SVG (*.svg)": "svg", "PDF (*.pdf)": "pdf"}
 
 
-def export(posters: Sequence[Poster], path: Path) -> None:
+def export(pages: Sequence[Layout], path: Path) -> None:
     """Writes the charts one below another; in a PDF, each on a page."""
-    write = {".png": _write_png, ".svg": _write_svg, ".pdf": _write_pdf}.get(path.suffix.lower())
-    if write is None:
-        raise WriteError(f"cannot tell the format of {path}: end its name with .png, .svg or .pdf")
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    write(posters, buffer)
-    write_atomically(path, bytes(buffer.data().data()))
+    match path.suffix.lower():
+        case ".png":
+            content = _buffered(lambda buffer: QImageWriter(buffer, b"png").write(image(pages)))
+        case ".pdf":
+            content = _buffered(lambda buffer: _write_pdf(pages, buffer))
+        case ".svg":
+            content = svg_document(pages).encode()
+        case ".csv":
+            content = as_csv([page.figure for page in pages]).encode()
+        case _:
+            raise WriteError(f"cannot tell the format of {path}: end its name with .png, .svg, .pdf or .csv")
+    write_atomically(path, content)
 
 
-def image(posters: Sequence[Poster]) -> QImage:
-    size = _size(posters)
-    scale = min(2, _TALLEST_IMAGE // size.height())
+def image(pages: Sequence[Layout]) -> QImage:
+    width, height = round(pages[0].width), round(sum(page.height for page in pages))
+    scale = min(2, _TALLEST_IMAGE // height)
     if not scale:
         raise WriteError("the charts are too tall for one image: filter the rows, or write SVG or PDF")
-    picture = QImage(size * scale, QImage.Format.Format_RGB32)
+    picture = QImage(width * scale, height * scale, QImage.Format.Format_RGB32)
     with QPainter(picture) as painter:
-        painter.scale(scale, scale)
-        _paint(posters, painter)
+        QSvgRenderer(svg_document(pages).encode()).render(painter)
     return picture
 
 
-def _size(posters: Sequence[Poster]) -> QSize:
-    return QSize(posters[0].size.width(), sum(poster.size.height() for poster in posters))
+def copy(pages: Sequence[Layout]) -> None:
+    QGuiApplication.clipboard().setImage(image(pages))
 
 
-def _paint(posters: Sequence[Poster], painter: QPainter) -> None:
-    for poster in posters:
-        poster.paint(painter)
-        painter.translate(0, poster.size.height())
+def add_export_actions(menu: QMenu, owner: QWidget, page: Callable[[], Layout]) -> None:
+    def reporting(action: Callable[[], None]) -> Callable[[], None]:
+        def act() -> None:
+            try:
+                action()
+            except SidebenchError as error:
+                QMessageBox.warning(owner, "sidebench", tooltip(f"{error}. Nothing was changed."))
+
+        return act
+
+    def copy_data() -> None:
+        QGuiApplication.clipboard().setText(as_csv([page().figure]))
+
+    def save() -> None:
+        dialog = QFileDialog(owner, "Export the chart", "", ";;".join(_FILTERS))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("png")
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(_FILTERS[chosen]))
+        dialog.selectFile("chart")
+        path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+        dialog.deleteLater()
+        if path:
+            export([page()], path)
+
+    menu.addAction("&Copy chart", reporting(lambda: copy([page()])))
+    menu.addAction("Copy its data as CS&V", copy_data)
+    menu.addAction("&Export…", reporting(save))
 
 
-def _title(figures: Sequence[Figure]) -> str:
-    return printable("; ".join(figure.title for figure in figures))
+def _buffered(write: Callable[[QBuffer], object]) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    write(buffer)
+    return bytes(buffer.data().data())
 
 
-def _write_png(posters: Sequence[Poster], buffer: QBuffer) -> None:
-    QImageWriter(buffer, b"png").write(image(posters))
-
-
-def _write_svg(posters: Sequence[Poster], buffer: QBuffer) -> None:
-    generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default has no clip paths
-    generator.setOutputDevice(buffer)
-    generator.setResolution(_DPI)
-    generator.setSize(_size(posters))
-    generator.setViewBox(QRect(0, 0, _size(posters).width(), _size(posters).height()))
-    generator.setTitle(_title([poster.figure for poster in posters]))
-    generator.setDescription(printable(posters[0].figure.subtitle))
-    with QPainter(generator) as painter:
-        _paint(posters, painter)
-    svg = bytes(buffer.data().data()).decode(errors="replace")
-    # The reader may lack our font, and XML cannot hold the last two code points of a plane.
-    svg = re.sub(
-        r'(<[^<>]* font-family="[^"]*)"', r'\1, sans-serif"', svg.replace("\nfont-family", " font-family")
-    )
-    buffer.close()
-    buffer.setData(re.sub("[\ufffe\uffff]", "\ufffd", svg).encode())
-
-
-def _write_pdf(posters: Sequence[Poster], buffer: QBuffer) -> None:
+def _write_pdf(pages: Sequence[Layout], buffer: QBuffer) -> None:
     writer = QPdfWriter(buffer)
     writer.setResolution(_DPI)
-    writer.setTitle(_title([poster.figure for poster in posters]))
+    writer.setTitle(printable("; ".join(page.figure.title for page in pages)))
     writer.setCreator("sidebench")
     painter = QPainter()
-    for poster in posters:
-        points = QSizeF(poster.size) * 72 / _DPI
+    for page in pages:
+        points = QSizeF(page.width, page.height) * 72 / _DPI
         scale = min(1.0, _TALLEST_PAGE / points.height())
-        writer.setPageSize(
-            QPageSize(points * scale, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
-        )
+        exactly = QPageSize.SizeMatchPolicy.ExactMatch
+        writer.setPageSize(QPageSize(points * scale, QPageSize.Unit.Point, "", exactly))
         writer.setPageMargins(QMarginsF())
         if painter.isActive():
             writer.newPage()
         else:
             painter.begin(writer)
-        painter.setTransform(QTransform.fromScale(scale, scale))
-        poster.paint(painter)
+        bounds = QRectF(0, 0, page.width * scale, page.height * scale)
+        QSvgRenderer(svg_document([page]).encode()).render(painter, bounds)
     painter.end()

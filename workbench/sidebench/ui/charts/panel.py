@@ -1,203 +1,216 @@
-"""The chart under the table: its kinds, its options, and its link to the selection."""
+"""The chart beside the table: its kind, its settings, and its link to the selection."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QPainter, QPaintEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QTabBar, QVBoxLayout, QWidget
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
 from sidebench.analysis.comparison import Section
-from sidebench.results.errors import WriteError
-from sidebench.results.text import printable
-from sidebench.ui.charts.export import export, image
-from sidebench.ui.charts.figure import Figure
-from sidebench.ui.charts.kinds.catalogue import KINDS, best_kind, chart, kinds_for
-from sidebench.ui.charts.kinds.curves import numeric_parameters
-from sidebench.ui.charts.kinds.scaling import has_throughput
-from sidebench.ui.charts.kinds.subject import PAGE, WINDOW, Subject
-from sidebench.ui.charts.plot import Plot
-from sidebench.ui.charts.poster import Poster
-from sidebench.ui.widgets import PlainLabel, button, tooltip
+from sidebench.analysis.view import ChartSettings, View
+from sidebench.present.charts.catalogue import KINDS, Chart, chart, offered_kinds, run_ids, subject_of
+from sidebench.present.charts.figure import Figure
+from sidebench.ui.charts.export import export
+from sidebench.ui.charts.plot import Plot, add_choice
+from sidebench.ui.widgets import button, caption
+
+_MENUS = {"x": "&Across", "y": "&Upward", "series": "A &line for each", "panes": "A &pane for each"}
 
 
 class ChartPanel(QWidget):
-    rows_selected = Signal(list)
+    rows_selected = Signal(list)  # their ids
+    settings_changed = Signal(ChartSettings)  # for the owner to keep in its view
+    maximised = Signal(bool)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.kind = ""  # the one on show
-        self._subject: Subject | None = None
-        self._drawn: Subject | None = None  # what the kind can show of it
-        self._followed: frozenset[str] = frozenset()  # the rows that the chart is about
+        self.chart: Chart | None = None  # the one on show
+        self._section: Section | None = None
+        self._view = View()
         self._selected: frozenset[str] = frozenset()
-        self._clicked: frozenset[str] | None = None
-        self._chosen_kind = self._chosen_parameter = ""
+        self._followed: frozenset[str] = frozenset()  # the rows that the chart is about
+        self._picked: frozenset[str] | None = None  # in the chart, and yet to come back from the table
         self.plot = Plot()
         self.plot.setAccessibleName("Chart")
-        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
-        self.tabs.setAccessibleName("Kind of chart")
-        self.parameters = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.parameters.setToolTip("The parameter along the horizontal axis")
-        self.parameters.setMaximumWidth(200)
-        self.throughput = QCheckBox("Throughput")
-        self.note = _Note(role="muted")
+        self.plot.rows_selected.connect(self._pick)
+        self.plot.zoom_changed.connect(self._place_controls)
+        self.plot.menu_opening.connect(self._add_settings)
         self.reset_button = button("Reset zoom", self.plot.reset_zoom, "link")
-        self._lay_out()
-        self.tabs.currentChanged.connect(self._choose_kind)
-        self.tabs.tabBarClicked.connect(self._keep_kind)
-        self.parameters.activated.connect(self._choose_parameter)
-        self.throughput.toggled.connect(self._redraw)
-        self.plot.row_clicked.connect(self._select_row)
-        self.plot.zoom_changed.connect(self._offer_reset)
-        self.show_section(None, ())
-
-    def show_section(self, section: Section | None, selected_row_ids: Sequence[str]) -> None:
-        """New data for the same section and selection keeps the kind, the zoom and the legend's toggles."""
-        selected = frozenset(selected_row_ids)
-        if section is None or self._subject is None or section.id != self._subject.section.id:
-            self.plot.canvas.hidden.clear()
-            self._follow(selected, "")
-        elif selected not in (self._selected, self._clicked):
-            # A click in the chart only highlights its row, so that the chart stays under the pointer.
-            self._follow(selected, self._chosen_kind)
-        if selected != self._selected:
-            self._selected, self._clicked = selected, None
-        self._subject = Subject(section, _indices(section, self._followed), WINDOW) if section else None
-        self._redraw()
-
-    def has_chart(self) -> bool:
-        return bool(self.kind)
-
-    def export(self, path: Path) -> None:
-        export([self._poster()], path)
-
-    def copy_to_clipboard(self) -> None:
-        QGuiApplication.clipboard().setImage(image([self._poster()]))
-
-    def _lay_out(self) -> None:
-        bar = QHBoxLayout()
-        bar.setContentsMargins(0, 0, 8, 0)
-        bar.setSpacing(10)
-        for widget in (self.tabs, self.parameters, self.throughput, self.note, self.reset_button):
-            bar.addWidget(widget, stretch=int(widget is self.note))
+        self.kind_button = button("", self._open_menu, "link")
+        self.kind_button.setAccessibleName("Kind of chart")
+        self.log_button = button("Log", self._toggle_log, "link")
+        self.maximise_button = button("⤢", lambda: None, "link")
+        self.maximise_button.setCheckable(True)
+        self.maximise_button.setAccessibleName("Maximise the chart")
+        self.maximise_button.setToolTip("Maximise the chart, or restore it")
+        self.maximise_button.toggled.connect(self.maximised)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(bar)
-        layout.addWidget(self.plot, 1)
-
-    def _follow(self, rows: frozenset[str], kept_kind: str) -> None:
-        self._followed = rows
-        if kept_kind != "overview":  # which shows every row, whatever is selected
-            self.kind = ""
-            self.plot.reset_zoom()
-
-    def _choose_kind(self, index: int) -> None:
-        self._chosen_kind = self.tabs.tabData(index)
-        self._follow(self._selected, "")
-        self.show_section(self._subject.section if self._subject else None, list(self._selected))
-
-    def _keep_kind(self, index: int) -> None:
-        """A click on the tab that is already current also chooses it."""
-        if index == self.tabs.currentIndex():
-            self._chosen_kind = self.kind
-
-    def _choose_parameter(self, index: int) -> None:
-        self._chosen_parameter = self.parameters.itemData(index)
-        self.plot.reset_zoom()
+        layout.addWidget(self.plot)
+        self._controls = QWidget(self)
+        bar = QHBoxLayout(self._controls)
+        bar.setContentsMargins(0, 0, 0, 0)
+        bar.setSpacing(2)
+        for control in (self.kind_button, self.log_button, self.maximise_button):
+            bar.addWidget(control)
+        self.reset_button.setParent(self)
         self._redraw()
 
-    def _select_row(self, row: int) -> None:
-        assert self._subject
-        self._clicked = frozenset([self._subject.section.rows[row].id])
-        self.plot.highlight([row])
-        self.rows_selected.emit(list(self._clicked))
+    @property
+    def kind(self) -> str:
+        return self.chart.kind.name if self.chart else ""
 
-    def _offer_reset(self) -> None:
-        self.reset_button.setVisible(self.plot.canvas.is_zoomed())
+    @property
+    def settings(self) -> ChartSettings:
+        return self._view.chart_for(run_ids(self._section)) if self._section else ChartSettings()
 
-    def _redraw(self) -> None:
-        subject = self._subject
-        offered = kinds_for(replace(subject, selected=())) if subject else []
-        self.kind = next((name for name in (self._chosen_kind, self.kind) if name in offered), "")
-        if subject and offered:
-            self.kind = self.kind or best_kind(subject, offered)
-        self._show_tabs(offered)
-        figure, remarks = Figure([]), ["Nothing to chart."]
-        self._drawn = subject = self._narrowed(subject) if subject and offered else None
-        if subject and self._subject:
-            figure = chart(subject, self.kind)
-            unmet = bool(self._subject.selected) and not subject.selected
-            remarks = ["The selection has nothing for this chart."] * unmet + figure.omissions + figure.notes
-        self.parameters.setVisible(self.kind == "scaling" and self.parameters.count() > 1)
-        self.throughput.setVisible(self.kind == "scaling" and self.throughput.isEnabled())
-        self.note.setText(" ".join(remarks))
-        self.note.setToolTip(tooltip("\n".join(remarks)))
-        self.plot.show_figure(figure)
-        self.plot.highlight(self._highlighted(subject) if subject else ())
+    def show_section(self, section: Section | None, row_ids: Sequence[str], view: View | None = None) -> None:
+        """New data for the same section and selection keeps the zoom and what is hidden."""
+        selected, before = frozenset(row_ids), (self._section, self._followed, self._view)
+        if section is None or self._section is None or section.id != self._section.id:
+            self.plot.hidden.clear()
+            self.plot.laid_out.zooms.clear()
+            self._followed = selected
+        elif selected not in (self._selected, self._picked) or not selected:
+            # Rows picked in the chart are only highlighted, so that it stays under the pointer.
+            self._followed = selected
+        moved = selected not in (self._selected, self._picked)
+        if selected != self._selected:
+            self._selected, self._picked = selected, None
+        self._section, self._view = section, view or self._view
+        if section is not before[0] or (self._followed, self._view) != before[1:]:
+            self._redraw(reveal=moved)
+        elif moved:
+            self._highlight(reveal=True)
 
-    def offered_kinds(self) -> list[str]:
-        return [self.tabs.tabData(index) for index in range(self.tabs.count())]
+    def has_chart(self) -> bool:
+        return self.chart is not None
 
-    def _show_tabs(self, offered: list[str]) -> None:
-        with QSignalBlocker(self.tabs):
-            if offered != self.offered_kinds():
-                while self.tabs.count():
-                    self.tabs.removeTab(0)
-                for index, name in enumerate(offered):
-                    self.tabs.addTab(name.capitalize())
-                    self.tabs.setTabData(index, name)
-                    self.tabs.setTabToolTip(index, KINDS[name].purpose)
-            if offered:
-                self.tabs.setCurrentIndex(offered.index(self.kind))
+    def export(self, path: Path) -> None:
+        export([self.plot.page()], path)
 
-    def _narrowed(self, subject: Subject) -> Subject:
-        """What the current kind can show of the subject, with the options that it offers."""
-        if subject.selected and not KINDS[self.kind].applies(subject):
-            subject = replace(subject, selected=())
-        if self.kind != "scaling":
-            return subject
-        names = numeric_parameters(subject)
-        parameter = self._chosen_parameter if self._chosen_parameter in names else names[0]
-        self.parameters.clear()
-        for name in names:
-            self.parameters.addItem(printable(name), name)
-        self.parameters.setCurrentIndex(names.index(parameter))
-        self.throughput.setEnabled(has_throughput(subject, parameter))
-        throughput = self.throughput.isEnabled() and self.throughput.isChecked()
-        return replace(subject, parameter=parameter, throughput=throughput)
+    def change(self, **fields: object) -> None:
+        """Changes the settings of the section on show."""
+        if self._section:
+            settings = self.settings.changed(runs=tuple(run_ids(self._section)), **fields)
+            self._view = self._view.with_chart(settings)
+            self._followed = self._selected if "kind" in fields else self._followed
+            self._redraw(reveal=True)
+            self.settings_changed.emit(settings)
 
-    def _highlighted(self, subject: Subject) -> tuple[int, ...]:
-        """The selection, unless the chart shows nothing else."""
-        shows_more = (
-            self.kind in ("overview", "scaling") or self._selected != self._followed or not subject.selected
+    def kind_menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._add_kinds(menu)
+        menu.addSeparator()
+        self._add_options(menu)
+        return menu
+
+    def _indices(self, row_ids: frozenset[str]) -> list[int]:
+        found = map(self._section.index_of, row_ids) if self._section else ()
+        return sorted(index for index in found if index is not None)
+
+    def _redraw(self, reveal: bool = False) -> None:
+        section = self._section
+        self.chart = (
+            chart(subject_of(section, self._view, self._indices(self._followed))) if section else None
         )
-        return _indices(subject.section, self._selected) if shows_more else ()
+        figure = (
+            self.chart.figure if self.chart else Figure([], subtitle="Nothing to chart." if section else "")
+        )
+        self.kind_button.setText(f"{self.kind.capitalize()} ▾")
+        self.log_button.setText("Linear" if self._is_log() else "Log")
+        self._controls.setVisible(self.chart is not None or self.maximise_button.isChecked())
+        self._controls.adjustSize()
+        self.plot.corner = self._controls.width()
+        self.plot.show_figure(figure)
+        self._highlight(reveal)
 
-    def _poster(self) -> Poster:
-        """A page has room for more rows than the panel, but a zoom belongs to the chart on screen."""
-        canvas = self.plot.canvas
-        if self._drawn is None:
-            raise WriteError("there is no chart to export")
-        if canvas.is_zoomed():
-            return Poster(canvas.figure, canvas.hidden, [item.zoom for item in canvas.panes])
-        return Poster(chart(replace(self._drawn, room=PAGE), self.kind), canvas.hidden)
+    def _highlight(self, reveal: bool) -> None:
+        """The selection, unless the chart shows nothing else."""
+        rows = self._indices(self._selected)
+        drawn = [s.rows for pane in self.plot.figure.panes for s in pane.series if s.rows is not None]
+        only = (
+            self.chart and self.chart.subject.selected == rows and all(np.isin(d, rows).all() for d in drawn)
+        )
+        self.plot.highlight([] if only and self._picked is None else rows, reveal)
 
+    def _pick(self, rows: list[int]) -> None:
+        if self._section:
+            ids = [self._section.rows[row].id for row in rows]
+            self._picked = frozenset(ids)
+            self.rows_selected.emit(ids)
 
-def _indices(section: Section, row_ids: frozenset[str]) -> tuple[int, ...]:
-    return tuple(index for index, row in enumerate(section.rows) if row.id in row_ids) if row_ids else ()
+    def _is_log(self) -> bool:
+        return any(pane.value.log for pane in self.chart.figure.panes) if self.chart else False
 
+    def _toggle_log(self) -> None:
+        self.change(scale="linear" if self._is_log() else "log")
 
-class _Note(PlainLabel):
-    """One line that gives way to its neighbours."""
+    def _open_menu(self) -> None:
+        self.kind_menu().popup(self.kind_button.mapToGlobal(self.kind_button.rect().bottomLeft()))
 
-    def __init__(self, role: str) -> None:
-        super().__init__(role=role)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    def _add_settings(self, menu: QMenu) -> None:
+        self._add_kinds(menu.addMenu("&Kind"))
+        self._add_options(menu)
+        add_choice(menu, "&Maximise", self.maximise_button.isChecked(), self.maximise_button.toggle)
+        menu.addSeparator()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+    def _add_kinds(self, menu: QMenu) -> None:
+        """Automatic also forgets the other settings, so that one click undoes any tangle."""
+        offered = offered_kinds(subject_of(self._section, self._view)) if self._section else []
+        chosen = self.kind if self.settings.kind == self.kind else ""
+        defaults = {
+            name: getattr(ChartSettings(), name) for name in ChartSettings.__struct_fields__ if name != "runs"
+        }
+        add_choice(menu, "&Automatic", not chosen, partial(self.change, **defaults))
+        for name in (name for name in KINDS if name in (*offered, chosen)):
+            text = f"{name.capitalize()}\t{KINDS[name].purpose}"
+            add_choice(menu, text, name == chosen, partial(self.change, kind=name))
+
+    def _add_options(self, menu: QMenu) -> None:
+        if not self.chart:
+            return
+        choices, settings, panes = self.chart.choices, self.chart.subject.settings, self.chart.figure.panes
+        if shows := choices.get("show"):
+            plain = "Automatic" if "values" in shows else "Values"
+            self._add_setting(
+                menu, "&Show", "show", settings.show, {"": plain} | {s: s.capitalize() for s in shows}
+            )
+        for name, title in _MENUS.items():
+            if len(values := choices.get(name, ())) > 1:
+                texts = {"": "Automatic"} | {value: caption(value) for value in values}
+                self._add_setting(menu, title, name, getattr(settings, name), texts)
+        scales = {"": "Automatic", "linear": "Linear", "log": "Log"}
+        self._add_setting(menu, "Scale of the &values", "scale", settings.scale, scales)
+        if not any(pane.sideways or pane.position.names for pane in panes):
+            self._add_setting(menu, "Scale a&cross", "x_scale", settings.x_scale, scales)
+        if len(panes) > 1:
+            share = partial(self.change, shared_axes=not settings.shared_axes)
+            add_choice(menu, "Panes of one unit s&hare axes", settings.shared_axes, share)
+
+    def _add_setting(self, menu: QMenu, title: str, name: str, current: str, texts: dict[str, str]) -> None:
+        submenu = menu.addMenu(title)
+        for value, text in texts.items():
+            add_choice(submenu, text, value == current, partial(self.change, **{name: value}))
+
+    def _place_controls(self) -> None:
+        self._controls.move(self.width() - self._controls.width() - 8, 6)
+        self.reset_button.setVisible(bool(self.plot.laid_out.zooms))
+        self.reset_button.adjustSize()
+        size = self.reset_button.size()
+        self.reset_button.move(
+            self.width() - size.width() - 14, round(self.plot.laid_out.body.bottom) - size.height() + 4
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_controls()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.maximise_button.isChecked():
+            self.maximise_button.toggle()
+        else:
+            event.ignore()

@@ -1,212 +1,330 @@
-"""The widget that draws a Figure, and a line chart on it for curves that grow."""
+"""The widget that shows a Figure, and lets the mouse and the keys explore it."""
 
-from collections.abc import Iterable, Sequence
-from math import ceil
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Literal
 
 import numpy as np
 import pyqtgraph as pg
-from numpy.typing import ArrayLike
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QFontInfo,
+    QKeyEvent,
+    QMouseEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QGraphicsScene, QMenu, QScrollBar, QWidget
 
-from sidebench.ui.charts.canvas import Canvas
-from sidebench.ui.charts.figure import Axis, Figure, LegendEntry, Pane, Series
-from sidebench.ui.charts.look import Look
+from sidebench.present.charts import explore
+from sidebench.present.charts.drawing import Box, Font, Rectangles, Shape
+from sidebench.present.charts.explore import Mark
+from sidebench.present.charts.figure import Figure
+from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.panes import PaneLayout
+from sidebench.results.errors import WriteError
+from sidebench.ui.charts.export import add_export_actions, copy
+from sidebench.ui.charts.scene import Layer, measure_in
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import markup
 
-_MARGIN = 8
-_MOVES = {  # key → scale, shift
-    Qt.Key.Key_Plus: (0.7, 0.0),
-    Qt.Key.Key_Equal: (0.7, 0.0),
-    Qt.Key.Key_Minus: (1 / 0.7, 0.0),
-    Qt.Key.Key_Left: (1.0, -0.2),
-    Qt.Key.Key_Up: (1.0, -0.2),
-    Qt.Key.Key_Right: (1.0, 0.2),
-    Qt.Key.Key_Down: (1.0, 0.2),
-}
+Drag = Literal["select", "zoom", "pan"]
+Key, Modifier = Qt.Key, Qt.KeyboardModifier
+
+_ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
+_ZOOM_KEYS = {Key.Key_Plus: 0.7, Key.Key_Equal: 0.7, Key.Key_Minus: 1 / 0.7}
+_DRAGS: dict[Drag, str] = {"select": "Select rows", "zoom": "Zoom to a box\tCtrl", "pan": "Pan\tShift"}
+_CLICK = 5  # pixels that the mouse may move in a click
+_THIN = 14  # a box thinner than this zooms along one axis
+_BAR_WIDTH = 10
 
 
 class Plot(pg.GraphicsView):  # type: ignore[misc]
-    """Follows the palette. The wheel zooms, a drag pans, a double click resets, and the legend toggles."""
-
-    row_clicked = Signal(int)
+    rows_selected = Signal(list)  # indices; none when the user clears the selection
     zoom_changed = Signal()
+    menu_opening = Signal(QMenu)  # the owner may add to it
 
     _ready = False  # pyqtgraph's constructor already sends events
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, background=None)
-        self.canvas = Canvas(Look(colours(), self.font()), self.scene())
-        self._pressed = QPointF()
+        self.figure = Figure([])
+        self.hidden: set[str] = set()  # keys of legend entries
+        self.corner = 0  # pixels kept free at the top right, for the owner's controls
+        self.drag: Drag = "select"
+        self.laid_out = Layout(self.figure)
+        self.shapes: list[Shape] = []  # as drawn
+        self.overlay: list[Shape] = []  # the crosshair, or the box being dragged
+        self._rows = np.empty(0, np.intp)
+        self._mark: Mark | None = None  # where the arrow keys go on from
+        self._press: tuple[QPointF, PaneLayout | None, Drag] | None = None
+        self._last = QPointF()
+        self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
+        self._chart_layer, self._overlay_layer = Layer(self.scene(), 0), Layer(self.scene(), 1)
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, self)
+        self.scroll_bar.setSingleStep(40)
+        self.scroll_bar.valueChanged.connect(self._draw)
+        self.setAntialiasing(True)
+        self.setMinimumSize(260, 160)
         self._ready = True
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.setMinimumSize(240, 120)
-        self._redraw()
+        self.lay_out()
 
     def show_figure(self, figure: Figure) -> None:
-        """Keeps the legend's toggles, and the zoom of each pane whose title and axes stay the same."""
-        self.setBackgroundBrush(self.canvas.look.paper)
-        self.canvas.show_figure(figure)
-        self._arrange()
+        """Keeps what is hidden, and the zoom of each pane whose title and axes stay the same."""
+        same_topic, self.figure = figure.title == self.figure.title, figure
+        self._mark = self._press = None
+        self.lay_out(self.scroll_bar.value() if same_topic else 0)
         self.zoom_changed.emit()
 
-    def highlight(self, rows: Iterable[int]) -> None:
-        selected = np.fromiter(rows, np.intp)
-        for item in self.canvas.panes:
-            item.selected = selected
-            item.update()
+    def highlight(self, rows: Iterable[int], reveal: bool = False) -> None:
+        """With `reveal`, scrolls to the first of them."""
+        self._rows = np.fromiter(rows, np.intp)
+        self.laid_out.select(self._rows)
+        traces = (
+            (pane, trace) for pane in self.laid_out.panes for trace in pane.traces if trace.selected.size
+        )
+        if reveal and (first := next(traces, None)):
+            self._reveal(Mark(*first, int(first[1].selected[0])))
+        self._draw()
 
     def reset_zoom(self) -> None:
-        for item in self.canvas.panes:
-            item.zoom = None
-        self._arrange()
-        self.zoom_changed.emit()
+        self.laid_out.zooms.clear()
+        self._zoomed()
 
     def toggle(self, key: str) -> None:
-        self.canvas.hidden ^= {key}
-        self._redraw()
+        self.hidden ^= {key}
+        self.show_figure(self.figure)
 
-    def _redraw(self) -> None:
-        self.show_figure(self.canvas.figure)
+    def page(self) -> Layout:
+        """The figure as it is now, laid out for a file."""
+        return Layout(self.figure, hidden=self.laid_out.hidden, zooms=self.laid_out.zooms)
 
-    def _arrange(self) -> None:
-        """A wide, low widget has its panes in a line; a tall one has them in a grid."""
-        room = QRectF(self.rect()).adjusted(_MARGIN, 4, -2, 0)
-        room = self.canvas.place_legend(room, most_lines=max(2, self.height() // 130))
-        count = len(self.canvas.panes) or 1
-        across = ceil(count / max(1, min(int(room.height() // 190), ceil(count / 3))))
-        width, height = room.width() / across, room.height() / ceil(count / across)
-        first = QRectF(room.left(), room.top(), width - 4, height - 2)
-        places = (divmod(index, across) for index in range(len(self.canvas.panes)))
-        self.canvas.place_panes([first.translated(column * width, line * height) for line, column in places])
+    def lay_out(self, scroll: int | None = None) -> None:
+        info = QFontInfo(self.font())
+        self._family = info.family()
+        font = Font(max(11, round(info.pixelSize() * 0.95)), measure=measure_in(self._family))
+        hidden = self.hidden & {entry.key for entry in self.figure.legend}
+        width, height = max(self.width(), 200), max(self.height(), 100)
+        self.laid_out = layout = Layout(
+            self.figure, width, height, font, hidden, self.laid_out.zooms, self.corner
+        )
+        explore.keep_marks_in_view(layout)
+        layout.select(self._rows)
+        self._mark, bar = None, self.scroll_bar
+        bar.blockSignals(True)
+        bar.setRange(0, layout.overflow)
+        bar.setPageStep(round(layout.body.height))
+        bar.setValue(bar.value() if scroll is None else scroll)
+        bar.blockSignals(False)
+        bar.setGeometry(width - _BAR_WIDTH, round(layout.body.top), _BAR_WIDTH, round(layout.body.height))
+        bar.setVisible(layout.overflow > 0)
+        self.setBackgroundBrush(QColor(colours().base))
+        self.setAccessibleDescription(self.figure.title)
+        self._draw()
+
+    def menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        add_export_actions(menu, self, self.page)
+        menu.addSeparator()
+        self.menu_opening.emit(menu)
+        dragging = menu.addMenu("&Drag to")
+        for drag, text in _DRAGS.items():
+            if drag != "select" or self._has_rows():
+                add_choice(dragging, text, drag == self._plain_drag(), partial(setattr, self, "drag", drag))
+        menu.addAction("&Reset zoom\tDouble-click", self.reset_zoom).setEnabled(bool(self.laid_out.zooms))
+        return menu
+
+    def _draw(self) -> None:
+        self.shapes = self.laid_out.shapes(self.scroll_bar.value())
+        self._chart_layer.show(self.shapes, colours(), self._family)
+        self._show_overlay([])
+
+    def _show_overlay(self, shapes: list[Shape]) -> None:
+        if shapes or self.overlay:
+            self.overlay = shapes
+            self._overlay_layer.show(shapes, colours(), self._family)
+
+    def _zoomed(self) -> None:
+        self._draw()
+        self.zoom_changed.emit()
+
+    def _has_rows(self) -> bool:
+        return any(series.rows is not None for pane in self.figure.panes for series in pane.series)
+
+    def _plain_drag(self) -> Drag:
+        return "zoom" if self.drag == "select" and not self._has_rows() else self.drag
+
+    def _select(self, rows: list[int]) -> None:
+        self.highlight(rows)
+        self.rows_selected.emit(rows)
+
+    def _reveal(self, mark: Mark) -> None:
+        pane, body, bar = mark.pane, self.laid_out.body, self.scroll_bar
+        top, bottom = pane.extent_of(float(mark.trace.y[mark.number]))
+        bar.setValue(round(min(max(bar.value(), bottom - body.bottom), top - body.top)))
+
+    def _step(self, right: int, down: int) -> None:
+        selected = ((p, t) for p in self.laid_out.panes for t in p.traces if t.selected.size)
+        start = self._mark or next((Mark(p, t, int(t.selected[0])) for p, t in selected), None)
+        if mark := explore.step(self.laid_out, start, right, down):
+            self._reveal(mark)
+            explore.bring_into_view(self.laid_out, mark)
+            self._zoomed()
+            if mark.row is not None:
+                self._select([mark.row])
+            self._mark = mark
+            if mark.pane.view:
+                self._show_overlay(explore.crosshair(self.laid_out, [mark], *mark.centre()))
+
+    def _pane_in_use(self) -> PaneLayout | None:
+        if self._mark and self._mark.pane.view:
+            return self._mark.pane
+        in_sight = (pane for pane in self.laid_out.panes if pane.view)
+        return explore.pane_at(self.laid_out, self._last.x(), self._last.y()) or next(in_sight, None)
+
+    def _click(self, point: QPointF, pane: PaneLayout | None) -> None:
+        x, y = point.x(), point.y()
+        if (key := self.laid_out.toggle_at(x, y)) is not None:
+            self.toggle(key)
+        elif pane and (marks := explore.marks_at(pane, x, y)):
+            near = pane.pane.sideways or marks[0].distance(x, y) < explore.REACH
+            if near and marks[0].row is not None:
+                self._select([marks[0].row])
+                self._mark = marks[0]
+
+    def _hover(self, x: float, y: float) -> None:
+        pane = explore.pane_at(self.laid_out, x, y)
+        marks = explore.marks_at(pane, x, y) if pane else []
+        self._show_overlay(explore.crosshair(self.laid_out, marks, x, y) if marks else [])
+        toggles = self.laid_out.toggle_at(x, y) is not None
+        self.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if toggles else Qt.CursorShape.ArrowCursor
+        )
+
+    def _dragged_box(self, start: QPointF, end: QPointF, pane: PaneLayout, drag: Drag) -> Box:
+        assert pane.view
+        clip = pane.view.clip
+        left, right = np.clip(sorted([start.x(), end.x()]), clip.left, clip.right).tolist()
+        top, bottom = np.clip(sorted([start.y(), end.y()]), clip.top, clip.bottom).tolist()
+        if drag == "zoom" and (pane.pane.sideways or bottom - top < min(_THIN, right - left)):
+            top, bottom = clip.top, clip.bottom
+        elif (drag == "zoom" and right - left < _THIN) or (pane.pane.sideways and start.x() < clip.left):
+            left, right = clip.left, clip.right
+        return Box(left, top, right, bottom)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point, keys = event.position(), event.modifiers()
+        if event.button() not in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            return
+        pane, drag = explore.pane_at(self.laid_out, point.x(), point.y()), self._plain_drag()
+        on_axis = pane is not None and explore.axes_at(pane, point.x(), point.y()) != (True, True)
+        if event.button() == Qt.MouseButton.MiddleButton or keys & Modifier.ShiftModifier or on_axis:
+            drag = "pan"
+        if keys & Modifier.ControlModifier:
+            drag = "zoom"
+        self._press, self._last = (point, pane, drag), point
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point, last = event.position(), self._last
+        self._last = point
+        if not self._press:
+            self._hover(point.x(), point.y())
+            return
+        start, pane, drag = self._press
+        if pane and pane.view and drag == "pan":
+            explore.pan(self.laid_out, pane, point.x() - last.x(), point.y() - last.y())
+            if pane.pane.sideways:
+                self.scroll_bar.setValue(self.scroll_bar.value() - round(point.y() - last.y()))
+            self._zoomed()
+        elif pane and pane.view and (point - start).manhattanLength() >= _CLICK:
+            box = self._dragged_box(start, point, pane, drag)
+            self._show_overlay([Rectangles(np.array([box]), "accent", 0.12, "accent")])
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if not self._press:
+            return
+        (start, pane, drag), self._press = self._press, None
+        if (event.position() - start).manhattanLength() < _CLICK:
+            self._click(start, pane)
+        elif pane and pane.view and drag == "select":
+            self._select(
+                explore.rows_in(pane, self._dragged_box(start, event.position(), pane, drag)).tolist()
+            )
+        elif pane and pane.view and drag == "zoom":
+            explore.zoom_to_box(self.laid_out, pane, self._dragged_box(start, event.position(), pane, drag))
+            self._zoomed()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.reset_zoom()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        super().wheelEvent(event)
-        self.zoom_changed.emit()
+        """Scrolls if there is more to see. Otherwise, or with Ctrl, it zooms."""
+        turn, point = event.angleDelta().y(), event.position()
+        if self.laid_out.overflow and not event.modifiers() & Modifier.ControlModifier:
+            self.scroll_bar.setValue(self.scroll_bar.value() - round(turn / 2))
+        elif pane := explore.pane_at(self.laid_out, point.x(), point.y()):
+            explore.zoom_about(self.laid_out, pane, point.x(), point.y(), 0.8 ** (turn / 120))
+            self._zoomed()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, pane, legend = Key(event.key()), self._pane_in_use(), self.figure.legend
+        if key in _ARROWS and not event.modifiers() & Modifier.ShiftModifier:
+            self._step(*_ARROWS[key])
+        elif key in _ARROWS and pane:
+            explore.pan(self.laid_out, pane, *(-60 * step for step in _ARROWS[key]))
+            self._zoomed()
+        elif key in _ZOOM_KEYS and pane and pane.view:
+            left, top, right, bottom = pane.view.clip
+            explore.zoom_about(self.laid_out, pane, (left + right) / 2, (top + bottom) / 2, _ZOOM_KEYS[key])
+            self._zoomed()
+        elif key in (Key.Key_PageUp, Key.Key_PageDown):
+            step = self.scroll_bar.pageStep()
+            self.scroll_bar.setValue(self.scroll_bar.value() + (step if key == Key.Key_PageDown else -step))
+        elif key in (Key.Key_0, Key.Key_Home):
+            self.reset_zoom()
+        elif Key.Key_1 <= key <= Key.Key_9 and key - Key.Key_1 < len(legend):
+            self.toggle(legend[key - Key.Key_1].key)
+        elif key == Key.Key_Escape and (self._rows.size or self._mark):
+            self._mark = None
+            self._select([])
+        else:
+            event.ignore()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.figure.panes:
+            self.menu().popup(event.globalPos())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._show_overlay([])
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self._ready:
-            self._arrange()
+            self.lay_out()
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
         if self._ready and event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
-            self.canvas.look = Look(colours(), self.font())
-            self._redraw()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Qt.Key(event.key())
-        if key in _MOVES:
-            for item in self.canvas.panes:
-                item.move_view(*_MOVES[key])
-            self.zoom_changed.emit()
-        elif key in (Qt.Key.Key_0, Qt.Key.Key_Home):
-            self.reset_zoom()
-        elif Qt.Key.Key_1 <= key <= Qt.Key.Key_9 and key - Qt.Key.Key_1 < len(self.canvas.figure.legend):
-            self.toggle(self.canvas.figure.legend[key - Qt.Key.Key_1].key)
-        else:
-            event.ignore()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        super().mousePressEvent(event)
-        self._pressed = event.position()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        self.zoom_changed.emit()
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and (event.position() - self._pressed).manhattanLength() < 5
-        ):
-            self._click(event.position())
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if not self.canvas.legend.entry_at(event.position()):
-            self.reset_zoom()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
-        point = QPointF(-1, -1) if event.buttons() else event.position()
-        self._ring_mark_at(point)
-        lines = "<br>".join(markup(line) for line in self.canvas.read_out(point))
-        QToolTip.showText(event.globalPosition().toPoint(), lines and f"<qt><nobr>{lines}</nobr></qt>", self)
-
-    def viewportEvent(self, event: QEvent) -> bool:
-        # Once the pointer rests, the scene would replace the read-out with its own, empty tooltip.
-        return event.type() == QEvent.Type.ToolTip or bool(super().viewportEvent(event))
-
-    def leaveEvent(self, event: QEvent) -> None:
-        super().leaveEvent(event)
-        self._ring_mark_at(QPointF(-1, -1))
-
-    def _ring_mark_at(self, point: QPointF) -> None:
-        for item in self.canvas.panes:
-            hit = item.mark_at(point)
-            centre = hit[0].centre(hit[1]) if hit and hit[0].series.style in ("line", "points") else None
-            if centre != item.hovered:
-                item.hovered = centre
-                item.update()
-
-    def _click(self, point: QPointF) -> None:
-        if entry := self.canvas.legend.entry_at(point):
-            self.toggle(entry.key)
-            return
-        for item in self.canvas.panes:
-            if (hit := item.mark_at(point)) and (rows := hit[0].series.rows) is not None:
-                self.row_clicked.emit(int(rows[hit[1]]))
-                return
+            self.lay_out()
 
 
-class LineChart(Plot):
-    """Named lines on one pair of axes. Setting a line again updates it in place."""
+def copy_in_sight(window: QWidget) -> str:
+    """Copies the chart that has the focus, or else all that are in sight. Returns what to tell the user."""
+    plots = [plot for plot in window.findChildren(Plot) if plot.isVisible() and plot.figure.panes]
+    plots = [plot for plot in plots if plot.hasFocus()] or plots
+    if not plots:
+        return "There is no chart to copy"
+    try:
+        copy([plot.page() for plot in plots])
+    except WriteError as error:
+        return f"Not copied: {error}"
+    return "Copied the chart" if len(plots) == 1 else f"Copied {len(plots)} charts"
 
-    def __init__(self, x: Axis, y: Axis, title: str = "", parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.lines: dict[str, Series] = {}
-        self.set_axes(x, y, title)
 
-    def set_axes(self, x: Axis, y: Axis, title: str = "") -> None:
-        self._axes = title, x, y
-        self._show_lines()
-
-    def set_line(
-        self,
-        name: str,
-        x: ArrayLike,
-        y: ArrayLike,
-        *,
-        band: Sequence[ArrayLike] | None = None,
-        colour: str = "",
-        dash: int = 0,
-        markers: bool = False,
-        joined: bool = True,
-    ) -> None:
-        """`band` is (low, high). Without a `colour` the line has that of text."""
-        low, high = (None, None) if band is None else (np.array(end, float) for end in band)
-        self.lines[name] = Series(
-            "line" if joined else "points",
-            np.array(x, float),
-            np.array(y, float),
-            colour,
-            keys=(name,),
-            low=low,
-            high=high,
-            symbol="circle" if markers or not joined else "",
-            dash=dash,
-        )
-        self._show_lines()
-
-    def clear_lines(self) -> None:
-        self.lines.clear()
-        self._show_lines()
-        self.reset_zoom()
-
-    def _show_lines(self) -> None:
-        legend = [
-            LegendEntry(name, name, line.colour, line.style, line.symbol, line.dash)
-            for name, line in self.lines.items()
-        ]
-        self.show_figure(Figure([Pane(*self._axes, list(self.lines.values()))], legend))
+def add_choice(menu: QMenu, text: str, chosen: bool, choose: Callable[[], object]) -> None:
+    action = menu.addAction(text)
+    action.setCheckable(True)
+    action.setChecked(chosen)
+    action.triggered.connect(lambda: choose())

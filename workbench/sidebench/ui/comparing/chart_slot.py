@@ -7,6 +7,8 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from sidebench.analysis.comparison import Section
+from sidebench.analysis.view import ChartSettings
+from sidebench.ui.controller import Controller
 
 if TYPE_CHECKING:
     from sidebench.ui.charts.panel import ChartPanel
@@ -17,9 +19,12 @@ FIRST_DRAW_MS = 10
 
 class ChartSlot(QWidget):
     rows_selected = Signal(list)
+    maximised = Signal(bool)
 
-    def __init__(self) -> None:
+    def __init__(self, controller: Controller | None = None) -> None:
+        """The chart's settings are kept in the view of `controller`."""
         super().__init__()
+        self._controller = controller
         self._panel: ChartPanel | None = None
         self._wanted: tuple[Section | None, Sequence[str]] | None = None
         self._timer = QTimer(self, singleShot=True)
@@ -48,9 +53,15 @@ class ChartSlot(QWidget):
 
             self._panel = ChartPanel()
             self._panel.rows_selected.connect(self.rows_selected)
+            self._panel.maximised.connect(self.maximised)
+            self._panel.settings_changed.connect(self._keep)
             self._layout.addWidget(self._panel)
             self.setFocusProxy(self._panel.plot)
         if self._wanted:
             wanted, self._wanted = self._wanted, None
-            self._panel.show_section(*wanted)
+            self._panel.show_section(*wanted, self._controller.view if self._controller else None)
         return self._panel
+
+    def _keep(self, settings: ChartSettings) -> None:
+        if self._controller:
+            self._controller.change_view("Change the chart", self._controller.view.with_chart(settings))

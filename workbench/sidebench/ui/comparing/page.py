@@ -40,7 +40,7 @@ class ComparePage(QFrame):
         self.toolbar = Toolbar(controller)
         self.table = ComparisonTable()
         self.details = CellDetails()
-        self.chart = ChartSlot()
+        self.chart = ChartSlot(controller)
         self.commands = TableCommands(controller, self.table, self.toolbar.menu)
         self.divider = Divider(
             _stacked(QWidget(), self.table, self.details, stretching=self.table), self.chart

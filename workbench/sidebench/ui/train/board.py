@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 
 from sidebench.pinn.live_training import Curves, Trace
 from sidebench.pinn.training import TARGET, format_error, format_modulus, why_untimed
+from sidebench.present.charts.figure import Figure
 from sidebench.results.model import Run
 from sidebench.results.units import format_value
-from sidebench.ui.charts.figure import Figure
 from sidebench.ui.charts.plot import Plot
 from sidebench.ui.train.charts import loss_figure, modulus_figure, residual_figure, wave_figure
 from sidebench.ui.train.session import TrainingRecord

@@ -6,12 +6,10 @@ import numpy as np
 
 from sidebench.analysis.palette import colour
 from sidebench.pinn.live_training import Curves, Trace
-from sidebench.ui.charts.figure import Axis, Figure, Floats, LegendEntry, Pane, Series, Style
+from sidebench.present.charts.figure import Axis, Figure, LegendEntry, Pane, Series, Style
 from sidebench.ui.train.session import TrainingRecord
-from sidebench_kernels.problem import Array
 
 MOST_LOSS_CURVES = 6
-_LOSS_BINS = 160
 _PARTS = {"real": colour(0), "imaginary": colour(1)}
 _X = Axis("x (mm)")
 
@@ -44,7 +42,8 @@ def loss_figure(records: Sequence[TrainingRecord], inverse: bool) -> Figure:
     series = [
         Series(
             "line",
-            *_thinned(record.losses[:, column]),
+            np.arange(len(record.losses), dtype=float),
+            record.losses[:, column].astype(float),
             record.colour,
             keys=(record.name, kind),
             dash=column,
@@ -61,7 +60,7 @@ def modulus_figure(record: TrainingRecord | None) -> Figure:
     history = np.reshape(record.frame.moduli if record and record.frame else [], (-1, 3))
     lines = {"G′": (1, colour(2)), "G″": (2, colour(3))}
     series = [
-        Series("line", history[:, 0], history[:, column] / 1000, ink, keys=(name,))
+        Series("line", history[:, 0], history[:, column] / 1000, ink, keys=(name,), name=name)
         for name, (column, ink) in lines.items()
         if len(history)
     ]
@@ -91,13 +90,4 @@ def _part_entries() -> list[LegendEntry]:
 
 
 def _entry(name: str, style: Style, dash: int = 0) -> LegendEntry:
-    return LegendEntry(name, name, "", style, "circle" if style == "points" else "", dash)
-
-
-def _thinned(losses: Array) -> tuple[Floats, Floats]:
-    """Each stretch's least and greatest loss, so that spikes survive and drawing stays cheap."""
-    width = -(-len(losses) // _LOSS_BINS)
-    rows = np.pad(losses, (0, -len(losses) % width), mode="edge").reshape(-1, width)
-    extremes = np.arange(len(rows)) * width + [rows.argmin(axis=1), rows.argmax(axis=1)]
-    epochs = np.unique([0, *extremes.ravel(), len(losses) - 1])
-    return epochs.astype(float), losses[epochs].astype(float)
+    return LegendEntry(name, name, "text", style, "circle" if style == "points" else "", dash)

@@ -1,18 +1,39 @@
 """The range and the ticks of a numeric axis. A coordinate is a value, or its logarithm on a log axis."""
 
+import re
+from collections.abc import Sequence
+from itertools import takewhile
 from math import ceil, floor, log10
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sidebench.results.units import scale_for
-from sidebench.ui.charts.figure import RATIO, Axis, Floats
+from sidebench.present.charts.figure import RATIO, Axis, Floats
+from sidebench.results.units import format_ratio, format_value, scale_for
 
 Span = tuple[float, float]
+_Numbers = TypeVar("_Numbers", float, Floats)
 
 # An axis covers at least this share of its values, so that a wobble looks like one.
 LEAST_SPAN = 0.1
 _MARGIN = 0.07
 _LARGEST = 1e300  # leaves room for margins below the largest float
+_SMALLEST = 1e-290  # pixels divided by a narrower span would overflow
+
+
+class Scale(NamedTuple):
+    """Maps the coordinates `low` to `high` onto the pixels `start` to `end`."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def pixels(self, coordinates: _Numbers) -> _Numbers:
+        return (coordinates - self.low) * ((self.end - self.start) / (self.high - self.low)) + self.start
+
+    def coordinate(self, pixel: float) -> float:
+        return self.low + (pixel - self.start) / (self.end - self.start) * (self.high - self.low)
 
 
 def suits_log(values: Floats, spread: float = 25) -> bool:
@@ -23,20 +44,28 @@ def suits_log(values: Floats, spread: float = 25) -> bool:
 
 def coordinates(axis: Axis, values: Floats) -> Floats:
     values = np.clip(values, -_LARGEST, _LARGEST)
-    return np.log10(np.where(values > 0, values, np.nan)) if axis.log else values
+    if axis.log:
+        values[values <= 0] = np.nan
+        np.log10(values, out=values)
+    return values
 
 
-def full_span(axis: Axis, values: Floats) -> Span:
-    """The coordinates between which all of `values` are in view."""
-    if axis.categories:
-        return float(axis.categories.edges[0]), float(axis.categories.edges[-1])
-    points = coordinates(axis, values)
-    points = points[np.isfinite(points)]
+def extent(arrays: list[Floats]) -> Floats:
+    """The least and the greatest number in each of the arrays that has any."""
+    ends = np.array([end.reduce(each) for each in arrays if each.size for end in (np.fmin, np.fmax)])
+    return ends.compress(np.isfinite(ends))
+
+
+def full_span(axis: Axis, points: Floats) -> Span:
+    """The coordinates between which all of `points`, themselves coordinates, are in view."""
+    if axis.names:
+        return -0.5, len(axis.names) - 0.5
     low, high = (float(points.min()), float(points.max())) if points.size else (0.0, 1.0)
     if axis.from_zero and not axis.log:
         low, high = min(low, 0.0), max(high, 0.0)
-        return (low * (1 + _MARGIN), high * (1 + _MARGIN)) if low < high else (0.0, 1.0)
-    least = log10(1 + LEAST_SPAN) if axis.log else LEAST_SPAN * max(abs(low), abs(high)) or 1.0
+        return (low * (1 + _MARGIN), high * (1 + _MARGIN)) if high - low > _SMALLEST else (0.0, 1.0)
+    least = log10(1 + LEAST_SPAN) if axis.log else LEAST_SPAN * max(abs(low), abs(high))
+    least = least if least > _SMALLEST else 1.0
     if axis.reference is not None:
         centre = log10(axis.reference) if axis.log else axis.reference
         low, high = min(low, centre - least), max(high, centre + least)
@@ -46,7 +75,11 @@ def full_span(axis: Axis, values: Floats) -> Span:
 
 def ticks(axis: Axis, span: Span, count: float) -> list[tuple[float, str]]:
     """Roughly `count` coordinates within `span`, each with its text."""
-    low, high = (10 ** min(end, 305) for end in span) if axis.log else span
+    if axis.names:
+        places = range(max(0, ceil(span[0])), min(len(axis.names), floor(span[1]) + 1))
+        names = without_common_start(axis.names)
+        return [(place, names[place]) for place in places[:: max(1, ceil(len(places) / (count * 2)))]]
+    low, high = (10 ** min(max(end, -305), 305) for end in span) if axis.log else span
     values = [value for value in axis.ticks if low <= value <= high]
     exact = len(values) >= 2
     if not exact:
@@ -57,9 +90,17 @@ def ticks(axis: Axis, span: Span, count: float) -> list[tuple[float, str]]:
     ]
 
 
+def without_common_start(names: Sequence[str]) -> Sequence[str]:
+    """Twenty nightly builds need not all say "nightly". It cuts only between words."""
+    pairs = zip(min(names)[:-1], max(names)[:-1], strict=False)  # the rest sort between these two
+    common = "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    start = re.match(r".*[^\W\d]{3}[-_/.: ]", common)
+    return [name[start.end() :] for name in names] if start else names
+
+
 def _round_values(low: float, high: float, count: float) -> list[float]:
     rough = (high - low) / max(count, 2.5)
-    if not rough > 1e-300:
+    if not rough > _SMALLEST:
         return []
     power = 10.0 ** floor(log10(rough))
     step = power * next((factor for factor in (1, 2, 5) if factor * power * 1.3 >= rough), 10)
@@ -68,7 +109,6 @@ def _round_values(low: float, high: float, count: float) -> list[float]:
 
 
 def _log_values(low: float, high: float, count: float) -> list[float]:
-    low = max(low, 1e-305)
     if high < low * 5:
         return _round_values(low, high, count)
     decades = log10(high) - log10(low)
@@ -95,4 +135,8 @@ def tick_text(value: float, unit: str) -> str:
 
 def size_text(value: float) -> str:
     """Sizes such as 65,536 are known by all their digits."""
-    return tick_text(value, "") if value % 1000 == 0 else f"{value:,.12g}"
+    return tick_text(value, "") if value % 1000 == 0 else f"{value:,.{5 if value % 1 else 15}g}"
+
+
+def value_text(value: float, unit: str) -> str:
+    return format_ratio(value) if unit == RATIO else format_value(value, unit)

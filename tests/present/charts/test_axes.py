@@ -3,13 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sidebench.ui.charts.figure import RATIO, Axis
-from sidebench.ui.charts.look import without_common_start
-from sidebench.ui.charts.ticks import coordinates, full_span, ticks
+from sidebench.present.charts.axes import coordinates, extent, full_span, ticks, without_common_start
+from sidebench.present.charts.figure import RATIO, Axis
+
+
+def span_of(axis, values):
+    return full_span(axis, extent([coordinates(axis, np.array(values, float))]))
 
 
 def texts(axis, *values, count=5):
-    return [text for _, text in ticks(axis, full_span(axis, np.array(values, float)), count)]
+    return [text for _, text in ticks(axis, span_of(axis, values), count)]
 
 
 def test_ticks_carry_units():
@@ -22,7 +25,7 @@ def test_ticks_carry_units():
 @pytest.mark.parametrize("axis", [Axis(), Axis(from_zero=True), Axis(log=True), Axis(log=True, reference=1)])
 def test_a_wobble_takes_a_sliver_of_the_axis(axis):
     wobble = np.array([1.0, 1.003])
-    assert np.ptp(coordinates(axis, wobble)) / np.ptp(full_span(axis, wobble)) < 0.04
+    assert np.ptp(coordinates(axis, wobble)) / np.ptp(span_of(axis, wobble)) < 0.04
 
 
 @given(
@@ -31,7 +34,7 @@ def test_a_wobble_takes_a_sliver_of_the_axis(axis):
 )
 def test_any_values_are_in_view_between_distinct_ticks(values, log):
     axis = Axis(log=log)
-    low, high = span = full_span(axis, np.array(values))
+    low, high = span = span_of(axis, values)
     assert all(low <= point <= high for point in coordinates(axis, np.array(values)) if np.isfinite(point))
     labels = [text for _, text in ticks(axis, span, 6)]
     assert 2 <= len(labels) == len(set(labels)) < 20

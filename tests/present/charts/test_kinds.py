@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from sidebench.analysis.view import ChartSettings, View
+from sidebench.present.charts.catalogue import chart, offered_kinds
+from sidebench.present.charts.subject import Subject
 from sidebench.results.identity import identified
 from sidebench.results.model import Change, Interval, Throughput
-from sidebench.ui.charts.kinds.catalogue import best_kind, chart, kinds_for
-from sidebench.ui.charts.kinds.curves import numeric_parameters
-from sidebench.ui.charts.kinds.subject import WINDOW, Subject
 from tests.analysis.builders import load, measurement, run, section
 
 PYTORCH = ("pytorch-ryzen-4060ti.txt", "pytorch-i7-3090.txt", "pytorch-epyc.txt")
@@ -15,8 +15,10 @@ def compared(*runs, **view):
     return section(*identified(runs), **view)
 
 
-def drawn(kind, table, **options):
-    return chart(Subject(table, **options), kind)
+def drawn(kind, table, selected=(), **settings):
+    made = chart(Subject(table, settings=ChartSettings(kind=kind, **settings), selected=selected))
+    assert made.kind.name == kind
+    return made.figure
 
 
 def series_of(figure):
@@ -29,7 +31,7 @@ def values_of(figure):
 
 def test_only_kinds_with_something_to_show_are_offered():
     def offered(*runs):
-        return kinds_for(Subject(compared(*runs)))
+        return offered_kinds(Subject(compared(*runs)))
 
     assert offered(run("a", measurement("x", 1.0))) == ["bars"]
     assert offered(run("a", measurement("x", None))) == []
@@ -39,7 +41,8 @@ def test_only_kinds_with_something_to_show_are_offered():
         "scaling",
         "samples",
     ]
-    assert offered(*(run(name, measurement("x", 1.0)) for name in "abcd")) == ["bars", "overview", "history"]
+    assert "history" not in offered(*(run(name, measurement("x", 1.0)) for name in "abcd"))
+    assert "history" in offered(*(run(f"v1.{n}", measurement("x", 1.0)) for n in range(8, 12)))
     assert offered(run("a", measurement("x", None, status="series", series=[1, 2]))) == ["sensors"]
 
 
@@ -48,32 +51,17 @@ def test_bars_carry_values_error_bars_and_ratios():
     figure = drawn("bars", compared(old, run("new", measurement("x", 1e-3))))
     first, second = series_of(figure)
     assert (first.values[0], first.low[0], first.high[0]) == (2e-3, 1.9e-3, 2.2e-3)
-    assert second.label(0) == ["1.000 ms", "2.00×"]
+    assert second.label(0) == "1 ms (2.00×)"
     assert figure.panes[0].value.from_zero
     assert figure.panes[0].value.label == "time, lower is better"
     assert figure.notes == ["Error bars: 95% interval."]
-
-
-def test_units_and_orders_of_magnitude_get_panes_of_their_own():
-    rows = [
-        measurement("a", 1e-9),
-        measurement("b", 1.0),
-        measurement("c", 3e-9),
-        measurement("d", 1.0, unit="MB"),
-    ]
-    figure = drawn("bars", compared(run("r", *rows)))
-    assert [(pane.value.unit, pane.series[0].values.tolist()) for pane in figure.panes] == [
-        ("s", [1e-9, 3e-9]),
-        ("s", [1.0]),
-        ("MB", [1.0]),
-    ]
 
 
 def test_a_failure_is_named_and_is_not_a_zero():
     figure = drawn("bars", compared(run("a", measurement("x", 1.0)), run("b", measurement("x", None))))
     failed = series_of(figure)[1]
     assert np.isnan(failed.values[0])
-    assert failed.label(0) == ["failed"]
+    assert failed.label(0) == "failed"
     assert figure.omissions == ["No bar for 1 result without a value."]
 
 
@@ -94,26 +82,16 @@ def test_other_workloads_are_marked(kind):
     assert "not like for like" in " ".join([*figure.notes, *(entry.text for entry in figure.legend)])
 
 
-@pytest.mark.parametrize("kind", ["bars", "scaling", "samples", "history"])
-def test_rows_without_room_are_counted(kind):
-    rows = [measurement(f"f{index // 2}/{index % 2}", [1, 2]) for index in range(400)]
-    figure = drawn(kind, compared(*(run(name, *rows) for name in "abcd")), room=WINDOW)
-    shown = len({row for each in series_of(figure) if each.rows is not None for row in each.rows.tolist()})
-    assert figure.omissions == [
-        f"Shows {shown} of 400 rows: no room for {400 - shown} (select or filter rows)."
-    ]
-
-
 def test_scaling_orders_by_number_and_follows_the_chosen_parameter():
     rows = [measurement(f"x/n={n}/threads={t}", n / t) for n in (1000, 10, 100) for t in (1, 2)]
     table = compared(run("a", *rows))
-    assert numeric_parameters(Subject(table)) == ["n", "threads"]
+    assert chart(Subject(table, settings=ChartSettings(kind="scaling"))).choices["x"] == ["n", "threads"]
     (pane,) = drawn("scaling", table).panes
     assert [line.values.tolist() for line in pane.series] == [[10, 100, 1000], [5, 50, 500]]
     assert pane.position.log and pane.value.log
-    (pane,) = drawn("scaling", table, parameter="threads", selected=(0,)).panes
-    assert [line.values.tolist() for line in pane.series] == [[10, 5]]
-    assert not pane.position.log and pane.value.from_zero
+    (pane,) = drawn("scaling", table, x="threads").panes
+    assert [line.values.tolist() for line in pane.series] == [[10, 5], [100, 50], [1000, 500]]
+    assert not pane.position.log
 
 
 def test_throughput_turns_the_band_over():
@@ -121,14 +99,14 @@ def test_throughput_turns_the_band_over():
         measurement(f"x/{n}", 2.0, interval=Interval(1.0, 4.0), throughput=[Throughput(n / 2, "elem/s")])
         for n in (8, 16)
     ]
-    (pane,) = drawn("scaling", compared(run("a", *rows)), throughput=True).panes
+    (pane,) = drawn("scaling", compared(run("a", *rows)), show="throughput").panes
     (line,) = pane.series
     assert [line.low.tolist(), line.values.tolist(), line.high.tolist()] == [[2, 4], [4, 8], [8, 16]]
     assert pane.value.label == "elem/s, higher is better"
 
 
 def test_a_box_leaves_its_outlier_beyond_the_whisker():
-    box, points = series_of(drawn("samples", compared(run("a", measurement("x", [1, 2, 3, 4, 20])))))
+    points, box = series_of(drawn("samples", compared(run("a", measurement("x", [1, 2, 3, 4, 20])))))
     assert [part[0] for part in (box.low, box.quartiles[0], box.values, box.quartiles[1], box.high)] == [
         1,
         2,
@@ -154,7 +132,7 @@ def test_a_reported_change_becomes_a_ratio_that_is_better_above_one():
     slower = measurement("x", 1.0, change=Change(1.0, 0.25, 3.0, verdict="regressed"))
     (mark,) = series_of(drawn("overview", compared(run("a", slower))))
     assert (mark.symbol, mark.low[0], mark.values[0], mark.high[0]) == ("down", 0.25, 0.5, 0.8)
-    assert mark.label(0) == ["0.50×", "(+100%)"]
+    assert mark.label(0) == "2.00× slower"
 
 
 def test_history_shows_means_and_then_the_selected_row():
@@ -181,7 +159,7 @@ def test_the_pytorch_files(corpus):
         figure = drawn(kind, table)
         assert (values_of(figure), figure.omissions) == (everything, [])
     assert len(figure.panes) == 6
-    assert "ptRun2" in figure.subtitle
+    assert any(line.startswith("240225pytorch: ") and "13700K" in line for line in figure.context)
     assert any("2.2.1" in line for line in figure.context)
 
 
@@ -189,7 +167,88 @@ def test_a_lone_file_tells_its_story(corpus):
     criterion, ryzen = (
         Subject(compared(*load(corpus / "core", name))) for name in ("pinn-criterion.txt", PYTORCH[0])
     )
-    assert [best_kind(each, kinds_for(each)) for each in (criterion, ryzen)] == ["overview", "scaling"]
-    marks = {each.symbol: each.values for each in series_of(chart(criterion, "overview"))}
+    assert [chart(each).kind.name for each in (criterion, ryzen)] == ["overview", "scaling"]
+    marks = {each.symbol: each.values for each in series_of(chart(criterion).figure)}
     assert (marks["down"].size, marks["up"].size) == (9, 15)
     assert marks["down"].min() == pytest.approx(1 / 212.05, rel=1e-3)
+
+
+def test_bars_keep_the_tables_order_and_values_far_apart_become_dots():
+    rows = [
+        measurement("a/1", 1e-9),
+        measurement("a/2", 1.0),
+        measurement("b/1", 3e-9),
+        measurement("b/2", 1e-3),
+    ]
+    times, sizes = drawn("bars", compared(run("r", *rows, measurement("c", 1.0, unit="MB")))).panes
+    assert (times.series[0].values.tolist(), times.series[0].style) == ([1e-9, 1, 3e-9, 1e-3], "points")
+    assert (times.position.categories.groups, times.position.categories.names) == ([*"aabb"], [*"1212"])
+    assert (times.value.log, sizes.value.log, sizes.series[0].style) == (True, False, "bars")
+
+
+@pytest.mark.parametrize("kind", ["bars", "scaling", "samples", "history"])
+def test_rows_without_room_are_counted(kind):
+    rows = [measurement(f"f{index // 2}/{index % 2}", [1, 2]) for index in range(400)]
+    figure = drawn(kind, compared(*(run(name, *rows) for name in "abcd")))
+    shown = len({row for each in series_of(figure) if each.rows is not None for row in each.rows.tolist()})
+    assert figure.omissions == [
+        f"Shows {shown} of 400 rows: no room for {400 - shown} (select or filter rows)."
+    ]
+
+
+def test_one_selected_value_is_shown_among_its_neighbours():
+    table = compared(run("r", *(measurement(name, value) for value, name in enumerate("abc", 1))))
+    made = chart(Subject(table, selected=[1]))
+    assert (made.kind.name, values_of(made.figure)) == ("bars", [1, 2, 3])
+
+
+def test_the_question_what_changed_gets_the_changes():
+    table = compared(run("old", measurement("x", 1.0)), run("new", measurement("x", 2.0)))
+    assert [chart(Subject(table, View(only_changes=asked))).kind.name for asked in (0, 1)] == [
+        "bars",
+        "overview",
+    ]
+
+
+def grid(name):
+    keys = [(mode, n) for mode in ("fast", "safe", "tiny") for n in (1, 2)]
+    return run(name, *(measurement(f"x/mode={mode}/n={n}", n * ord(mode[0])) for mode, n in keys))
+
+
+def test_a_line_keeps_its_colour_through_filtering_sorting_and_selecting():
+    def colours(selected=(), **view):
+        lines = series_of(drawn("scaling", compared(grid("a"), **view), selected))
+        return {line.values[0]: line.colour for line in lines}
+
+    whole = colours()
+    assert len(set(whole.values())) == 3
+    assert colours(sort="value", descending=True) == colours(selected=[4]) == whole
+    assert colours(filter="tiny") == {ord("t"): whole[ord("t")]}
+
+
+@pytest.mark.parametrize(
+    ("settings", "panes"),
+    [
+        ({}, {"fast": ["a", "b"], "safe": ["a", "b"], "tiny": ["a", "b"]}),
+        ({"series": "mode"}, {"a": ["fast", "safe", "tiny"], "b": ["fast", "safe", "tiny"]}),
+        ({"panes": "run"}, {"a": ["fast", "safe", "tiny"], "b": ["fast", "safe", "tiny"]}),
+        ({"panes": "none"}, {"": [f"{name} · {mode}" for mode in ("fast", "safe", "tiny") for name in "ab"]}),
+    ],
+)
+def test_the_settings_say_what_makes_series_and_panes(settings, panes):
+    figure = drawn("scaling", compared(grid("a"), grid("b")), **settings)
+    assert {pane.title: [line.name for line in pane.series] for pane in figure.panes} == panes
+    assert all(len({(s.colour, s.dash) for s in pane.series}) == len(pane.series) for pane in figure.panes)
+
+
+def test_a_sweep_opens_on_its_trade_offs():
+    def served(name, rate, latency):
+        gain = measurement("serve", rate, metric="throughput", headline=True, unit="tok/s", better="higher")
+        return run(name, measurement("serve", latency, metric="latency", headline=True), gain)
+
+    runs = [served("a", 10, 1.0), served("b", 30, 2.0), served("c", 20, 3.0), served("d", 30, 4.0)]
+    made = chart(Subject(compared(*runs, served("e", 40, 5.0))))
+    guide, *points = series_of(made.figure)
+    assert made.figure.title == "serve: throughput against latency"
+    assert (guide.positions.tolist(), guide.values.tolist()) == ([1, 2, 5], [10, 30, 40])
+    assert [each.label(0) for each in points] == [*"abcde"]

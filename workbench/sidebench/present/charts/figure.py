@@ -1,0 +1,144 @@
+"""What a chart shows, as plain data. Every string is plain text, never markup."""
+
+import csv
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import isfinite
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sidebench.present.csv_report import defused
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+# A guide is a line that only leads the eye: it has no marks to read or select.
+Style = Literal["line", "points", "bars", "boxes", "guide"]
+Symbol = Literal["", "circle", "square", "diamond", "up", "down", "ring", "cross"]
+
+RATIO = "×"  # the unit of an axis of ratios
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Names listed down the side. Each has one or more lanes, and lane n covers positions n to n + 1."""
+
+    names: Sequence[str]
+    lanes: Sequence[int]
+    groups: Sequence[str]  # a heading is written wherever this changes
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str = ""
+    unit: str = ""  # times in "s" and ratios carry their unit on every tick
+    log: bool = False
+    from_zero: bool = False
+    reference: float | None = None  # always in view, and marked by a line
+    ticks: Sequence[float] = ()  # preferred to round numbers
+    names: Sequence[str] = ()  # of the positions 0, 1, 2…, in place of numbers
+    categories: Categories | None = None
+
+    @property
+    def caption(self) -> str:
+        return ", ".join(filter(None, [self.label, "log scale" if self.log else ""]))
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Marks of one look. NaN leaves a gap."""
+
+    style: Style
+    positions: Floats
+    values: Floats
+    colour: str = "text"  # "#rrggbb", or one of the theme's colours in drawing.LIGHT
+    keys: tuple[str, ...] = ()  # the legend entries that hide it
+    name: str = ""  # written at the end of a line, and in the crosshair's read-out
+    low: Floats | None = None  # the ends of error bars, of a band or of whiskers
+    high: Floats | None = None
+    quartiles: tuple[Floats, Floats] | None = None  # of boxes
+    symbol: Symbol = ""
+    dash: int = 0  # 0 is solid; each further number is another pattern
+    faint: bool = False
+    stem: float | None = None  # the value from which a thin line leads to each point
+    unlike: Mask | None = None  # marks that are not like for like
+    rows: Indices | None = None  # each mark's row in the section
+    label: Callable[[int], str] | None = None  # written beside a mark
+    describe: Callable[[int], Sequence[str]] | None = None  # what a mark is, whose it is, then its figures
+
+
+@dataclass(frozen=True)
+class Pane:
+    """One pair of axes, and so one unit."""
+
+    title: str
+    position: Axis
+    value: Axis
+    series: list[Series]
+
+    @property
+    def sideways(self) -> bool:
+        """Whether values run from left to right, as they always do beside a list of names."""
+        return self.position.categories is not None
+
+
+@dataclass(frozen=True)
+class LegendEntry:
+    key: str
+    text: str
+    colour: str = "text"
+    style: Style = "points"
+    symbol: Symbol = ""
+    dash: int = 0
+    faint: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    panes: list[Pane]
+    legend: list[LegendEntry] = field(default_factory=list)
+    title: str = ""
+    subtitle: str = ""
+    omissions: list[str] = field(default_factory=list)  # what the chart leaves out
+    notes: list[str] = field(default_factory=list)  # how to read its marks
+    context: list[str] = field(default_factory=list)  # caveats and sources, which a page shows elsewhere
+    shared_axes: bool = False  # whether panes of one unit have one range
+
+
+def as_csv(figures: Sequence[Figure]) -> str:
+    """A line for each mark, with its figures unrounded."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["pane", "series", "position", "value", "low", "high", "unit", "mark"])
+    for title, pane in ((pane.title or each.title, pane) for each in figures for pane in each.panes):
+        title, unit, names = (
+            defused(title),
+            defused(pane.value.unit),
+            _position_names(pane.position),
+        )
+        for series in (each for each in pane.series if each.style != "guide"):
+            missing = np.full(series.values.size, np.nan)
+            ends = [missing if end is None else end for end in (series.low, series.high)]
+            name = defused(series.name or " ".join(series.keys))
+            # Where the series has no name, only each mark can say whose it is.
+            describe = None if series.name else series.describe
+            marks = np.column_stack([series.positions, series.values, *ends]).tolist()
+            for index, (position, *numbers) in enumerate(marks):
+                if isfinite(position):
+                    place = names[int(position)] if names else position
+                    mark = defused(" · ".join(describe(index)[:2])) if describe else ""
+                    cells = [number if isfinite(number) else "" for number in numbers]
+                    writer.writerow([title, name, place, *cells, unit, mark])
+    return text.getvalue()
+
+
+def _position_names(axis: Axis) -> list[str]:
+    if not (listed := axis.categories):
+        return [defused(name) for name in axis.names]
+    rows = zip(listed.groups, listed.names, listed.lanes, strict=True)
+    return [
+        defused(f"{group} · {name}" if group else name) for group, name, lanes in rows for _ in range(lanes)
+    ]

@@ -1,0 +1,151 @@
+"""Many runs in their order: each row's values, or every row's ratios with their mean."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from sidebench.analysis.comparison import Section
+from sidebench.present.cells import UNLIKE
+from sidebench.present.charts.axes import suits_log
+from sidebench.present.charts.figure import Axis, Figure, Indices, LegendEntry, Pane, Series
+from sidebench.present.charts.subject import MOST_MARKS, MOST_PANES, Kind, Subject
+from sidebench.present.charts.wording import (
+    column_name,
+    joined,
+    left_out,
+    name_of,
+    read_out,
+    spread_note,
+    topic,
+)
+from sidebench.results.text import counted
+from sidebench.results.units import format_ratio
+
+_LEAST_RUNS = 4
+_MANY_RUNS = 12
+_MOST_POINTS = 20_000
+_MOST_BANDED = 1500  # points, each of which takes a cell
+_EACH_ROW, _MEAN = "each row", "geometric mean"
+_COUNTER = re.compile(r"\b[0-9a-f]{7,40}\b|\d+(?:[-._:T]\d+)*")  # a commit, a number, a version or a date
+
+
+def _applies(subject: Subject) -> bool:
+    runs = [run.id for column in subject.section.columns for run in column.runs]
+    return len(set(runs)) == len(runs) and bool((subject.value_counts >= _LEAST_RUNS).any())
+
+
+def _merit(subject: Subject) -> int:
+    """Nothing, unless the runs are a sequence: four machines have no history."""
+    columns = subject.section.columns
+    dates = [column.runs[0].date for column in columns]
+    many = len(columns) >= _MANY_RUNS
+    dated = all(dates) and len(set(dates)) > 1 and (subject.view.by_date or (many and dates == sorted(dates)))
+    numbered = len({_COUNTER.sub("#", column.name) for column in columns}) == 1
+    machines = len({column.hardware for column in columns})
+    if not all(column.runs[0].commit for column in columns) and (
+        machines > len(columns) / 2 or not (dated or numbered)
+    ):
+        return 0
+    return 80 if many else 15
+
+
+def _figure(subject: Subject) -> Figure:
+    section, rows = subject.section, subject.rows[subject.value_counts >= 2]
+    show = subject.settings.show
+    several = rows.size > MOST_PANES or (rows.size > 1 and not subject.selected)
+    if subject.rated.size and (show == "ratios" or (several and not show)):
+        return _ratios(subject)
+    subject = replace(subject, settings=subject.settings.changed(show=""))
+    drawn = rows[: max(1, min(MOST_PANES, _MOST_POINTS // len(section.columns)))]
+    panes, spreads = [], list[str]()
+    for row in drawn.tolist():
+        columns, axis = np.flatnonzero(section.present[row]), subject.value_axis(row)
+        plotted = subject.plotted(row, columns, axis.unit, drawn.size * columns.size <= _MOST_BANDED)
+        line = _line(subject, np.full(columns.size, row), columns)
+        line = replace(line, values=plotted.values, low=plotted.low, high=plotted.high, symbol="circle")
+        title = joined(name_of(section.rows[row])) if drawn.size > 1 else ""
+        panes.append(Pane(title, _runs_axis(section), replace(axis, log=suits_log(line.values)), [line]))
+        spreads += plotted.spreads
+    return Figure(
+        panes,
+        title=f"{topic(section, drawn.tolist())}, from run to run",
+        omissions=left_out(
+            subject.rows.size, drawn.size, subject.rows.size - rows.size, "a value in two runs"
+        ),
+        notes=_unlike_note(section, drawn) + spread_note("Bands", spreads),
+    )
+
+
+def _runs_axis(section: Section) -> Axis:
+    return Axis(names=[column.name for column in section.columns])
+
+
+def _unlike_note(section: Section, rows: Indices) -> list[str]:
+    unlike = np.isfinite(section.values[rows]) & ~section.comparable[rows]
+    return [f"Crosses are {UNLIKE}."] if unlike.any() else []
+
+
+def _line(subject: Subject, rows: Indices, columns: Indices) -> Series:
+    """Of ratios. It passes over runs that lack a row, and breaks at failures and at a column of −1."""
+    section = subject.section
+    return Series(
+        "line",
+        np.where(columns < 0, np.nan, columns),
+        np.where(columns < 0, np.nan, section.ratios[rows, columns]),
+        "accent",
+        unlike=~section.comparable[rows, columns],
+        rows=rows,
+        describe=lambda index: read_out(subject, int(rows[index]), int(columns[index])),
+    )
+
+
+def _ratios(subject: Subject) -> Figure:
+    section, rated = subject.section, subject.rated
+    drawn = rated[: max(1, min(MOST_MARKS // 2, _MOST_POINTS // len(section.columns)))]
+    # One series for them all, with a gap after each row.
+    places, columns = np.nonzero(np.column_stack([section.present[drawn], np.ones(drawn.size, bool)]))
+    lines = _line(subject, drawn[places], np.where(columns == len(section.columns), -1, columns))
+    series, legend = [replace(lines, keys=(_EACH_ROW,), faint=drawn.size > 1)], []
+    notes = _unlike_note(section, drawn)
+    # The means are those of the whole section.
+    if not subject.selected and drawn.size > 1 and any(column.geomean for column in section.columns):
+        series.append(_means(section))
+        legend = [
+            LegendEntry(_EACH_ROW, _EACH_ROW, "accent", "line", faint=True),
+            LegendEntry(_MEAN, _MEAN, style="line"),
+        ]
+        if len({column.shared for column in section.columns}) > 1:
+            notes.append("Each mean is over the rows that its run shares with the baseline.")
+    return Figure(
+        [Pane("", _runs_axis(section), replace(subject.ratio_axis(), log=True), series)],
+        legend,
+        f"{topic(section, drawn.tolist())}, from run to run",
+        omissions=left_out(
+            subject.rows.size, drawn.size, subject.rows.size - rated.size, "a ratio to the baseline"
+        ),
+        notes=notes,
+    )
+
+
+def _means(section: Section) -> Series:
+    means = np.array([column.geomean for column in section.columns], float)
+
+    def describe(index: int) -> list[str]:
+        column = section.columns[index]
+        mean = f"{format_ratio(means[index])} over {counted(column.shared, 'row')}"
+        return [_MEAN.capitalize(), joined([column_name(section, index), column.runs[0].date]), mean]
+
+    positions = np.arange(means.size, dtype=float)
+    return Series("line", positions, means, keys=(_MEAN,), name=_MEAN, symbol="diamond", describe=describe)
+
+
+KIND = Kind(
+    "history",
+    "From run to run",
+    order=50,
+    applies=_applies,
+    figure=_figure,
+    merit=_merit,
+    choices=lambda subject: {"show": ["values", "ratios"] if subject.rated.size else []},
+)

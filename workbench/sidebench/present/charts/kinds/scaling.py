@@ -1,0 +1,291 @@
+"""Value against a numeric parameter: a line for each column and each choice of the other parameters."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from sidebench.analysis.comparison import Row
+from sidebench.analysis.palette import colour
+from sidebench.present.cells import UNLIKE
+from sidebench.present.charts.axes import suits_log
+from sidebench.present.charts.figure import Axis, Figure, Floats, Indices, LegendEntry, Pane, Series
+from sidebench.present.charts.panes import MOST_END_LABELS
+from sidebench.present.charts.subject import MOST_MARKS, MOST_PANES, MOST_SEARCHED, Kind, Subject
+from sidebench.present.charts.wording import (
+    joined,
+    left_out,
+    read_out,
+    setting_name,
+    spread_note,
+)
+from sidebench.results.names import quantity
+
+# Besides the parameters, these can make the series or the panes.
+RUN, BENCHMARK, NOTHING = "run", "benchmark", "none"
+_METRIC = "\0metric"
+_MOST_ROWS = 3000  # that are sorted into curves, one by one
+_MOST_BANDED = 1500  # points, each of which takes a cell
+
+Traits = dict[str, str]  # what a line stands for: its run, its benchmark and the other parameters
+
+
+class _Curve(NamedTuple):
+    """Rows that differ only in one numeric parameter."""
+
+    rows: Indices
+    positions: Floats  # ascending
+    traits: Traits
+
+
+class _Line(NamedTuple):
+    curve: _Curve
+    column: int
+    axis: Axis
+    traits: Traits
+
+
+_found: WeakKeyDictionary[Subject, dict[str, list[_Curve]]] = WeakKeyDictionary()
+
+
+def _curves(subject: Subject) -> dict[str, list[_Curve]]:
+    """Those in the families of the subject's rows, by parameter, the one with the longest curve first."""
+    if subject not in _found:
+        section = subject.section
+        related = np.isin(section.families, section.families[subject.rows])
+        rows = np.flatnonzero(related & np.isin(section.folded, section.folded[subject.rows]))
+        start = max(0, int(np.searchsorted(rows, subject.rows[0])) - _MOST_ROWS // 2) if rows.size else 0
+        rows = rows[start : start + _MOST_ROWS]
+        described = {index: section.rows[index] for index in rows.tolist()} if section.parameters else {}
+        names = dict.fromkeys(name for row in described.values() for name in row.parameters)
+        found = {name: curves for name in names if (curves := list(_along(subject, described, name)))}
+        found = {name: curves for name, curves in found.items() if any(_meets(subject, c) for c in curves)}
+        _found[subject] = dict(sorted(found.items(), key=lambda item: -max(c.rows.size for c in item[1])))
+    return _found[subject]
+
+
+def _along(subject: Subject, described: dict[int, Row], parameter: str) -> Iterator[_Curve]:
+    members: dict[Hashable, list[tuple[float, int]]] = {}
+    for index, row in described.items():
+        if parameter in row.parameters and (position := quantity(row.parameters[parameter])) is not None:
+            others = frozenset(item for item in row.parameters.items() if item[0] != parameter)
+            key = row.family, row.run, row.metric, row.unit, row.better, others
+            members.setdefault(key, []).append((position, index))
+    for points in (sorted(points) for points in members.values() if len(points) > 1):
+        rows, row = np.array([index for _, index in points]), described[points[0][1]]
+        if points[0][0] < points[-1][0] and np.isfinite(subject.section.values[rows]).sum(axis=0).max() > 1:
+            traits = {RUN: row.run or "", **_traits(row.family, row.parameters, parameter)}
+            yield _Curve(rows, np.array([at for at, _ in points]), traits | {_METRIC: row.metric or ""})
+
+
+def _traits(family: str, parameters: dict[str, str], without: str) -> Traits:
+    named = {_trait(key): setting_name(key, value) for key, value in parameters.items() if key != without}
+    return {BENCHMARK: family} | named
+
+
+def _trait(parameter: str) -> str:
+    return f"{parameter} (parameter)" if parameter in (RUN, BENCHMARK, NOTHING) else parameter
+
+
+def _meets(subject: Subject, curve: _Curve) -> bool:
+    return not subject.selected or bool(np.isin(curve.rows, subject.rows).any())
+
+
+def _parameter(subject: Subject) -> str:
+    return subject.settings.x if subject.settings.x in _curves(subject) else next(iter(_curves(subject)))
+
+
+def _merit(subject: Subject) -> int:
+    """Best for one selected row, which it shows among its neighbours."""
+    if subject.selected:
+        return 70 if len(subject.selected) == 1 else 10
+    covered = sum(curve.rows.size for curve in _curves(subject)[_parameter(subject)])
+    return 30 if covered > min(subject.rows.size, _MOST_ROWS) / 2 else 10
+
+
+def _choices(subject: Subject) -> dict[str, list[str]]:
+    curves = _curves(subject)[_parameter(subject)]
+    varying = [name for name in _varying(curve.traits for curve in curves) if name != _METRIC]
+    varying = list(dict.fromkeys([RUN, *varying] if len(subject.section.columns) > 1 else varying))
+    rows = np.array([curve.rows[0] for curve in curves if _meets(subject, curve)][:MOST_SEARCHED])
+    rated = any(np.isin(curve.rows, subject.rated).any() for curve in curves[:MOST_SEARCHED])
+    return {
+        "show": [each for each in subject.can_show(rows) if each != "ratios" or rated],
+        "x": list(_curves(subject)),
+        "series": varying,
+        "panes": [*varying, NOTHING] if varying else [],
+    }
+
+
+def _varying(traits: Iterable[Traits]) -> list[str]:
+    every = list(traits)
+    names = dict.fromkeys(name for each in every for name in each)
+    return [name for name in names if len({each.get(name, "") for each in every}) > 1]
+
+
+def _lines(subject: Subject, curves: list[_Curve]) -> Iterator[_Line]:
+    section = subject.section
+    figures = section.ratios if subject.settings.show == "ratios" else section.values
+    for curve in curves:
+        if (
+            rows := subject.shown(
+                curve.rows[[0, -1]] if subject.settings.show == "throughput" else curve.rows
+            )
+        ).size:
+            axis = subject.value_axis(int(rows[0]))
+            for column in np.flatnonzero(np.isfinite(figures[curve.rows]).any(axis=0)).tolist():
+                name = section.columns[column].name if len(section.columns) > 1 else ""
+                yield _Line(curve, column, axis, curve.traits | {RUN: joined([curve.traits[RUN], name])})
+
+
+def _grouped(lines: Iterable[_Line], traits: Iterable[str]) -> list[list[_Line]]:
+    groups: dict[Hashable, list[_Line]] = {}
+    names = list(traits)
+    for line in lines:
+        groups.setdefault((line.axis, *(line.traits.get(name) for name in names)), []).append(line)
+    return list(groups.values())
+
+
+def _panes(subject: Subject, lines: list[_Line]) -> Iterator[list[_Line]]:
+    """Unless told otherwise, the columns make the series; or, if there is only one, the other parameters."""
+    settings, varying = subject.settings, _varying(line.traits for line in lines)
+    if settings.panes:
+        yield from _grouped(lines, [settings.panes])
+    elif settings.series or len(subject.section.columns) > 1:
+        yield from _grouped(lines, (name for name in varying if name != (settings.series or RUN)))
+    else:
+        bare = [line for line in lines if len(line.traits) == 3]  # those without other parameters
+        families = _grouped((line for line in lines if len(line.traits) > 3), [BENCHMARK])
+        for group in _grouped(bare, []) + families:
+            yield from _divided(group)
+
+
+def _divided(lines: list[_Line]) -> Iterator[list[_Line]]:
+    """Until each line can be labelled."""
+    varying = _varying(line.traits for line in lines)
+    if len(lines) <= MOST_END_LABELS or not varying:
+        yield lines
+    else:
+        for group in _grouped(lines, varying[:1]):
+            yield from _divided(group)
+
+
+def _figure(subject: Subject) -> Figure:
+    section, parameter = subject.section, _parameter(subject)
+    curves = _curves(subject)[parameter]
+    if len(section.columns) > 1 and not (subject.settings.series or subject.settings.panes):
+        curves = [curve for curve in curves if _meets(subject, curve)][:MOST_PANES]
+    lines = list(islice(_lines(subject, curves), MOST_MARKS))
+    # A pane with a selected row keeps its other lines, for comparison.
+    wanted = (group for group in _panes(subject, lines) if any(_meets(subject, line.curve) for line in group))
+    groups = list(islice(wanted, MOST_PANES))
+    drawn = [line for group in groups for line in group]
+    styles = _Styles(subject, parameter, groups)
+    banded = sum(line.curve.rows.size for line in drawn) <= _MOST_BANDED
+    varying, spreads = _varying(line.traits for line in drawn), list[str]()
+    panes = []
+    for group in groups:
+        series = [styles.applied(_series(subject, line, banded, spreads), line, group) for line in group]
+        own = _varying(line.traits for line in group)
+        title = joined(group[0].traits.get(name, "") for name in varying if name not in [*own, _METRIC])
+        panes.append(_pane(title, parameter, group[0].axis, series))
+    shared = (
+        joined(text for name, text in drawn[0].traits.items() if name not in [*varying, _METRIC])
+        if drawn
+        else ""
+    )
+    covered = np.intersect1d(subject.rows, np.concatenate([[], *(line.curve.rows for line in drawn)])).size
+    full = len(groups) == MOST_PANES or len(lines) == MOST_MARKS or subject.rows.size > _MOST_ROWS
+    lack = f"a curve of {subject.settings.show or 'values'} along {parameter}"
+    notes = spread_note("Bands", spreads) if banded else ["Too many points for error bands."]
+    if any(each.unlike is not None and each.unlike.any() for pane in panes for each in pane.series):
+        notes.insert(0, f"Crosses are {UNLIKE}.")
+    return Figure(
+        panes,
+        list(styles.legend.values()),
+        f"{shared or section.title} by {parameter}",
+        omissions=left_out(subject.rows.size, covered, 0 if full else subject.rows.size - covered, lack),
+        notes=notes,
+    )
+
+
+class _Styles:
+    """Colours follow the files, not the table, so that sorting and filtering leave them alone."""
+
+    def __init__(self, subject: Subject, parameter: str, groups: list[list[_Line]]) -> None:
+        self._subject, self._parameter = subject, parameter
+        self._own = {id(group): _varying(line.traits for line in group) for group in groups}
+        self._places: dict[tuple[str, ...], dict[str, int]] = {}
+        self.legend: dict[str, LegendEntry] = {}
+
+    def applied(self, series: Series, line: _Line, group: list[_Line]) -> Series:
+        section, settings = self._subject.section, self._subject.settings
+        own, several = self._own[id(group)], len(section.columns) > 1
+        others = [name for name in line.traits if name not in (RUN, BENCHMARK, _METRIC, settings.panes)]
+        by_run = settings.series == RUN or (several and not settings.series and settings.panes != RUN)
+        coloured = [RUN] if by_run else [settings.series] if settings.series else others or [BENCHMARK]
+        shade = section.columns[line.column].colour if by_run else self._colour(line.traits, coloured)
+        rest = [name for name in own if name not in coloured]
+        variants = list(dict.fromkeys(_text(each.traits, rest) for each in group)) if rest else [""]
+        dash = variants.index(_text(line.traits, rest))
+        name = _text(line.traits, own or ([RUN] if by_run else []))
+        if name:
+            self.legend.setdefault(name, LegendEntry(name, name, shade, "line", dash=dash))
+        return replace(series, colour=shade, keys=(name,) if name else (), name=name, dash=dash)
+
+    def _colour(self, traits: Traits, names: list[str]) -> str:
+        if tuple(names) not in self._places:
+            runs = [run for column in self._subject.section.columns for run in column.runs]
+            found = (each for run in runs for each in run.measurements if self._parameter in each.parameters)
+            every = (
+                _traits(each.family, each.parameters, self._parameter) for each in islice(found, _MOST_ROWS)
+            )
+            texts = dict.fromkeys(_text(each, names) for each in every if each.keys() >= set(names))
+            self._places[tuple(names)] = {text: place for place, text in enumerate(texts)}
+        places = self._places[tuple(names)]
+        return colour(places.setdefault(_text(traits, names), len(places)))
+
+
+def _text(traits: Traits, names: Sequence[str]) -> str:
+    return joined(traits.get(name, "") for name in names)
+
+
+def _series(subject: Subject, line: _Line, banded: bool, spreads: list[str]) -> Series:
+    """It passes over rows that the column lacks, and breaks at those that failed."""
+    present = subject.section.present[line.curve.rows, line.column]
+    rows = line.curve.rows[present]
+    plotted = subject.plotted(rows, line.column, line.axis.unit, banded)
+    spreads += plotted.spreads
+    return Series(
+        "line",
+        line.curve.positions[present],
+        plotted.values,
+        low=plotted.low,
+        high=plotted.high,
+        symbol="circle",
+        unlike=~subject.section.comparable[rows, line.column],
+        rows=rows,
+        describe=lambda index: read_out(subject, int(rows[index]), line.column),
+    )
+
+
+def _pane(title: str, parameter: str, axis: Axis, series: list[Series]) -> Pane:
+    positions = np.unique(np.concatenate([line.positions for line in series]))
+    ticks = tuple(positions.tolist()) if positions.size <= 16 else ()
+    along = Axis(parameter, log=suits_log(positions, spread=8), ticks=ticks)
+    log = suits_log(np.concatenate([line.values for line in series]))
+    return Pane(title, along, replace(axis, log=log, from_zero=True), series)
+
+
+KIND = Kind(
+    "scaling",
+    "Value against a numeric parameter",
+    order=20,
+    applies=lambda subject: bool(_curves(subject)),
+    figure=_figure,
+    merit=_merit,
+    choices=_choices,
+)

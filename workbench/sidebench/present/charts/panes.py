@@ -1,0 +1,338 @@
+"""Lays out one pane: its heading, axes and labels, so that no two texts overlap and none is cut off."""
+
+from collections.abc import Hashable, Iterator, Set
+from functools import cached_property
+from itertools import islice
+from math import inf
+
+import numpy as np
+
+from sidebench.present.charts.axes import Scale, Span, coordinates, extent, full_span, ticks
+from sidebench.present.charts.drawing import Anchor, Box, Font, Lines, Rectangles, Shape, Text, segments
+from sidebench.present.charts.figure import Axis, Pane, Series
+from sidebench.present.charts.marks import Trace, Viewport, draw_marks
+
+Zooms = dict[Hashable, Span]  # by the identity of an axis
+
+MOST_END_LABELS = 8
+_MOST_POINT_LABELS = 40
+_GAP = 8
+
+
+class PaneLayout:
+    """Once it has its `top` and `height`, it can be drawn as often as zoom and scroll change."""
+
+    def __init__(self, pane: Pane, hidden: Set[str], font: Font, left: float, width: float, caption: str):
+        self.pane, self.font, self.left, self.right = pane, font, left, left + width
+        self.bold = font._replace(bold=True)
+        self.traces = [Trace(pane, each) for each in pane.series if hidden.isdisjoint(each.keys)]
+        self.axes = (pane.value, pane.position) if pane.sideways else (pane.position, pane.value)
+        self.title, self.caption = self.bold.wrap(pane.title, width), font.wrap(caption, width)
+        self.heading_height = (len(self.title) + len(self.caption)) * font.height
+        self.top = self.height = 0.0
+        self.identities: tuple[Hashable, Hashable] = (None, None)  # of the x and the y axis
+        self.sharing = (self.traces, self.traces)  # all that each of the two must have in view
+        self.view: Viewport | None = None  # as last drawn; None when out of sight
+        self.toggles: list[tuple[Box, str]] = []  # labels that hide a series
+
+    @cached_property
+    def full_spans(self) -> list[Span]:
+        return [
+            full_span(axis, extent([trace.extents[index] for trace in self.sharing[index]]))
+            for index, axis in enumerate(self.axes)
+        ]
+
+    def spans(self, zooms: Zooms) -> list[Span]:
+        return [zooms.get(key, span) for key, span in zip(self.identities, self.full_spans, strict=True)]
+
+    def extent_of(self, y: float) -> Span:
+        """The top and the bottom of what must be in sight to see a mark at `y`."""
+        return self.top, self.top + self.height
+
+    def draw(self, window: Box, scroll: float, zooms: Zooms) -> list[Shape]:
+        box = Box(self.left, self.top - scroll, self.right, self.top + self.height - scroll)
+        self.view, self.toggles = None, []
+        if not box.overlaps(window):
+            return []
+        shapes = self._shapes(box, window, zooms)
+        return [shape for shape in shapes if not isinstance(shape, Text) or window.encloses(shape.box)]
+
+    def _shapes(self, box: Box, window: Box, zooms: Zooms) -> Iterator[Shape]:
+        raise NotImplementedError
+
+    def _heading(self, top: float) -> list[Text]:
+        below = top + len(self.title) * self.font.height
+        return self.bold.write_lines(self.title, self.left, top) + self.font.write_lines(
+            self.caption, self.left, below, "muted"
+        )
+
+    def _ticks_across(self, axis: Axis, scale: Scale, top: float) -> tuple[list[float], list[Text]]:
+        """Their pixels and labels. Evenly spaced ones are thinned evenly until they fit."""
+        found = ticks(axis, scale[:2], (scale.end - scale.start) / (self.font.size * 6.5))
+        room = min(self.font.size * 12, (self.right - self.left) / 3)
+        blocks = []
+        for coordinate, text in found:
+            x, lines = scale.pixels(coordinate), self.font.wrap(text, room if axis.names else inf, 3)
+            half = max(map(self.font.width, lines), default=0) / 2
+            centre = min(max(x, self.left + half), self.right - half)
+            blocks.append((x, centre - half, centre + half, lines))
+        for stride in range(1, len(blocks) + 1):
+            kept = blocks[:1]
+            for block in blocks[stride::stride]:
+                if block[1] > kept[-1][2] + _GAP:
+                    kept.append(block)
+            if axis.ticks or len(kept) == len(blocks[::stride]):
+                written = (
+                    self.font.write_lines(b[3], (b[1] + b[2]) / 2, top, "muted", "middle") for b in kept
+                )
+                return [block[0] for block in kept], [text for lines in written for text in lines]
+        return [], []
+
+
+def _rules(ends: list[tuple[float, float, float, float]], colour: str) -> Lines:
+    """On the middles of pixels, where they are sharp."""
+    return Lines(*segments(np.floor(ends) + 0.5), colour)
+
+
+def _reference(axis: Axis, scale: Scale) -> list[float]:
+    points = coordinates(axis, np.array([0 if axis.from_zero else None, axis.reference], float)).tolist()
+    return [scale.pixels(point) for point in points if scale.low <= point <= scale.high]
+
+
+class ListLayout(PaneLayout):
+    """Names down the side, and values across. It is as tall as its names need."""
+
+    def __init__(self, pane: Pane, hidden: Set[str], font: Font, left: float, width: float, caption: str):
+        super().__init__(pane, hidden, font, left, width, caption)
+        assert pane.position.categories
+        self.categories = listed = pane.position.categories
+        self._indent = _GAP if any(listed.groups) else 0
+        labels = (each.label(n) for each in pane.series if each.label for n in range(each.values.size))
+        self._labels_width = min(max(map(font.width, labels), default=0) + _GAP + 1, width * 0.4)
+        room = min(width * 0.42, width * 0.65 - self._labels_width) - self._indent
+        self._names = [font.wrap(name, room) for name in listed.names]
+        # Names too long for the side go above their marks.
+        self._above = any(len(a) > max(2, b) for a, b in zip(self._names, listed.lanes, strict=True))
+        if self._above:
+            self._names = [font.wrap(name, width - self._indent) for name in listed.names]
+        widest = max((font.width(line) for lines in self._names for line in lines), default=0)
+        self._names_width = self._indent + (_GAP if self._above else widest + _GAP * 1.5)
+        self._boxed = any(each.style == "boxes" for each in pane.series)
+        self.stretch(0)
+
+    def stretch(self, spare: float) -> None:
+        """Lists the names, with each lane up to `spare` pixels taller than it must be."""
+        line, listed = self.font.height, self.categories
+        self._lane = lane = line * (1.9 if self._boxed else 1.15) + min(
+            spare, line * (4 if self._boxed else 1)
+        )
+        gap = 6 if max(listed.lanes, default=0) > 1 or self._above else 2
+        self._texts: list[tuple[float, list[str], bool]] = []  # top, lines, and whether it is a heading
+        y, last_group = 2.0, ""
+        tops: list[float] = []
+        for lines, lanes, group in zip(self._names, listed.lanes, listed.groups, strict=True):
+            if group != last_group:
+                self._texts.append((y + 4, self.bold.wrap(group, self.right - self.left), True))
+                y, last_group = y + len(self._texts[-1][1]) * line + 6, group
+            text, marks = len(lines) * line, lanes * lane
+            height = text + marks if self._above else max(text, marks)
+            self._texts.append((y if self._above else y + (height - text) / 2, lines, False))
+            start = y + text if self._above else y + (height - marks) / 2
+            tops += [start + index * lane for index in range(lanes)]
+            y += height + gap
+        self.lane_tops = np.array(tops)
+        for trace in self.traces:
+            whole, part = np.divmod(trace.series.positions, 1)
+            trace.y = self.lane_tops[whole.astype(int)] + part * lane
+        self._list_height = y
+        self.height = self.heading_height + line + 4 + y
+
+    def spans(self, zooms: Zooms) -> list[Span]:
+        return [super().spans(zooms)[0], (0, self._list_height)]
+
+    def extent_of(self, y: float) -> Span:
+        head = self.height - self._list_height
+        return self.top + y - self._lane * 2, min(
+            self.top + head + y + self._lane * 3, self.top + self.height
+        )
+
+    def _shapes(self, box: Box, window: Box, zooms: Zooms) -> Iterator[Shape]:
+        head = self.height - self._list_height
+        # The heading and the ticks stay in sight while the list scrolls under them.
+        top = max(box.top, min(window.top, box.bottom - head))
+        left, right = box.left + self._names_width, box.right - self._labels_width
+        clip = Box(left, max(top + head, window.top), right, min(box.bottom, window.bottom))
+        x = Scale(*self.spans(zooms)[0], left, right)
+        places, labels = self._ticks_across(self.pane.value, x, top + self.heading_height + 2)
+        yield from self._heading(top) + labels
+        if clip.height < 1:
+            return
+        self.view = view = Viewport(
+            x, Scale(0, self._list_height, box.top + head, box.bottom), clip, self._lane
+        )
+        yield self._selection(view)
+        texts = [text for text in self._names_and_labels(view) if clip.top <= text.box.top]
+        yield _rules([(at, clip.top, at, clip.bottom) for at in places], "line")
+        yield _rules([(at, clip.top, at, clip.bottom) for at in _reference(self.pane.value, x)], "faint")
+        if not (self._boxed or any(trace.series.label for trace in self.traces)):  # to lead from name to mark
+            middles = view.y.pixels(self.lane_tops + self._lane / 2).tolist()
+            yield _rules([(left, at, right, at) for at in middles if clip.top < at < clip.bottom], "line")
+        yield from draw_marks(self.traces, view)
+        yield from texts
+
+    def _selection(self, view: Viewport) -> Rectangles:
+        lanes = [trace.series.positions[trace.selected].astype(int) for trace in self.traces]
+        tops = view.y.pixels(self.lane_tops[np.unique(np.concatenate([np.empty(0, int), *lanes]))])
+        tops, bottoms = np.clip([tops, tops + self._lane], view.clip.top, view.clip.bottom)
+        edges = np.column_stack(np.broadcast_arrays(self.left - 4, tops, self.right + 4, bottoms))
+        return Rectangles(edges[bottoms > tops], "selection")
+
+    def _names_and_labels(self, view: Viewport) -> Iterator[Text]:
+        first, last = view.spans(view.clip)[1]
+        for top, lines, is_heading in self._texts:
+            if first - len(lines) * self.font.height < top < last:
+                font, indent = (self.bold, 0) if is_heading else (self.font, self._indent)
+                yield from font.write_lines(lines, self.left + indent, view.y.pixels(top))
+        for trace in self.traces:
+            if not (label := trace.series.label):
+                continue
+            ends = np.fmax(trace.x, trace.x if trace.high is None else trace.high)
+            ends = np.fmax(view.x.pixels(ends), max([view.clip.left, *_reference(self.pane.value, view.x)]))
+            for index in np.flatnonzero((trace.y > first) & (trace.y < last)).tolist():
+                x, y = min(ends[index], view.clip.right) + _GAP, view.y.pixels(trace.y[index])
+                text = self.font.write(label(index), x, y - self.font.height / 2)
+                if text.text and text.box.right <= self.right:
+                    yield text
+
+
+def end_labels(pane: Pane, font: Font, width: float) -> dict[Series, list[str]]:
+    """The lines' names, wrapped; or none, if they would need too much room."""
+    named = [each for each in pane.series if each.style == "line" and each.name]
+    if len(named) > MOST_END_LABELS:
+        return {}
+    labels = {each: font._replace(bold=True).wrap(each.name, width * 0.3) for each in named}
+    lines = list(map(len, labels.values()))
+    return labels if max(lines, default=0) <= 3 and sum(lines) <= MOST_END_LABELS * 1.5 else {}
+
+
+class PlotLayout(PaneLayout):
+    """Positions across, and values upward."""
+
+    @cached_property
+    def _end_labels(self) -> dict[Series, list[str]]:
+        return end_labels(self.pane, self.font, self.right - self.left)
+
+    @property
+    def least_height(self) -> float:
+        lines = max(5, sum(map(len, self._end_labels.values())))
+        return self.heading_height + self._foot_height + (lines + 1) * self.font.height
+
+    @cached_property
+    def _foot_height(self) -> float:
+        axis, width = self.pane.position, self.right - self.left
+        names = (text for _, text in ticks(axis, (0, len(axis.names)), len(axis.names))) if axis.names else ()
+        room = min(self.font.size * 12, width / 3)
+        lines = max((len(self.font.wrap(name, room, 3)) for name in names), default=1)
+        return (lines + len(self.font.wrap(axis.caption, width)) + 0.6) * self.font.height
+
+    def _shapes(self, box: Box, window: Box, zooms: Zooms) -> Iterator[Shape]:
+        font, (across, up) = self.font, self.spans(zooms)
+        top, bottom = box.top + self.heading_height + font.height * 0.75, box.bottom - self._foot_height
+        y = Scale(*up, bottom, top)
+        levels: list[tuple[float, str]] = []
+        for coordinate, text in ticks(self.pane.value, up, (bottom - top) / (font.height * 3)):
+            if not levels or levels[-1][0] - y.pixels(coordinate) >= font.height:
+                levels.append((y.pixels(coordinate), text))
+        # In steps, so that the plot does not tremble while a zoom changes the ticks.
+        left = box.left + (max((font.width(text) for _, text in levels), default=0) // 16 + 1.5) * 16
+        names = (self.bold.width(line) for lines in self._end_labels.values() for line in lines)
+        x = Scale(*across, left, box.right - max(names, default=0) - _GAP)
+        places, labels = self._ticks_across(self.pane.position, x, bottom + font.height / 2)
+        caption = font.wrap(self.pane.position.caption, box.width)
+        centre = (box.left + box.right) / 2
+        yield from self._heading(box.top) + labels
+        yield from font.write_lines(
+            caption, centre, box.bottom - len(caption) * font.height, "muted", "middle"
+        )
+        yield from (font.write(text, left - 6, at - font.height / 2, "muted", "end") for at, text in levels)
+        clip = Box(left, max(top, window.top), x.end, min(bottom, window.bottom))
+        if clip.height < 1 or clip.width < 8:
+            return
+        self.view = view = Viewport(x, y, clip)
+        for heights, colour in (
+            ([at for at, _ in levels], "line"),
+            (_reference(self.pane.value, y), "faint"),
+        ):
+            yield _rules([(left, at, x.end, at) for at in heights if clip.top <= at <= clip.bottom], colour)
+        yield _rules([(at, bottom, at, bottom + 4) for at in places if bottom + 4 < window.bottom], "faint")
+        yield from draw_marks(self.traces, view)
+        plot = Box(left, top, box.right, bottom)
+        yield from self._point_labels(view, plot, list(self._line_labels(view, plot)))
+
+    def _line_labels(self, view: Viewport, plot: Box) -> Iterator[Text]:
+        """Each after its line's last point in view, moved up or down just enough to clear the others."""
+        ends = []
+        for trace in self.traces:
+            if lines := self._end_labels.get(trace.series):
+                visible = trace.within(view.x[:2], view.y[:2])
+                if visible.any():
+                    last = visible.size - 1 - int(visible[::-1].argmax())
+                    x = view.x.pixels(trace.x[last])
+                    runs_on = trace.x[-1] > view.x.high
+                    ends.append(
+                        (view.y.pixels(trace.y[last]), view.x.end if runs_on else x, lines, trace.series)
+                    )
+        ends.sort(key=lambda end: end[0])
+        heights = [len(end[2]) * self.font.height for end in ends]
+        wanted = [end[0] - height / 2 for end, height in zip(ends, heights, strict=True)]
+        tops = _spread(wanted, heights, plot.top - self.font.height / 2, plot.bottom + 4)
+        for top, (_, x, lines, series) in zip(tops, ends, strict=True):
+            label = Box(x + _GAP, top, view.x.end, top + len(lines) * self.font.height)
+            if label.width > 0 and any(_crosses(trace, *view.spans(label)) for trace in self.traces):
+                x = max(end[1] for end in ends)
+            for text in self.bold.write_lines(lines, x + _GAP, top, series.colour):
+                self.toggles += [(text.box, key) for key in series.keys[:1]]
+                yield text
+
+    def _point_labels(self, view: Viewport, plot: Box, texts: list[Text]) -> list[Text]:
+        """Adds those that find a free place beside their points."""
+        labelled = [
+            (trace.series.label, np.flatnonzero(trace.within(view.x[:2], view.y[:2])), trace)
+            for trace in self.traces
+            if trace.series.label and trace.series.style == "points"
+        ]
+        if not 0 < sum(marks.size for _, marks, _ in labelled) <= _MOST_POINT_LABELS * 5:
+            return texts
+        points = [
+            (view.x.pixels(trace.x[index]), view.y.pixels(trace.y[index]), label, index)
+            for label, marks, trace in labelled
+            for index in marks.tolist()
+        ]
+        xs, ys = np.array([point[:2] for point in points]).T
+        line = self.font.height
+        sides: list[tuple[float, float, Anchor]] = [(7, -line / 2, "start"), (-7, -line / 2, "end")]
+        sides = [(0, -line - 6, "middle"), *sides, (0, 6, "middle")]
+        for x, y, label, index in islice(points, _MOST_POINT_LABELS):
+            for dx, dy, anchor in sides:
+                text = self.font.write(label(index), x + dx, y + dy, "muted", anchor)
+                clear = plot.encloses(text.box) and not text.box.grown(4).holds(xs, ys).any()
+                if text.text and clear and not any(text.box.grown(1).overlaps(each.box) for each in texts):
+                    texts.append(text)
+                    break
+        return texts
+
+
+def _crosses(trace: Trace, x: Span, y: Span) -> bool:
+    """Whether a line may pass through these spans."""
+    first, last = np.searchsorted(trace.x, x)
+    ends = extent([trace.y[max(first - 1, 0) : last + 1]] if trace.ascending and first < trace.x.size else [])
+    return bool(ends.size and ends[0] <= y[1] and ends[1] >= y[0])
+
+
+def _spread(tops: list[float], heights: list[int], least: float, most: float) -> list[float]:
+    """Moves ascending stretches apart: halfway between pushing them all down and pushing them all up."""
+    before = np.cumsum([0, *heights])
+    free = np.array(tops) - before[:-1]
+    balanced = (np.maximum.accumulate(free) + np.minimum.accumulate(free[::-1])[::-1]) / 2
+    spread: list[float] = (np.clip(balanced, least, most - before[-1]) + before[:-1]).tolist()
+    return spread
