@@ -47,7 +47,9 @@ def test_gpu_against_cpu_starts_with_runs_that_have_both(user, core):
 def test_a_lone_selected_value_is_shown_on_its_curve(user, core):
     user.open(core["ryzen"])
     user.click_cell("PyTorch - Device: CPU - Batch Size: 16 - Model: ResNet-50")
-    user.until(lambda: any(trace.selected.size for trace in user.page.chart.panel().plot.laid_out.panes[0].traces))
+    user.until(
+        lambda: any(trace.selected.size for trace in user.page.chart.panel().plot.laid_out.panes[0].traces)
+    )
     assert user.page.chart.panel().kind == "scaling"
 
 

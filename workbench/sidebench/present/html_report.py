@@ -13,7 +13,7 @@ from sidebench import __version__
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.gate import Gate
 from sidebench.present.charts.report import report_charts
-from sidebench.present.sheet import NO_ROWS, Sheet, bar_reach, largest_changes, systems_of
+from sidebench.present.sheet import NO_ROWS, Sheet, bar_reach, systems_of
 from sidebench.results.text import printable
 
 

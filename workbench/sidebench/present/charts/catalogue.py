@@ -32,9 +32,9 @@ class Chart(NamedTuple):
     figure: Figure
 
 
-def subject_of(section: Section, view: View, selected: Sequence[int] = ()) -> Subject:
+def subject_of(section: Section, view: View) -> Subject:
     """With the settings that the view holds for the section's runs."""
-    return Subject(section, view, view.chart_for(run_ids(section)), selected)
+    return Subject(section, view, view.chart_for(run_ids(section)))
 
 
 def run_ids(section: Section) -> list[str]:

@@ -66,7 +66,7 @@ def lanes_legend(subject: Subject, panes: list[Lanes]) -> list[LegendEntry]:
 def _lanes(subject: Subject, rows: list[int], common: Name) -> Lanes:
     section = subject.section
     places, columns = np.nonzero(section.present[rows])
-    shared, categories = listed(section, rows, np.bincount(places).tolist())
+    categories = listed(subject, rows, np.bincount(places).tolist())
     by_colour = len(rows) > 1 and np.unique(columns).size <= _MOST_BY_COLOUR
     if not by_colour:
         headings = [joined(parts) for parts in zip(categories.groups, categories.names, strict=True)]
@@ -75,6 +75,8 @@ def _lanes(subject: Subject, rows: list[int], common: Name) -> Lanes:
             [column_name(section, c) for c in columns.tolist()], [1] * columns.size, groups
         )
     # The caption of the axis names the metric.
+    shared = shared_parts(name_of(section.rows[row]) for row in rows)
     title = joined(own_parts(shared, (*common, section.rows[rows[0]].metric or "")))
+    title = "" if any(categories.groups) and by_colour else title
     value = subject.value_axis(rows[0])
     return Lanes(title, Axis(categories=categories), value, np.array(rows)[places], columns, by_colour)

@@ -1,9 +1,9 @@
 """What a chart is asked to show, and what a kind of chart must say about itself."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from sidebench.analysis.comparison import Cell, Section
 from sidebench.analysis.view import ChartSettings, View
 from sidebench.present.cells import DIRECTIONS, RowWording
 from sidebench.present.charts.figure import RATIO, Axis, Figure, Floats, Indices
+from sidebench.present.outline import Outline
+
+_Value = TypeVar("_Value")
 
 MOST_MARKS = 500  # bars, boxes or lines in a chart, which says what it leaves out
 MOST_PANES = 72
@@ -31,16 +34,32 @@ class Subject:
     view: View = field(default_factory=View)
     settings: ChartSettings = field(default_factory=ChartSettings)
     selected: Sequence[int] = ()  # ascending indices of rows; none means the whole section
+    # Work on the section that other selections and settings can reuse: `replace` hands it on.
+    memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
-    @cached_property
-    def headlines(self) -> Indices:
-        """The rows that are not folded under another, unless the view leaves no others."""
-        folded = self.section.folded
-        return np.flatnonzero(folded if folded.all() else ~folded)
+    def remembered(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
+        if key not in self.memory:
+            self.memory[key] = make()
+        value: _Value = self.memory[key]
+        return value
+
+    @property
+    def outline(self) -> Outline:
+        """The table's order, headings and names."""
+        return self.remembered("outline", partial(Outline, self.section))
 
     @cached_property
     def rows(self) -> Indices:
-        return np.array(self.selected, np.intp) if self.selected else self.headlines
+        """In the table's order: the selection, or else the rows that are not folded under another."""
+        order, folded = self.outline.order, self.section.folded
+        wanted = np.isin(order, self.selected) if self.selected else ~folded[order] | folded.all()
+        return order[wanted]
+
+    @cached_property
+    def value_counts(self) -> Indices:
+        """For each of `rows`."""
+        counts: Indices = self.remembered("counts", lambda: np.isfinite(self.section.values).sum(axis=1))
+        return counts[self.rows]
 
     @cached_property
     def valued(self) -> Indices:
@@ -48,48 +67,42 @@ class Subject:
         return self.rows[self.value_counts > 0]
 
     @cached_property
-    def value_counts(self) -> Indices:
-        counts: Indices = np.isfinite(self.section.values).sum(axis=1)[self.rows]
-        return counts
-
-    @cached_property
     def rated(self) -> Indices:
         """Those of `rows` that have a ratio to the baseline."""
-        known = np.isfinite(self.section.ratios)
-        known[:, self.section.baseline] = False
-        return self.rows[known[self.rows].any(axis=1)]
+        ratios, baseline = self.section.ratios, self.section.baseline
+        others = self.remembered(
+            "rated", lambda: np.isfinite(ratios).sum(1) - np.isfinite(ratios[:, baseline])
+        )
+        return self.rows.compress(others[self.rows] > 0)
 
     def among_neighbours(self) -> "Subject":
-        """One selected row with the rest of its family, or else with the rows of its unit around it."""
+        """One selected row with the others under its heading, or else with the rows of its unit around it."""
         if len(self.selected) != 1:
             return self
         section, row = self.section, self.selected[0]
         alike = (section.unit_codes == section.unit_codes[row]) & (section.signs == section.signs[row])
         alike &= section.folded == section.folded[row]
-        family = alike & (section.families == section.families[row])
+        family = alike & (self.outline.headings == self.outline.headings[row])
         rows = np.flatnonzero(family if family.sum() > 1 else alike)
         start = max(
             0, min(int(np.searchsorted(rows, row)) - _MOST_NEIGHBOURS // 2, rows.size - _MOST_NEIGHBOURS)
         )
         metric, near = section.rows[row].metric, rows[start : start + _MOST_NEIGHBOURS].tolist()
-        return Subject(
-            section, self.view, self.settings, [n for n in near if section.rows[n].metric == metric]
-        )
+        return replace(self, selected=[each for each in near if section.rows[each].metric == metric])
 
-    @cached_property
-    def cell(self) -> Callable[[int, int], Cell | None]:
-        return cache(self.section.cell)
+    def cell(self, row: int, column: int) -> Cell | None:
+        return self.remembered((row, column), partial(self.section.cell, row, column))
 
-    @cached_property
-    def wording(self) -> Callable[[int], RowWording]:
+    def wording(self, row: int) -> RowWording:
         """Of a row's cells, as the table has it."""
-        return cache(partial(RowWording, self.section, rounded=True))
+        return self.remembered(("wording", row), partial(RowWording, self.section, row, rounded=True))
 
     def any_measurement(self, field: str) -> bool:
         """A quick look at the start of each run, which spares making cells of files that lack the field."""
         runs = [run for column in self.section.columns for run in column.runs]
         most = 20_000 // len(runs) + 10
-        return any(getattr(each, field) for run in runs for each in run.measurements[:most])
+        stated = (getattr(each, field) for run in runs for each in run.measurements[:most])
+        return self.remembered(("any", field), partial(any, stated))
 
     def rate_unit(self, row: int) -> str:
         """The unit of the throughput that the row's files report, if any."""

@@ -68,18 +68,18 @@ def topic(section: Section, rows: Iterable[int]) -> str:
     return joined(shared) or brief or whole
 
 
-def listed(section: Section, rows: Sequence[int], lanes: Sequence[int]) -> tuple[Name, Categories]:
-    """What the rows' names share, and the rest of each under its family's heading, as in the table."""
-    described = [section.rows[row] for row in rows]
-    names = list(map(name_of, described))
-    shared, sizes = shared_parts(names), Counter(row.family for row in described)
-    headed = section.grouped and len(sizes) > 1 and max(sizes.values()) > 1
-    groups = [row.family if headed and sizes[row.family] > 1 else "" for row in described]
-    own = [
-        joined(own_parts(name, (*shared, group))) or name[-1]
-        for name, group in zip(names, groups, strict=True)
-    ]
-    return shared, Categories(own, lanes, groups)
+def listed(subject: Subject, rows: Sequence[int], lanes: Sequence[int]) -> Categories:
+    """The rows' names and headings, as the table has them. A heading over them all is left to the title."""
+    outline, names = subject.outline, []
+    for row in rows:
+        described, parent = subject.section.rows[row], int(outline.parents[row])
+        own = "" if described.parent and described.label == described.metric else outline.name(row)
+        names.append(joined([outline.name(parent) if parent != row else "", own]) or described.label)
+    headings = outline.headings[list(rows)].tolist()
+    titled = len(set(headings)) > 1
+    return Categories(
+        names, lanes, [outline.title(each) if titled and each >= 0 else "" for each in headings]
+    )
 
 
 def column_name(section: Section, column: int) -> str:

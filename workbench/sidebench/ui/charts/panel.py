@@ -1,6 +1,7 @@
 """The chart beside the table: its kind, its settings, and its link to the selection."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from sidebench.analysis.comparison import Section
 from sidebench.analysis.view import ChartSettings, View
 from sidebench.present.charts.catalogue import KINDS, Chart, chart, offered_kinds, run_ids, subject_of
 from sidebench.present.charts.figure import Figure
+from sidebench.present.charts.subject import Subject
 from sidebench.ui.charts.export import export
 from sidebench.ui.charts.plot import Plot, add_choice
 from sidebench.ui.widgets import button, caption
@@ -109,15 +111,18 @@ class ChartPanel(QWidget):
         self._add_options(menu)
         return menu
 
+    def _subject(self, section: Section, selected: list[int]) -> Subject:
+        subject = replace(subject_of(section, self._view), selected=selected)
+        known = self.chart and self.chart.subject.section is section
+        return replace(subject, memory=self.chart.subject.memory) if self.chart and known else subject
+
     def _indices(self, row_ids: frozenset[str]) -> list[int]:
         found = map(self._section.index_of, row_ids) if self._section else ()
         return sorted(index for index in found if index is not None)
 
     def _redraw(self, reveal: bool = False) -> None:
         section = self._section
-        self.chart = (
-            chart(subject_of(section, self._view, self._indices(self._followed))) if section else None
-        )
+        self.chart = chart(self._subject(section, self._indices(self._followed))) if section else None
         figure = (
             self.chart.figure if self.chart else Figure([], subtitle="Nothing to chart." if section else "")
         )
@@ -161,7 +166,7 @@ class ChartPanel(QWidget):
 
     def _add_kinds(self, menu: QMenu) -> None:
         """Automatic also forgets the other settings, so that one click undoes any tangle."""
-        offered = offered_kinds(subject_of(self._section, self._view)) if self._section else []
+        offered = offered_kinds(self._subject(self._section, [])) if self._section else []
         chosen = self.kind if self.settings.kind == self.kind else ""
         defaults = {
             name: getattr(ChartSettings(), name) for name in ChartSettings.__struct_fields__ if name != "runs"

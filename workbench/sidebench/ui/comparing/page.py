@@ -42,17 +42,18 @@ class ComparePage(QFrame):
         self.details = CellDetails()
         self.chart = ChartSlot(controller)
         self.commands = TableCommands(controller, self.table, self.toolbar.menu)
-        self.divider = Divider(
-            _stacked(QWidget(), self.table, self.details, stretching=self.table), self.chart
-        )
-        parts = (self.sections, self.answer, self.toolbar, self.toolbar.notes.text, self.divider)
-        _stacked(styled(self, "page"), *parts, stretching=self.divider)
+        self._beside = _stacked(QWidget(), self.table, self.details, stretching=self.table)
+        self.divider = Divider(self._beside, self.chart)
+        parts = (self.sections, self.answer, self.toolbar, self.toolbar.notes.text)
+        self._above = _stacked(QWidget(), *parts, stretching=self.answer)
+        _stacked(styled(self, "page"), self._above, self.divider, stretching=self.divider)
         self.setFocusProxy(self.table)
         self._picking = QTimer(self, singleShot=True, interval=0)  # one click moves selection and cursor
         self._picking.timeout.connect(self._follow_selection)
         self.table.picked.connect(self._picking.start)
         self.table.opened.connect(self.details.toggle)
         self.chart.rows_selected.connect(self.table.select_rows)
+        self.chart.maximised.connect(self._maximise_chart)
         self.sections.tabs.currentChanged.connect(self._show_section_at)
         self.toolbar.filter.returnPressed.connect(self.table.setFocus)
         controller.compared.connect(self.show_comparison)
@@ -95,6 +96,11 @@ class ComparePage(QFrame):
         if not self.toolbar.filter.text():  # steady while the user types
             self.divider.fit(self.table.needed_width())
         self._follow_selection(by_user=False)
+
+    def _maximise_chart(self, maximised: bool) -> None:
+        for part in (self._above, self._beside):
+            part.setHidden(maximised)
+        self.chart.setFocus()
 
     def _follow_selection(self, by_user: bool = True) -> None:
         selected = self.table.selected_ids()

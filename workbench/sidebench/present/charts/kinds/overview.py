@@ -60,7 +60,7 @@ def _figure(subject: Subject) -> Figure:
     columns = np.flatnonzero(np.isfinite(changes.ratios).any(axis=0)).tolist()
     position = Axis("row, in the table's order")
     if rows.size <= _MOST_NAMED:
-        position = Axis(categories=listed(section, rows.tolist(), [1] * rows.size)[1])
+        position = Axis(categories=listed(subject, rows.tolist(), [1] * rows.size))
     series = list(_series(subject, changes, columns, named=position.categories is not None))
     legend = column_legend(section, columns if 1 < len(columns) <= _MOST_COLOURED else [], "points")
     used = {each.keys[0] for each in series}

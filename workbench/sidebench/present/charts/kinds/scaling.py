@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,7 +26,7 @@ from sidebench.results.names import quantity
 # Besides the parameters, these can make the series or the panes.
 RUN, BENCHMARK, NOTHING = "run", "benchmark", "none"
 _METRIC = "\0metric"
-_MOST_ROWS = 3000  # that are sorted into curves, one by one
+_MOST_ROWS = 2000  # that are sorted into curves, one by one
 _MOST_BANDED = 1500  # points, each of which takes a cell
 
 Traits = dict[str, str]  # what a line stands for: its run, its benchmark and the other parameters
@@ -48,23 +47,24 @@ class _Line(NamedTuple):
     traits: Traits
 
 
-_found: WeakKeyDictionary[Subject, dict[str, list[_Curve]]] = WeakKeyDictionary()
-
-
 def _curves(subject: Subject) -> dict[str, list[_Curve]]:
-    """Those in the families of the subject's rows, by parameter, the one with the longest curve first."""
-    if subject not in _found:
-        section = subject.section
-        related = np.isin(section.families, section.families[subject.rows])
-        rows = np.flatnonzero(related & np.isin(section.folded, section.folded[subject.rows]))
-        start = max(0, int(np.searchsorted(rows, subject.rows[0])) - _MOST_ROWS // 2) if rows.size else 0
-        rows = rows[start : start + _MOST_ROWS]
-        described = {index: section.rows[index] for index in rows.tolist()} if section.parameters else {}
-        names = dict.fromkeys(name for row in described.values() for name in row.parameters)
-        found = {name: curves for name in names if (curves := list(_along(subject, described, name)))}
-        found = {name: curves for name, curves in found.items() if any(_meets(subject, c) for c in curves)}
-        _found[subject] = dict(sorted(found.items(), key=lambda item: -max(c.rows.size for c in item[1])))
-    return _found[subject]
+    """By parameter, the one with the longest curve first."""
+    return subject.remembered(("curves", *subject.selected), lambda: _find_curves(subject))
+
+
+def _find_curves(subject: Subject) -> dict[str, list[_Curve]]:
+    """In the families of the subject's rows."""
+    section, order = subject.section, subject.outline.order
+    if not (section.parameters and subject.rows.size):
+        return {}
+    related = np.isin(section.families, section.families[subject.rows])
+    rows = order[(related & np.isin(section.folded, np.unique(section.folded[subject.rows])))[order]]
+    start = max(0, int(np.argmax(rows == subject.rows[0])) - _MOST_ROWS // 2)
+    described = {index: section.rows[index] for index in rows[start : start + _MOST_ROWS].tolist()}
+    names = dict.fromkeys(name for row in described.values() for name in row.parameters)
+    found = {name: list(_along(subject, described, name)) for name in names}
+    wanted = [name for name, curves in found.items() if any(_meets(subject, curve) for curve in curves)]
+    return {name: found[name] for name in sorted(wanted, key=lambda n: -max(c.rows.size for c in found[n]))}
 
 
 def _along(subject: Subject, described: dict[int, Row], parameter: str) -> Iterator[_Curve]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidebench.analysis.view import ChartSettings
 from sidebench.present.cells import UNLIKE
 from sidebench.present.charts.axes import suits_log, value_text
 from sidebench.present.charts.figure import Axis, Figure, Floats, Indices, LegendEntry, Pane, Series
@@ -20,7 +21,7 @@ from sidebench.present.charts.wording import (
 )
 from sidebench.results.text import counted
 
-_MOST_ROWS = 3000  # that are paired, one by one
+_MOST_ROWS = 2000  # that are paired, one by one
 _MOST_COLOURED = 20  # more columns share one colour
 _FRONTIER = "best trade-offs"
 
@@ -34,10 +35,14 @@ class _Metric(NamedTuple):
 
 def _metrics(subject: Subject) -> dict[str, _Metric]:
     """By name; those that count come first."""
+    return subject.remembered("metrics", lambda: _find_metrics(subject))
+
+
+def _find_metrics(subject: Subject) -> dict[str, _Metric]:
     section, metrics = subject.section, dict[str, _Metric]()
     if not subject.any_measurement("metric"):
         return metrics
-    plain = Subject(section)
+    plain = replace(subject, settings=ChartSettings())
     for index in np.flatnonzero(np.isfinite(section.values[:_MOST_ROWS]).any(axis=1)).tolist():
         row = section.rows[index]
         name = row.metric or ("time" if row.unit == "s" else row.unit or "value")
