@@ -15,7 +15,7 @@ def test_a_screenshot_waits_for_standard_input_and_the_chart(tmp_path):
     done = subprocess.run(command, input=go_log(Parse=5, Sort=7), text=True, capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")
     image = QImage(picture)
-    chart = [image.pixelColor(x, y).name() for x in range(0, 1280, 5) for y in range(0, 720, 5)]
+    chart = [image.pixelColor(x, y).name() for x in range(800, 1280, 5) for y in range(150, 720, 5)]
     assert chart.count(colour(0)) > 100
 
 

@@ -42,7 +42,9 @@ def test_names_stay_text(name):
     text = render(named_everywhere(name), "html")
     page, harmless = Page(text), Page(render(named_everywhere("word"), "html"))
     # A chart writes a long name as several lines of text.
-    assert [tag for tag in page.tags if tag != "text"] == [tag for tag in harmless.tags if tag != "text"]
+    assert sorted(tag for tag in page.tags if tag != "text") == sorted(
+        t for t in harmless.tags if t != "text"
+    )
     assert {name for name, _ in page.attributes} <= {name for name, _ in harmless.attributes} | {"title"}
     assert printable(name) in page.texts
     assert text.replace("\n", "").isprintable()

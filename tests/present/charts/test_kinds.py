@@ -35,6 +35,7 @@ def test_only_kinds_with_something_to_show_are_offered():
 
     assert offered(run("a", measurement("x", 1.0))) == ["bars"]
     assert offered(run("a", measurement("x", None))) == []
+    assert offered(*(run(name, measurement("x", 1.0)) for name in "ab")) == ["bars", "overview", "ranking"]
     assert offered(run("a", measurement("x/1", 1.0), measurement("y/2", 1.0))) == ["bars"]
     assert offered(run("a", measurement("x/1", [1, 2]), measurement("x/2", 1.0))) == [
         "bars",
@@ -252,3 +253,28 @@ def test_a_sweep_opens_on_its_trade_offs():
     assert made.figure.title == "serve: throughput against latency"
     assert (guide.positions.tolist(), guide.values.tolist()) == ([1, 2, 5], [10, 30, 40])
     assert [each.label(0) for each in points] == [*"abcde"]
+
+
+def machines(**view):
+    times = {"slow": 4.0, "dear": 2.5, "fair": 2.0, "fast": 1.0}
+    runs = [run(name, measurement("x", time), measurement("y", time * 3)) for name, time in times.items()]
+    return compared(*runs, **view), View(**view)
+
+
+def test_the_ranking_has_the_best_first():
+    figure = drawn("ranking", machines()[0])
+    assert [(each.name, each.label(0)) for each in series_of(figure)] == [
+        ("fast", "4.00×"),
+        ("fair", "2.00×"),
+        ("dear", "1.60×"),
+        ("slow", "1.00×"),
+    ]
+
+
+def test_the_question_of_price_gets_score_against_price():
+    prices = {"slow": 100.0, "dear": 500.0, "fair": 300.0, "fast": 900.0}
+    made = chart(Subject(*machines(prices=prices, per="price")))
+    guide, *points = series_of(made.figure)
+    assert made.figure.title.endswith("score against price")
+    assert (guide.positions.tolist(), guide.values) == ([100, 300, 900], pytest.approx([1, 2, 4]))
+    assert [each.label(0) for each in points] == list(prices)

@@ -112,7 +112,9 @@ class MainWindow(QMainWindow):
                 page.details.facts,
                 page.toolbar.filter,
             ]
-            panes = [pane for pane in every if not pane.visibleRegion().isEmpty()] or [self.top_bar.titles]
+            panes = [pane for pane in every if pane.isVisible() and not pane.size().isEmpty()] or [
+                self.top_bar.titles
+            ]
             current = next((place for place, pane in enumerate(panes) if pane.hasFocus()), -1)
             panes[(current + 1) % len(panes)].setFocus()
 

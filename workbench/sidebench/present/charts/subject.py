@@ -122,7 +122,7 @@ class Subject:
         return rows.compress(np.isfinite(figures[rows]).any(axis=1))
 
     def ratio_axis(self, against: str = "") -> Axis:
-        against = against or f"“{self.section.columns[self.section.baseline].name}”"
+        against = against or f"“{self.section.columns[self.section.baseline].short}”"
         return Axis(f"ratio against {against}, higher is better", RATIO, reference=1)
 
     def value_axis(self, index: int) -> Axis:

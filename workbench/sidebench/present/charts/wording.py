@@ -82,8 +82,14 @@ def listed(subject: Subject, rows: Sequence[int], lanes: Sequence[int]) -> Categ
     )
 
 
+def short_name(section: Section, column: int) -> str:
+    """The whole name where the short one is another column's too."""
+    own = section.columns[column]
+    return own.short if sum(each.short == own.short for each in section.columns) == 1 else own.name
+
+
 def column_name(section: Section, column: int) -> str:
-    name = section.columns[column].name
+    name = short_name(section, column)
     return f"{name} (baseline)" if column == section.baseline and len(section.columns) > 1 else name
 
 

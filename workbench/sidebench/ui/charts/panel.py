@@ -203,7 +203,7 @@ class ChartPanel(QWidget):
             add_choice(submenu, text, value == current, partial(self.change, **{name: value}))
 
     def _place_controls(self) -> None:
-        self._controls.move(self.width() - self._controls.width() - 8, 6)
+        self._controls.move(self.width() - self._controls.width() - 8, 9)
         self.reset_button.setVisible(bool(self.plot.laid_out.zooms))
         self.reset_button.adjustSize()
         size = self.reset_button.size()

@@ -10,7 +10,7 @@ from sidebench.present.charts.axes import suits_log, value_text
 from sidebench.present.charts.figure import Figure, Floats, Indices, Pane, Series
 from sidebench.present.charts.lanes import Lanes, arrange, fitting, lanes_legend, row_count
 from sidebench.present.charts.subject import MOST_MARKS, Kind, Subject
-from sidebench.present.charts.wording import left_out, read_out, spread_note, topic
+from sidebench.present.charts.wording import left_out, read_out, short_name, spread_note, topic
 from sidebench.results.text import counted
 
 _SPREAD = 30  # a bar any smaller beside its neighbours would be a sliver
@@ -84,7 +84,7 @@ def _bars(subject: Subject, unit: str, column: int, rows: Indices, at: Floats, s
         plotted.values,
         section.columns[column].colour,
         keys=(section.columns[column].id,),
-        name=section.columns[column].name,
+        name=short_name(section, column),
         low=plotted.low,
         high=plotted.high,
         unlike=~section.comparable[rows, column],

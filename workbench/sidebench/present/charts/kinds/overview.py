@@ -16,6 +16,7 @@ from sidebench.present.charts.wording import (
     left_out,
     listed,
     read_out,
+    short_name,
     topic,
 )
 
@@ -64,6 +65,10 @@ def _figure(subject: Subject) -> Figure:
     series = list(_series(subject, changes, columns, named=position.categories is not None))
     legend = column_legend(section, columns if 1 < len(columns) <= _MOST_COLOURED else [], "points")
     used = {each.keys[0] for each in series}
+    if used == {_MEANINGS[UNKNOWN][0]}:  # shapes have nothing to tell apart
+        used.clear()
+        colour = section.columns[columns[0]].colour if len(columns) == 1 else ""
+        series = [replace(each, symbol="circle", colour=colour or each.colour) for each in series]
     legend += [
         LegendEntry(text, text, "text" if legend else colour, symbol=symbol)
         for text, symbol, colour in reversed(_MEANINGS.values())
@@ -73,7 +78,7 @@ def _figure(subject: Subject) -> Figure:
     if not compared:
         title = f"{about}: changes that the file reports"
     elif len(columns) == 1:
-        title = f"{section.columns[columns[0]].name} against {section.columns[section.baseline].name}"
+        title = f"{short_name(section, columns[0])} against {short_name(section, section.baseline)}"
     else:
         title = f"{about}: every ratio"
     axis = replace(subject.ratio_axis("" if compared else "an earlier run"), log=True)
@@ -121,14 +126,16 @@ def _series(subject: Subject, changes: _Changes, columns: list[int], named: bool
             members, places = np.divmod(np.flatnonzero(meanings[group] == meaning), changes.rows.size)
             if places.size:
                 marks = _marks(subject, changes, places, np.array(group)[members], meaning)
-                offset = ((order + 0.5) / len(groups) - 0.5) * 0.5
+                offset = ((order + 0.5) / len(groups) - 0.5) * 0.25
                 marks = replace(marks, positions=places + (0.5 + offset if named else 1.0))
                 source = subject.section.columns[group[0]]
                 if len(groups) > 1:
                     marks = replace(marks, colour=source.colour, keys=(*marks.keys, source.id))
                 if len(columns) > 1 or not named:
                     marks = replace(marks, label=None, stem=None)
-                yield replace(marks, name=source.name if len(group) == 1 else marks.keys[0])
+                yield replace(
+                    marks, name=short_name(subject.section, group[0]) if len(group) == 1 else marks.keys[0]
+                )
 
 
 def _marks(subject: Subject, changes: _Changes, places: Indices, columns: Indices, meaning: int) -> Series:

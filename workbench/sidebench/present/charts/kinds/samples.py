@@ -10,7 +10,7 @@ from sidebench.present.charts.axes import suits_log
 from sidebench.present.charts.figure import Figure, Floats, Indices, Pane, Series
 from sidebench.present.charts.lanes import Lanes, arrange, fitting, lanes_legend, row_count
 from sidebench.present.charts.subject import MOST_MARKS, MOST_SEARCHED, Kind, Subject
-from sidebench.present.charts.wording import left_out, read_out, topic
+from sidebench.present.charts.wording import left_out, read_out, short_name, topic
 from sidebench.results.text import counted
 from sidebench.results.units import format_value
 
@@ -96,7 +96,15 @@ def _box_and_points(subject: Subject, column: int, rows: Indices, positions: Flo
         return [*describe_box(owners[index]), f"This sample: {format_value(points[index], unit)}"]
 
     boxes = Series(
-        "boxes", positions, median, source.colour, (source.id,), source.name, low, high, (lower, upper)
+        "boxes",
+        positions,
+        median,
+        source.colour,
+        (source.id,),
+        short_name(section, column),
+        low,
+        high,
+        (lower, upper),
     )
     dots = Series(
         "points",

@@ -19,6 +19,7 @@ from sidebench.present.charts.wording import (
     left_out,
     read_out,
     setting_name,
+    short_name,
     spread_note,
 )
 from sidebench.results.names import quantity
@@ -137,7 +138,7 @@ def _lines(subject: Subject, curves: list[_Curve]) -> Iterator[_Line]:
         ).size:
             axis = subject.value_axis(int(rows[0]))
             for column in np.flatnonzero(np.isfinite(figures[curve.rows]).any(axis=0)).tolist():
-                name = section.columns[column].name if len(section.columns) > 1 else ""
+                name = short_name(section, column) if len(section.columns) > 1 else ""
                 yield _Line(curve, column, axis, curve.traits | {RUN: joined([curve.traits[RUN], name])})
 
 

@@ -1,4 +1,4 @@
-"""One metric against another, with the best trade-offs joined."""
+"""One metric against another, or against price or watts, with the best trade-offs joined."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -9,7 +9,17 @@ import numpy as np
 from sidebench.analysis.view import ChartSettings
 from sidebench.present.cells import UNLIKE
 from sidebench.present.charts.axes import suits_log, value_text
-from sidebench.present.charts.figure import Axis, Figure, Floats, Indices, LegendEntry, Pane, Series
+from sidebench.present.charts.figure import (
+    RATIO,
+    Axis,
+    Figure,
+    Floats,
+    Indices,
+    LegendEntry,
+    Mask,
+    Pane,
+    Series,
+)
 from sidebench.present.charts.subject import Kind, Subject
 from sidebench.present.charts.wording import (
     column_legend,
@@ -17,31 +27,67 @@ from sidebench.present.charts.wording import (
     name_of,
     own_parts,
     shared_parts,
+    short_name,
     topic,
 )
 from sidebench.results.text import counted
 
 _MOST_ROWS = 2000  # that are paired, one by one
 _MOST_COLOURED = 20  # more columns share one colour
-_FRONTIER = "best trade-offs"
+_MOST_TRIED = 8  # metrics, in the search for two that go together
+_FRONTIER, _SCORE = "best trade-offs", "score"
 
 
 class _Metric(NamedTuple):
+    """Either some rows, or a figure for each column."""
+
+    name: str
     axis: Axis
     sign: int  # 1 where higher is better, −1 where lower is, 0 where that is unknown
-    counts: bool
+    headline: bool
     rows: dict[Hashable, int]  # by benchmark
+    by_column: Floats | None = None
+
+
+class _Points(NamedTuple):
+    x: _Metric
+    y: _Metric
+    across: Floats
+    up: Floats
+    columns: Indices
+    rows: Indices | None  # None where a point stands for a whole column
+    unlike: Mask
 
 
 def _metrics(subject: Subject) -> dict[str, _Metric]:
-    """By name; those that count come first."""
-    return subject.remembered("metrics", lambda: _find_metrics(subject))
+    def find() -> dict[str, _Metric]:
+        costs = _column_metrics(subject)
+        found = [*costs, *_row_metrics(subject)] if costs or subject.any_measurement("metric") else []
+        return {metric.name: metric for metric in found}
+
+    return subject.remembered("metrics", find)
 
 
-def _find_metrics(subject: Subject) -> dict[str, _Metric]:
+def _column_metrics(subject: Subject) -> list[_Metric]:
+    section = subject.section
+    prices, watts = np.array([(column.price, column.watts) for column in section.columns], float).T
+    metrics = [
+        _Metric(name, Axis(f"{name}, lower is better", unit), -1, True, {}, costs)
+        for name, unit, costs in (("price", "", prices), ("watts", "W", watts))
+        if np.isfinite(costs).sum() > 1
+    ]
+    if metrics and section.ranking and section.counted.sum() > 1:
+        scores = np.full(len(section.columns), np.nan)
+        scores[[rank.column for rank in section.ranking]] = [rank.score for rank in section.ranking]
+        scores *= {"price": prices, "watt": watts, "": 1}[subject.view.per]  # the ranking divided by these
+        reference = section.baseline if np.isfinite(scores[section.baseline]) else int(np.nanargmin(scores))
+        axis = Axis(f"score against “{short_name(section, reference)}”, higher is better", RATIO)
+        metrics.append(_Metric(_SCORE, axis, 1, True, {}, scores / scores[reference]))
+    return metrics
+
+
+def _row_metrics(subject: Subject) -> list[_Metric]:
     section, metrics = subject.section, dict[str, _Metric]()
-    if not subject.any_measurement("metric"):
-        return metrics
     plain = replace(subject, settings=ChartSettings())
     for index in np.flatnonzero(np.isfinite(section.values[:_MOST_ROWS]).any(axis=1)).tolist():
         row = section.rows[index]
@@ -49,120 +95,151 @@ def _find_metrics(subject: Subject) -> dict[str, _Metric]:
         if name in metrics and metrics[name].axis.unit != row.unit:
             name = f"{name} ({row.unit})"
         if name not in metrics:
-            metrics[name] = _Metric(plain.value_axis(index), int(section.signs[index]), row.headline, {})
+            metrics[name] = _Metric(
+                name, plain.value_axis(index), int(section.signs[index]), row.headline, {}
+            )
         metrics[name].rows[row.run, row.family, frozenset(row.parameters.items())] = index
-    return dict(sorted(metrics.items(), key=lambda item: not item[1].counts))
+    return list(metrics.values())
 
 
-def _points(subject: Subject, x: _Metric, y: _Metric) -> tuple[Indices, Indices, Indices]:
-    """Each point's row of x, row of y and column."""
-    pairs = np.array([(x.rows[key], row) for key, row in y.rows.items() if key in x.rows], np.intp).reshape(
-        -1, 2
+def _paired(subject: Subject, x: _Metric, y: _Metric) -> _Points:
+    section = subject.section
+    benchmarks = [key for key in y.rows or x.rows if all(key in each.rows for each in (x, y) if each.rows)]
+    rows = [[each.rows[key] for key in benchmarks] for each in (x, y) if each.rows]
+    across, up = np.broadcast_arrays(
+        *(
+            section.values[[each.rows[key] for key in benchmarks]]
+            if each.by_column is None
+            else each.by_column[None]
+            for each in (x, y)
+        )
     )
-    places, columns = np.nonzero(np.isfinite(subject.section.values[pairs]).all(axis=1))
-    return pairs[places, 0], pairs[places, 1], columns
+    places, columns = np.nonzero(np.isfinite(across) & np.isfinite(up))
+    unlike = np.zeros(places.size, bool)
+    for each in rows:
+        unlike |= ~section.comparable[each][places, columns]
+    owners = np.array(rows[-1], np.intp)[places] if rows else None
+    return _Points(x, y, across[places, columns], up[places, columns], columns, owners, unlike)
 
 
-def _pair(subject: Subject, metrics: dict[str, _Metric]) -> tuple[str, str] | None:
-    """As the settings say, or else a gain upward against a cost across."""
-    settings = subject.settings
+def _points(subject: Subject) -> _Points | None:
+    """Of the metrics that the settings name; by default a gain upward, against a cost across."""
+    metrics, settings = _metrics(subject).values(), subject.settings
+    cost = settings.x or {"price": "price", "watt": "watts", "": ""}[subject.view.per]
     ups = sorted(
-        metrics, key=lambda name: (name != settings.y, not metrics[name].counts, -metrics[name].sign)
+        metrics, key=lambda m: (m.name != settings.y, not m.headline, -m.sign, m.name in ("price", "watts"))
     )
-    sides = sorted(
-        metrics, key=lambda name: (name != settings.x, not metrics[name].counts, metrics[name].sign)
-    )
-    pairs = [(x, y) for y in ups[:8] for x in sides[:8] if x != y]
-    pairs.sort(key=lambda pair: pair[0] != settings.x)
-    return next(((x, y) for x, y in pairs if _points(subject, metrics[x], metrics[y])[0].size > 1), None)
+    sides = sorted(metrics, key=lambda m: (m.name != cost, not m.headline, m.sign))
+    pairs = [(x, y) for y in ups[:_MOST_TRIED] for x in sides[:_MOST_TRIED] if x is not y]
+    pairs.sort(key=lambda pair: pair[0].name != cost)
+    return next((points for pair in pairs if (points := _paired(subject, *pair)).up.size > 1), None)
+
+
+def _one_benchmark(subject: Subject, points: _Points) -> bool:
+    return points.rows is None or np.unique(subject.section.families[points.rows]).size == 1
 
 
 def _merit(subject: Subject) -> int:
-    """Best for a sweep: one benchmark, run in several ways, that trades one headline metric for another."""
-    metrics = _metrics(subject)
-    pair = _pair(subject, metrics)
-    assert pair
-    x, y = metrics[pair[0]], metrics[pair[1]]
-    rows = _points(subject, x, y)[1]
-    opposed = x.counts and y.counts and x.sign * y.sign < 0
-    return 85 if opposed and rows.size >= 3 and np.unique(subject.section.families[rows]).size == 1 else 5
+    """Best for a question of cost, and for a sweep that trades one headline metric for another."""
+    points = _points(subject)
+    assert points
+    x, y = points.x, points.y
+    if x.by_column is not None:
+        return 85 if subject.view.per and not subject.selected else 5
+    opposed = x.headline and y.headline and x.sign * y.sign < 0
+    return 85 if opposed and points.up.size >= 3 and _one_benchmark(subject, points) else 5
 
 
 def _figure(subject: Subject) -> Figure:
-    section, metrics = subject.section, _metrics(subject)
-    pair = _pair(subject, metrics)
-    assert pair
-    x, y = metrics[pair[0]], metrics[pair[1]]
-    x_rows, rows, columns = _points(subject, x, y)
-    across, up = section.values[x_rows, columns], section.values[rows, columns]
-    unlike = ~(section.comparable[x_rows, columns] & section.comparable[rows, columns])
-    described = {row: section.rows[row] for row in np.unique(rows).tolist()}
-    shared = shared_parts(map(name_of, described.values()))
-    names = {row: joined(own_parts(name_of(each), shared)) for row, each in described.items()}
-    used = np.unique(columns).tolist()
-
-    def series(marks: Indices, colour: str, keys: tuple[str, ...]) -> Series:
-        def describe(index: int) -> list[str]:
-            mark = marks[index]
-            return [
-                names[rows[mark]] or topic(section, [rows[mark]]),
-                section.columns[columns[mark]].name,
-                f"{pair[1]}: {value_text(up[mark], y.axis.unit)}",
-                f"{pair[0]}: {value_text(across[mark], x.axis.unit)}",
-            ]
-
-        def label(index: int) -> str:
-            return names[rows[marks[index]]] or section.columns[columns[marks[index]]].name
-
-        points = Series(
-            "points", across[marks], up[marks], colour, keys, unlike=unlike[marks], rows=rows[marks]
-        )
-        return replace(points, label=label, describe=describe)
-
+    section, points = subject.section, _points(subject)
+    assert points
+    x, y, used = points.x, points.y, np.unique(points.columns).tolist()
+    rows = [] if points.rows is None else np.unique(points.rows).tolist()
+    shared = shared_parts(name_of(section.rows[row]) for row in rows)
+    names = {row: joined(own_parts(name_of(section.rows[row]), shared)) for row in rows}
     if len(used) <= _MOST_COLOURED:
-        sources = [(np.flatnonzero(columns == column), section.columns[column]) for column in used]
-        marks = [series(own, source.colour, (source.id,)) for own, source in sources]
-        legend = column_legend(section, used, "points") if len(described) > 1 or len(used) > 6 else []
+        series = [_series(subject, points, np.flatnonzero(points.columns == each), names) for each in used]
     else:
-        marks, legend = [series(np.arange(rows.size), "accent", ())], []
-    figure = trade_offs(x.axis, y.axis, x.sign, y.sign, marks, legend)
-    lacking = sum(np.isfinite(section.values[list(y.rows.values())]).ravel()) - rows.size
-    omissions = [f"Leaves out {counted(lacking, 'result')} without {pair[0]}."] if lacking else []
-    if len(section.rows) > _MOST_ROWS:
-        omissions.append(f"Drawn from the first {_MOST_ROWS:,} rows.")
-    return replace(
-        figure,
-        title=f"{topic(section, described)}: {pair[1]} against {pair[0]}",
-        omissions=omissions,
-        notes=[f"Crosses are {UNLIKE}."] if unlike.any() else [],
+        series = [
+            replace(_series(subject, points, np.arange(points.up.size), names), colour="accent", keys=())
+        ]
+    # With a point for each column, the points' labels name the columns.
+    legend = column_legend(section, used if len(rows) > 1 and len(used) <= _MOST_COLOURED else [], "points")
+    alike = np.flatnonzero(~points.unlike)
+    best = alike[frontier(points.across[alike] * x.sign, points.up[alike] * y.sign)]
+    # Different benchmarks in different runs are no alternatives to each other.
+    if x.sign and y.sign and best.size > 1 and (len(used) == 1 or _one_benchmark(subject, points)):
+        best = best[np.argsort(points.across[best])]
+        series.insert(0, Series("guide", points.across[best], points.up[best], "muted", (_FRONTIER,), dash=1))
+        legend.append(LegendEntry(_FRONTIER, _FRONTIER, "muted", "guide", dash=1))
+    axes = replace(x.axis, log=suits_log(points.across)), replace(y.axis, log=suits_log(points.up))
+    return Figure(
+        [Pane("", *axes, series)],
+        legend,
+        f"{topic(section, rows) if rows else section.title}: {y.name} against {x.name}",
+        omissions=_omissions(subject, points),
+        notes=[f"Crosses are {UNLIKE}."] if points.unlike.any() else [],
     )
 
 
-def trade_offs(
-    x: Axis, y: Axis, x_sign: int, y_sign: int, marks: list[Series], legend: list[LegendEntry]
-) -> Figure:
-    across, up = np.concatenate([[each.positions, each.values] for each in marks], axis=1)
-    alike = ~np.concatenate([np.zeros(s.values.size, bool) if s.unlike is None else s.unlike for s in marks])
-    best = np.flatnonzero(alike)[frontier(across[alike] * x_sign, up[alike] * y_sign)]
-    if x_sign and y_sign and best.size > 1:
-        best = best[np.argsort(across[best])]
-        marks = [Series("guide", across[best], up[best], "muted", (_FRONTIER,), dash=1), *marks]
-        legend = [*legend, LegendEntry(_FRONTIER, _FRONTIER, "muted", "guide", dash=1)]
-    return Figure([Pane("", replace(x, log=suits_log(across)), replace(y, log=suits_log(up)), marks)], legend)
+def _omissions(subject: Subject, points: _Points) -> list[str]:
+    section, x, y = subject.section, points.x, points.y
+    known = np.isfinite(section.values[list(y.rows.values())]).sum() if y.rows else len(section.columns)
+    lacking = known - points.up.size
+    omissions = (
+        [f"Leaves out {counted(lacking, 'result')} without both {y.name} and {x.name}."]
+        if lacking > 0
+        else []
+    )
+    if points.rows is not None and len(section.rows) > _MOST_ROWS:
+        omissions.append(f"Drawn from the first {_MOST_ROWS:,} rows.")
+    return omissions
+
+
+def _series(subject: Subject, points: _Points, marks: Indices, names: dict[int, str]) -> Series:
+    section, columns = subject.section, points.columns[marks]
+    rows, across, up = (
+        None if points.rows is None else points.rows[marks],
+        points.across[marks],
+        points.up[marks],
+    )
+
+    def name(index: int) -> str:
+        return "" if rows is None else names[rows[index]]
+
+    def describe(index: int) -> list[str]:
+        return [
+            name(index) or section.title,
+            section.columns[columns[index]].name,
+            f"{points.y.name}: {value_text(up[index], points.y.axis.unit)}",
+            f"{points.x.name}: {value_text(across[index], points.x.axis.unit)}",
+        ]
+
+    return Series(
+        "points",
+        across,
+        up,
+        section.columns[columns[0]].colour,
+        keys=(section.columns[columns[0]].id,),
+        unlike=points.unlike[marks],
+        rows=rows,
+        label=lambda index: name(index) or short_name(section, columns[index]),
+        describe=describe,
+    )
 
 
 def frontier(first: Floats, second: Floats) -> Indices:
-    """The points that no other equals or beats in both, where higher is better."""
+    """The points that no other beats in one without losing in the other, where higher is better."""
     order = np.lexsort((-second, -first))
     best_before = np.maximum.accumulate(np.concatenate([[-np.inf], second[order]]))[:-1]
-    return order[second[order] > best_before]
+    return order.compress(second[order] > best_before)
 
 
 KIND = Kind(
     "scatter",
     "One metric against another",
     order=70,
-    applies=lambda subject: _pair(subject, _metrics(subject)) is not None,
+    applies=lambda subject: _points(subject) is not None,
     figure=_figure,
     merit=_merit,
     choices=lambda subject: dict.fromkeys(("x", "y"), tuple(_metrics(subject))),

@@ -7,7 +7,7 @@ import numpy as np
 from sidebench.present.charts.axes import extent, suits_log
 from sidebench.present.charts.figure import Axis, Figure, Floats, Pane, Series
 from sidebench.present.charts.subject import MOST_PANES, MOST_SEARCHED, Kind, Subject
-from sidebench.present.charts.wording import column_legend, column_name, joined, left_out, name_of
+from sidebench.present.charts.wording import column_legend, column_name, joined, left_out, name_of, short_name
 from sidebench.results.units import format_value, parse_unit
 
 
@@ -66,7 +66,7 @@ def _line(subject: Subject, row: int, column: int, readings: Floats) -> Series:
         readings,
         source.colour,
         keys=(source.id,),
-        name=source.name,
+        name=short_name(section, column),
         rows=np.full(readings.size, row),
         describe=describe,
     )

@@ -1,0 +1,56 @@
+"""The columns in order of merit, best first."""
+
+import numpy as np
+
+from sidebench.present.cells import rounded_ratio
+from sidebench.present.charts.axes import suits_log
+from sidebench.present.charts.figure import RATIO, Axis, Categories, Figure, Pane, Series
+from sidebench.present.charts.subject import MOST_MARKS, Kind, Subject
+from sidebench.present.charts.wording import joined
+from sidebench.results.text import counted
+
+
+def _figure(subject: Subject) -> Figure:
+    section, per = subject.section, subject.view.per
+    ranks = section.ranking[:MOST_MARKS]
+    names = Categories(
+        [joined([rank.name, rank.detail]) for rank in ranks], [1] * len(ranks), [""] * len(ranks)
+    )
+    scores = np.array([rank.score for rank in ranks])
+    # The baseline has the score of 1, unless it could not be ranked.
+    reference = min(section.ranking, key=lambda rank: (rank.column != section.baseline, rank.score))
+    label = f"score{f' per {per}' if per else ''} against “{reference.name}”, higher is better"
+    axis = Axis(label, RATIO, log=suits_log(scores, 30), from_zero=True)
+    series = [_bar(subject, place) for place in range(len(ranks))]
+    unranked = len(section.columns) - len(ranks)
+    return Figure(
+        [Pane("", Axis(categories=names), axis, series)],
+        title=section.answer or f"{section.title}: ranking",
+        omissions=[f"Leaves out {counted(unranked, 'column')}."] if unranked else [],
+        notes=list(section.basis),
+    )
+
+
+def _bar(subject: Subject, place: int) -> Series:
+    rank = subject.section.ranking[place]
+    column, score = subject.section.columns[rank.column], rounded_ratio(rank.score)
+    return Series(
+        "bars",
+        np.array([place + 0.5]),
+        np.array([rank.score]),
+        column.colour,
+        name=rank.name,
+        label=lambda _: score,
+        describe=lambda _: [f"Place {place + 1}", joined([column.name, column.hardware]), score],
+    )
+
+
+KIND = Kind(
+    "ranking",
+    "The runs, best first",
+    order=45,
+    applies=lambda subject: bool(subject.section.ranking),
+    figure=_figure,
+    merit=lambda _: 1,  # the window and the reports lead with it anyway
+    whole=True,
+)
