@@ -276,6 +276,10 @@ def _may_hold_results(path: Path) -> bool:
 
 
 def _is_own_report(data: bytes) -> bool:
+    if data.startswith(b"PK"):
+        from sidebench.formats.tables.workbook import is_own_report
+
+        return is_own_report(data)
     ends = data if len(data) < 2**14 else data[: 2**13] + data[-(2**13) :]
     is_likely = any(sign in ends for sign in (b'"sections"', b'"histories"', b"<", "─".encode()))
     return is_likely and bool(re.search(_OWN_REPORT, ends.decode(errors="replace"), re.MULTILINE))

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import repeat
 
@@ -29,21 +29,25 @@ def defused(text: str) -> str:
 
 
 def render_csv(comparison: Comparison) -> str:
+    stream = io.StringIO()
+    csv.writer(stream).writerows(wide_table(comparison))
+    return stream.getvalue()
+
+
+def wide_table(comparison: Comparison) -> Iterator[Sequence[str]]:
+    """The heads, and then the rows."""
     sections = comparison.sections
     for section in sections:
         section.require_grid()
     descriptions = [_descriptions(section.rows, len(section.rows)) for section in sections]
     heads = _heads(sections, descriptions)
-    stream = io.StringIO()
-    writer = csv.writer(stream)
-    writer.writerow(heads)
+    yield heads
     for section, described in zip(sections, descriptions, strict=True):
         step = _CELLS_AT_ONCE // len(section.columns) + 1
         for start in range(0, len(section.rows), step):
             rows = slice(start, start + step)
             columns = {head: texts[rows] for head, texts in described.items()} | dict(_figures(section, rows))
-            writer.writerows(zip(*(columns.get(head) or repeat("") for head in heads), strict=False))
-    return stream.getvalue()
+            yield from zip(*(columns.get(head) or repeat("") for head in heads), strict=False)
 
 
 def _heads(sections: list[Section], descriptions: list[_Columns]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, cast, get_args
 from msgspec import Struct
 
 from sidebench.formats.delimited import EVERY_TABLE, Row
-from sidebench.results.errors import ReadError, SidebenchError
+from sidebench.results.errors import ReadError
 from sidebench.results.model import Direction
 
 Role = Literal[
@@ -151,14 +151,24 @@ class Choices(Struct, frozen=True, kw_only=True, omit_defaults=True):
         spellings = (column.head.casefold(), column.title.casefold(), f"column {column.index + 1}")
         return next((name for name in self.roles if name.casefold() in spellings), None)
 
+    def check(self, tables: list["Table"]) -> None:
+        """A mistyped column must not pass for a correction."""
+        for name in self.roles:
+            if not any(name in table.used for table in tables):
+                heads = dict.fromkeys(column.head for table in tables for column in table.layout.columns)
+                known = (
+                    f"the columns are {', '.join(list(heads)[:30])}" if heads else "no file is a plain table"
+                )
+                raise ReadError(f"no table has a column or a row {name!r}: {known}")
+
 
 def choices_for_all(roles: Mapping[str, str] | None, decimal: str | None) -> dict[str, Choices]:
     """The choices that `--as` and `--decimal` stand for."""
     for column, role in (roles or {}).items():
         if role not in ROLES:
-            raise SidebenchError(f"{role!r} is no role for {column!r}; choose from {', '.join(ROLES)}")
+            raise ReadError(f"{role!r} is no role for {column!r}; choose from {', '.join(ROLES)}")
     if decimal is not None and decimal not in DECIMALS:
-        raise SidebenchError(f"the decimal mark is point or comma, not {decimal!r}")
+        raise ReadError(f"the decimal mark is point or comma, not {decimal!r}")
     mark = cast(Literal[".", ","] | None, DECIMALS.get(decimal or ""))
     chosen = Choices(roles=cast(dict[str, Role], dict(roles or {})), decimal=mark)
     return {EVERY_TABLE: chosen} if roles or decimal else {}
@@ -188,12 +198,3 @@ class UnclearTable(ReadError):
     def __init__(self, message: str, tables: Iterable[Table] = ()) -> None:
         super().__init__(message)
         self.tables = list(tables)
-
-
-def check_roles(roles: Iterable[str], tables: list[Table]) -> None:
-    """A mistyped column must not pass for a correction."""
-    for name in roles:
-        if not any(name in table.used for table in tables):
-            heads = dict.fromkeys(column.head for table in tables for column in table.layout.columns)
-            known = f"the columns are {', '.join(list(heads)[:30])}" if heads else "no file is a plain table"
-            raise SidebenchError(f"no table has a column or a row {name!r}: {known}")

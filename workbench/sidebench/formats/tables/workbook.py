@@ -6,9 +6,12 @@ rectangle around a sheet's cells, so each workbook is surveyed for those first.
 
 import io
 import re
+import struct
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
@@ -25,6 +28,23 @@ from sidebench.results.errors import ReadError
 _Place = tuple[int, int]  # row and column, from 0
 
 _ENCRYPTED = "the workbook is encrypted; save a copy without a password"
+# What the libraries raise for a file that is not as it should be.
+_DAMAGE = (
+    calamine.CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    expat.ExpatError,
+    struct.error,
+    SyntaxError,
+    ValueError,
+    LookupError,
+    EOFError,
+    RuntimeError,
+    OSError,
+    TypeError,
+    AssertionError,
+    ArithmeticError,
+)
 _UNCALCULATED = "#UNCALCULATED"
 _ISO_DURATION = re.compile(r"PT(\d{1,9})H(\d\d)M(\d\d(?:\.\d+)?)S")
 _XLSX_CELL = re.compile(rb"<(?:\w+:)?c ([^>]*+)(?<!/)>(<(?:\w+:)?f\b)?")
@@ -48,14 +68,20 @@ def read_sheets(data: bytes, reading: Reading) -> list[tuple[str, list[Row]]] | 
     except calamine.PasswordError as error:
         raise ReadError(_ENCRYPTED) from error
     except BaseException as error:
-        # Three libraries fail in many ways. Rust's panic is no Exception, and has no name to import.
-        origin = type(error).__module__.partition(".")[0]
-        is_damage = origin in ("python_calamine", "pyo3_runtime", "xlrd", "zipfile", "zlib", "xml", "struct")
-        if is_damage or isinstance(
-            error, ValueError | LookupError | EOFError | RuntimeError | AssertionError
-        ):
+        # A panic in calamine's Rust is no Exception, and has no name to import.
+        if isinstance(error, _DAMAGE) or type(error).__module__.startswith(("pyo3_runtime", "xlrd")):
             raise ReadError(f"the workbook is damaged: {str(error)[:200] or 'it is cut off'}") from error
         raise
+
+
+def is_own_report(data: bytes) -> bool:
+    with (
+        suppress(*_DAMAGE),
+        zipfile.ZipFile(io.BytesIO(data)) as archive,
+        archive.open("docProps/core.xml") as part,
+    ):
+        return b"<dc:creator>sidebench</dc:creator>" in part.read(2**16)
+    return False
 
 
 def _sheets(data: bytes, surveys: dict[str, _Survey], reading: Reading) -> Iterator[tuple[str, list[Row]]]:
