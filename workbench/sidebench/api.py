@@ -4,21 +4,24 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from sidebench.analysis.comparer import Comparer
 from sidebench.analysis.gate import Gate, Outcome, check_gate
 from sidebench.analysis.options import KEYWORDS, apply_options, parse_options
 from sidebench.analysis.view import View
 from sidebench.analysis.view import percent as parse_percent
-from sidebench.formats.load import Loaded, load_path
-from sidebench.present.formats import FORMATS, Format, render
+from sidebench.formats.load import Loaded, TableChoices, load_path
+from sidebench.present.formats import FORMATS, FileFormat, Format, file_content, render
 from sidebench.results.document import write_document
 from sidebench.results.errors import ReadError, SidebenchError, ViewError, WriteError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.identity import identified
 from sidebench.results.model import Measurement, Run
 from sidebench.results.text import printable
+
+if TYPE_CHECKING:
+    from sidebench.formats.tables.layout import Table
 
 # The package takes these from here too.
 __all__ = ["Measurement", "ReadError", "Run", "SidebenchError", "ViewError", "WriteError"]
@@ -38,6 +41,7 @@ class RunList(list[Run]):
         self._omissions: list[str] = []  # the warnings that dropped rows
         self._files: list[Path] = []  # all that was read or tried
         self._view: dict[str, Any] | None = None  # the first that a document brought
+        self._tables: list[Table] = []  # how plain tables were read
         self._held: dict[str, list[str]] = {}  # the ids of the runs behind each path, as it was given
 
     def __repr__(self) -> str:
@@ -51,6 +55,7 @@ def run_list(loaded: Loaded, path: str) -> RunList:
     runs = RunList(loaded.runs)
     runs.warnings, runs.errors = list(loaded.warnings), list(loaded.errors)
     runs._omissions, runs._files = loaded.omissions, loaded.paths
+    runs._tables = loaded.tables
     runs._held[path] = [run.id for run in runs]
     try:
         View.from_stored(loaded.view)
@@ -71,6 +76,7 @@ def joined(parts: Iterable[RunList]) -> RunList:
             whole._held.setdefault(path, []).extend(ids[run] for run in held if run in ids)
         whole.warnings += part.warnings
         whole.errors += part.errors
+        whole._tables += part._tables
         whole._omissions += part._omissions
         whole._files += part._files
         if part._view and whole._view:
@@ -80,19 +86,42 @@ def joined(parts: Iterable[RunList]) -> RunList:
     return whole
 
 
-def read(*paths: PathName) -> RunList:
+def read(*paths: PathName, roles: Mapping[str, str] | None = None, decimal: str | None = None) -> RunList:
     """The runs in result files and folders, in any format that sidebench knows.
 
-    Raises ReadError for a path that gives no results.
+    For plain tables, `roles` gives columns their roles as `--as` does, and `decimal` is "point" or "comma".
+    Raises ReadError for a path that gives no results, or a role that cannot be used.
     """
-    return joined(map(_read_path, paths))
+    choices = table_choices(roles, decimal)
+    runs = joined(read_path(path, choices) for path in paths)
+    check_roles(runs, choices)
+    return runs
 
 
-def _read_path(path: PathName) -> RunList:
+def table_choices(roles: Mapping[str, str] | None, decimal: str | None) -> TableChoices:
+    if not roles and decimal is None:
+        return None
+    from sidebench.formats.tables.layout import choices_for_all
+
+    return choices_for_all(roles, decimal)
+
+
+def check_roles(runs: RunList, choices: TableChoices) -> None:
+    for chosen in (choices or {}).values():
+        chosen.check(runs._tables)
+
+
+def read_path(path: PathName, choices: TableChoices) -> RunList:
     name = os.fspath(path)
     if not name:  # an unset variable, which Path would take for the current folder
         raise ReadError("an empty argument names no file")
-    return run_list(load_path(Path(name).expanduser()), name)
+    return run_list(load_path(Path(name).expanduser(), choices=choices), name)
+
+
+def _listed(item: PathName | Run | RunList, choices: TableChoices) -> RunList:
+    if isinstance(item, RunList):
+        return item
+    return RunList([item]) if isinstance(item, Run) else read_path(item, choices)
 
 
 def compare(
@@ -101,6 +130,8 @@ def compare(
     *,
     auto: bool = False,
     ignore_saved_view: bool = False,
+    roles: Mapping[str, str] | None = None,
+    decimal: str | None = None,
     **options: OptionValue,
 ) -> "ComparisonResult":
     """Compares runs, or the runs in files and folders.
@@ -108,13 +139,13 @@ def compare(
     Raises ReadError as `read` does, and ViewError for an option that cannot be used. The options are those
     of `sidebench compare`. They change a document's saved view or else, with `auto`, the view that the window
     would choose. One marked * also takes a list or, in place of KEY=VALUE, a dict.
+    `roles` and `decimal` are as for `read`.
     """
     parsed = parse_options(options)
     items = [runs] if isinstance(runs, str | os.PathLike | Run | RunList) else runs
-    every = joined(
-        each if isinstance(each, RunList) else RunList([each]) if isinstance(each, Run) else _read_path(each)
-        for each in items
-    )
+    choices = table_choices(roles, decimal)
+    every = joined(_listed(each, choices) for each in items)
+    check_roles(every, choices)
     if not every:
         raise ReadError("there are no runs to compare")
     return ComparisonResult(every, parsed, None if ignore_saved_view else every._view, auto)
@@ -206,15 +237,22 @@ class ComparisonResult:
             gate.faults.insert(0, "an input could not be read")
         return GateResult(gate.outcome, gate.summary, gate_object(gate)["findings"], gate)
 
+    @overload
+    def report(self, format: Literal["xlsx"], *, gate: GateResult | None = None) -> bytes: ...
+    @overload
+    def report(self, format: Format = ..., *, gate: GateResult | None = None, systems: bool = ...) -> str: ...
     def report(
-        self, format: Format = "table", *, gate: GateResult | None = None, systems: bool = False
-    ) -> str:
-        """The text of a report. JSON, Markdown and HTML show the `gate`; the table lists the `systems`.
+        self, format: FileFormat = "table", *, gate: GateResult | None = None, systems: bool = False
+    ) -> str | bytes:
+        """The text of a report, or the bytes of a workbook.
 
+        JSON, Markdown and HTML show the `gate`; the table lists the `systems`.
         Raises ViewError for an unknown format.
         """
+        if format == "xlsx":
+            return file_content(self._comparison, format, gate=None if gate is None else gate._gate)
         if format not in FORMATS:
-            raise ViewError(f"there is no report {format!r}; choose from {', '.join(FORMATS)}")
+            raise ViewError(f"there is no report {format!r}; choose from {', '.join(FORMATS)}, xlsx")
         return render(self._comparison, format, systems=systems, gate=None if gate is None else gate._gate)
 
     def save(self, path: PathName) -> None:

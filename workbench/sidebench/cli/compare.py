@@ -15,8 +15,8 @@ from sidebench.analysis.systems import system_fields
 from sidebench.analysis.view import View
 from sidebench.api import ComparisonResult, compare
 from sidebench.cli.console import Status, emit, output_path, report
-from sidebench.cli.inputs import add_view_options, percent, read_inputs, status_of, view_options
-from sidebench.present.formats import FORMATS, SUFFIXES, encoded, render
+from sidebench.cli.inputs import add_view_options, choices_from, percent, read_inputs, status_of, view_options
+from sidebench.present.formats import FORMATS, SUFFIXES, file_content, render
 from sidebench.present.terminal import Screen, render_hints
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError
@@ -53,7 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     output = parser.add_argument_group("output")
-    output.add_argument("--format", choices=FORMATS, help="default: by the suffix of OUT, or else table")
+    output.add_argument(
+        "--format", choices=(*FORMATS, "xlsx"), help="default: by the suffix of OUT, or else table"
+    )
     output.add_argument(
         "-o", "--output", type=output_path, metavar="OUT", help=f"a report, or the runs and view as {SUFFIX}"
     )
@@ -93,7 +95,7 @@ def _limit(text: str) -> tuple[str, float]:
 def run(arguments: argparse.Namespace) -> Status:
     check_output_options(arguments)
     options = view_options(arguments)
-    runs = read_inputs(arguments.paths, arguments.output)
+    runs = read_inputs(arguments.paths, arguments.output, choices_from(arguments))
     # The report must show the view that the gate judges.
     if arguments.fail_on_regression is not None:
         if len(arguments.paths) > 1 and runs._view and not arguments.ignore_saved_view:
@@ -107,6 +109,12 @@ def run(arguments: argparse.Namespace) -> Status:
 def check_output_options(arguments: argparse.Namespace) -> None:
     if not arguments.format and (suffix := _suffix(arguments)) in (".png", ".svg", ".pdf"):
         raise SidebenchError(f"this command writes no {suffix} file; `sidebench chart` does")
+    if not arguments.format and suffix in (".xls", ".ods"):
+        raise SidebenchError(
+            f"this command writes no {suffix} file; write .xlsx, which spreadsheets open too"
+        )
+    if arguments.format == "xlsx" and not arguments.output and sys.stdout and sys.stdout.isatty():
+        raise SidebenchError("a workbook cannot be shown in a terminal; name a file with -o")
     for option in ("allow_missing", "gate_limit", "gate_metric"):
         if getattr(arguments, option) and arguments.fail_on_regression is None:
             raise SidebenchError(f"--{option.replace('_', '-')} needs --fail-on-regression")
@@ -126,13 +134,15 @@ def deliver(result: ComparisonResult, arguments: argparse.Namespace, *, with_hin
     if not arguments.format and _suffix(arguments) == SUFFIX:
         result.save(arguments.output)
     elif arguments.output:
-        text = result.report(format, gate=gate, systems=arguments.systems)
+        content = file_content(
+            result._comparison, format, systems=arguments.systems, gate=None if gate is None else gate._gate
+        )
         with suppress(BrokenPipeError):  # OUT may be a pipe, and the gate's status must outlive it
-            write_atomically(arguments.output, encoded(text, format))
+            write_atomically(arguments.output, content)
     elif format == "table":
         _print_table(result, arguments.systems, with_hints=with_hints and gate is None)
     else:
-        emit(encoded(result.report(format, gate=gate), format))
+        emit(file_content(result._comparison, format, gate=None if gate is None else gate._gate))
     if gate is None:
         return Status.DONE
     _report_gate(gate._gate)

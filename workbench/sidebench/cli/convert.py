@@ -3,7 +3,7 @@
 import argparse
 
 from sidebench.cli.console import Status, emit, output_path
-from sidebench.cli.inputs import add_paths, read_inputs, status_of
+from sidebench.cli.inputs import add_paths, choices_from, read_inputs, status_of
 from sidebench.results.document import encode_document, write_document
 
 _EXAMPLES = """\
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Status:
-    runs = read_inputs(arguments.paths, arguments.output)
+    runs = read_inputs(arguments.paths, arguments.output, choices_from(arguments))
     if arguments.output:
         write_document(arguments.output, runs, runs._view)
     else:

@@ -10,9 +10,9 @@ from typing import Any
 from sidebench.analysis.comparison import Comparison
 from sidebench.analysis.options import KEYWORDS, parse_options
 from sidebench.analysis.view import percent as parse_percent
-from sidebench.api import RunList, compare, joined, read, run_list
+from sidebench.api import RunList, check_roles, compare, joined, read_path, run_list, table_choices
 from sidebench.cli.console import STANDARD_STREAM, Status, report
-from sidebench.formats.load import Loaded, load_bytes, load_path
+from sidebench.formats.load import Loaded, TableChoices, load_bytes, load_path
 from sidebench.results.errors import ReadError, SidebenchError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.limits import MAX_BYTES
@@ -29,6 +29,32 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="a result file, a folder of them, or - for standard input"
     )
+    add_table_options(parser)
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("plain tables")
+    group.add_argument(
+        "--as",
+        dest="roles",
+        action="append",
+        default=[],
+        type=_role,
+        metavar="COLUMN=ROLE",
+        help="name, run, parameter, value, sample, spread, date, price, watts or ignore; may be repeated",
+    )
+    group.add_argument("--decimal", choices=("point", "comma"), help="what marks the decimals")
+
+
+def _role(text: str) -> tuple[str, str]:
+    column, _, role = text.rpartition("=")
+    if not column:
+        raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=ROLE, such as 'gpu=run'")
+    return column.strip(), role.strip().lower()
+
+
+def choices_from(arguments: argparse.Namespace) -> TableChoices:
+    return table_choices(dict(arguments.roles), arguments.decimal)
 
 
 def add_view_options(parser: argparse.ArgumentParser) -> None:
@@ -60,34 +86,36 @@ def view_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 def comparison_from(arguments: argparse.Namespace) -> tuple[Comparison, Status]:
     options = view_options(arguments)
-    runs = read_inputs(arguments.paths, arguments.output)
+    runs = read_inputs(arguments.paths, arguments.output, choices_from(arguments))
     return compare(runs, **options)._comparison, status_of(runs)
 
 
-def read_inputs(paths: Sequence[str], output: Path | None = None) -> RunList:
+def read_inputs(paths: Sequence[str], output: Path | None = None, choices: TableChoices = None) -> RunList:
     """Reports each unreadable path and goes on with the rest.
 
     Raises if none is left, or if `output` is one.
     """
     if paths.count(STANDARD_STREAM) > 1:
         raise SidebenchError("standard input can be named only once")
-    runs = joined(map(_read, paths))
+    runs = joined(_read(path, choices) for path in paths)
     if output and os.path.isfile(output):  # noqa: PTH113 - Path.is_file raises for a path out of reach
         refuse_overwriting(output, [*runs._files, *(["/dev/stdin"] if STANDARD_STREAM in paths else [])])
     for message in (*(f"warning: {warning}" for warning in runs.warnings), *runs.errors):
         report(message)
     if not runs:
         raise ReadError("no results were read")
+    if not runs.errors:
+        check_roles(runs, choices)
     return runs
 
 
-def _read(path: str) -> RunList:
+def _read(path: str, choices: TableChoices) -> RunList:
     try:
         if path != STANDARD_STREAM:
-            return read(path)
+            return read_path(path, choices)
         if not sys.stdin:
             raise ReadError("standard input is closed")
-        return run_list(load_bytes(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input"), path)
+        return run_list(load_bytes(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input", choices), path)
     except ReadError as error:
         return run_list(Loaded([], errors=[str(error)], stamps=error.stamps), path)
 

@@ -10,7 +10,9 @@ from sidebench.results.files import write_atomically
 
 Format = Literal["table", "json", "csv", "markdown", "html"]
 FORMATS: tuple[Format, ...] = ("table", "json", "csv", "markdown", "html")
-SUFFIXES: dict[str, Format] = {
+FileFormat = Format | Literal["xlsx"]  # a workbook is no text
+SUFFIXES: dict[str, FileFormat] = {
+    ".xlsx": "xlsx",
     ".txt": "table",
     ".json": "json",
     ".csv": "csv",
@@ -60,5 +62,15 @@ def encoded(report: str, format: Format) -> bytes:
     return mark + report.encode(errors="replace")
 
 
-def export(comparison: Comparison, format: Format, path: Path) -> None:
-    write_atomically(path, encoded(render(comparison, format, systems=True), format))
+def file_content(
+    comparison: Comparison, format: FileFormat, *, systems: bool = True, gate: Gate | None = None
+) -> bytes:
+    if format == "xlsx":
+        from sidebench.present.xlsx_report import render_xlsx
+
+        return render_xlsx(comparison, gate)
+    return encoded(render(comparison, format, systems=systems, gate=gate), format)
+
+
+def export(comparison: Comparison, format: FileFormat, path: Path) -> None:
+    write_atomically(path, file_content(comparison, format))

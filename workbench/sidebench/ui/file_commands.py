@@ -18,7 +18,7 @@ from sidebench.ui.settings import remember_file, settings
 
 if TYPE_CHECKING:
     from sidebench.analysis.comparison import Comparison
-    from sidebench.present.formats import Format
+    from sidebench.present.formats import FileFormat
     from sidebench.ui.charts.panel import ChartPanel
 
 Button = QMessageBox.StandardButton
@@ -61,12 +61,12 @@ class FileCommands:
         path = self._ask_for_path("Save the comparison", "sidebench document", SUFFIX)
         return path is not None and self._save_to(path)
 
-    def export_report(self, kind: str, format: "Format", suffix: str) -> None:
-        from sidebench.present.formats import encoded, render
+    def export_report(self, kind: str, format: "FileFormat", suffix: str) -> None:
+        from sidebench.present.formats import file_content
 
         def report(comparison: "Comparison") -> bytes | SidebenchError:
             try:
-                return encoded(render(comparison, format, systems=True), format)
+                return file_content(comparison, format)
             except SidebenchError as refusal:
                 return refusal
 
