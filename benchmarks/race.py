@@ -79,7 +79,7 @@ def steps_for(seconds):
 def trials(count, steps, extra, seconds):
     """Each race's cell, and the time that hyperfine gives the second command for as many runs."""
     for _ in range(count):
-        commands = loop(steps), loop(steps * (1 + extra))
+        commands = loop(steps), loop(steps * (1 + extra)) + " "  # equal lines would share their launcher
         cell, theirs = race(*commands, "--max-time", seconds)[1], None
         if shutil.which("hyperfine"):
             old, new = hyperfine("--warmup=1", f"--runs={cell['n']}", *commands)

@@ -87,7 +87,7 @@ def test_a_command_starts_as_it_would_from_a_shell(race, monkeypatch):
 def test_a_small_change_is_found_under_large_drift_and_the_document_agrees(race, sidebench):
     commands = ["--read", "--name", "main", "--name", "mine", go(10_000), go(10_500)]
     ended = race(*commands, "--fail-on-regression", 3, "-o", "race.sidebench", status=1).err
-    assert "decided against 3% after 6 rounds" in ended
+    assert "decided after 6 rounds" in ended
     Path("Sort.turns").unlink()
     again = sidebench("compare", "race.sidebench", "--format", "json", "--fail-on-regression", 3)
     assert again.status == 1
@@ -104,7 +104,10 @@ def test_unchanged_code_is_called_the_same_and_passes_the_gate(race):
 
 
 def test_time_runs_out_on_a_row_that_lies_on_the_threshold(race):
-    assert "1 of 1 row undecided against 0%" in race("true", "true", "--threshold", 0, "--max-time", 0.3).err
+    assert (
+        "1 of 1 row undecided at a threshold of 0%"
+        in race("true", "true", "--threshold", 0, "--max-time", 0.3).err
+    )
 
 
 def test_results_are_read_from_a_file_and_never_twice(race):

@@ -6,6 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
+from sidebench.measure import commands
 from sidebench_kernels.errors import BackendError, InputError
 
 ROOT = str(Path(__file__).parents[2])
@@ -30,3 +31,9 @@ def fail(request, channel):
 def block(request, channel):
     channel.send(os.getpid())
     ctypes.PyDLL(None).sleep(600)  # keeps the interpreter's lock, as a kernel may
+
+
+def commands_without_adoption(request, channel):
+    """As on macOS."""
+    commands.adopt_descendants = lambda: False
+    commands.job(request, channel)

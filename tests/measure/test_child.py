@@ -2,11 +2,14 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 
 import psutil
 import pytest
 
+from sidebench.measure import commands
 from sidebench.measure.child import Child, ProcessError
+from sidebench.results.errors import SidebenchError
 from sidebench_kernels.errors import BackendError, InputError
 from tests.measure.jobs import ROOT
 
@@ -74,3 +77,15 @@ for pid in Child("tests.measure.jobs:block", None).messages():
             return
     child.kill()
     pytest.fail("the child outlived its parent")
+
+
+def test_commands_also_run_where_orphans_cannot_be_adopted(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        commands, "Child", lambda _, *rest: Child("tests.measure.jobs:commands_without_adoption", *rest)
+    )
+    with closing(commands.CommandRunner(tmp_path)) as runner:
+        done = runner.run(commands.split_command("pwd; sleep 0.02; exit 3", shell=True), 60, keep_output=True)
+        assert (done.status, done.output, done.peak_bytes) == (3, f"{tmp_path}\n".encode(), None)
+        assert done.seconds >= 0.02
+        with pytest.raises(SidebenchError, match="cannot run `no-such-program`: No such file"):
+            runner.run(["no-such-program"], 60)

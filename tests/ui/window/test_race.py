@@ -52,7 +52,7 @@ def test_a_race_ends_by_itself_and_the_next_has_its_own_baseline(user, tmp_path)
         strip = start(user, tmp_path, *(f"echo BenchmarkSort 1 {time} ns/op" for time in (first, 200)))
         user.until(lambda strip=strip, total=total: strip.race is None and len(samples(user)) == total)
         user.settle()
-        assert strip.outcome.text().startswith("Decided against 2%")
+        assert strip.outcome.text().startswith("Decided after")
         assert user.page.section.ratios[0, -1] == pytest.approx(first / 200)
 
 

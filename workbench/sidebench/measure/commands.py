@@ -200,9 +200,7 @@ class _Launcher:
     """Keeps the next run of one command waiting at its gate."""
 
     def __init__(self, words: list[bytes], output: int, errors: int) -> None:
-        if (
-            words[:2] == [_SHELL.encode(), b"-c"] and len(words) == 3
-        ):  # the shell starts before the clock does
+        if words[:-1] == [_SHELL.encode(), b"-c"]:  # then the shell can start before the clock does
             start, words = 'exec "$@"', [*words[:2], _GATE.encode() + b"\n" + words[2]]
         else:
             start = f'{_GATE}; exec "$@"'

@@ -210,12 +210,12 @@ class Race:
         if not limit and (undecided or plan.rounds or not has_run_enough):
             return
         extent = f"after {counted(self.rounds, 'round')} in {self._elapsed():,.1f} s"
-        against = "against the limits" if plan.limits else f"against {plan.threshold:g}%"
+        basis = "the gate's limits" if plan.limits else f"a threshold of {plan.threshold:g}%"
         if undecided:
             share = f"{undecided:,} of {counted(len(judged), 'row')}"
-            self.ending = f"{limit} {extent}, with {share} undecided {against}"
+            self.ending = f"{limit} {extent}, with {share} undecided at {basis}"
         elif judged:
-            self.ending = f"Decided {against} {extent}"
+            self.ending = f"Decided {extent}, at {basis}"
         else:
             self.ending = f"Stopped {extent}, as no row has a ratio to decide"
 
@@ -259,9 +259,8 @@ class _Invoker:
         try:
             loaded = self._load_written() if OUTPUT in line else load_bytes(done.output, "standard output")
         except ReadError as error:
-            raise RaceError(
-                f"{subject} gave no results ({self._plain(str(error))}){_end_of_output(done)}"
-            ) from error
+            cause = self._plain(str(error))
+            raise RaceError(f"{subject} gave no results ({cause}){_end_of_output(done)}") from error
         self.first_read.setdefault(command, loaded.runs[0])
         doubts = [*loaded.errors, *loaded.warnings, *(each for run in loaded.runs for each in run.warnings)]
         distinct = dict.fromkeys([*self.warnings[command], *map(self._plain, doubts)])
@@ -323,8 +322,6 @@ def _timing_rows(done: Execution) -> list[Measurement]:
 
 def _end_of_output(done: Execution) -> str:
     lines = done.tail.decode(errors="replace").strip().splitlines()[-_TAIL_LINES:]
-    return (
-        ". The end of its output:" + "".join(f"\n  {line.expandtabs()}" for line in lines)
-        if lines
-        else ". It printed nothing."
-    )
+    if not lines:
+        return ". It printed nothing."
+    return ". The end of its output:" + "".join(f"\n  {line.expandtabs()}" for line in lines)
