@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sidebench.analysis.view import ChartSettings
 from sidebench.cli.console import Status, report
-from sidebench.cli.inputs import add_view_options, check_output, comparison_from
+from sidebench.cli.inputs import add_view_options, comparison_from
 from sidebench.cli.qt_start import start_qt
 from sidebench.present.charts.catalogue import KINDS, chart, offered_kinds, subject_of
 from sidebench.present.charts.figure import RATIO, Figure, as_csv
@@ -50,7 +50,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Status:
     asked = _settings(arguments)
-    check_output(arguments.output, arguments.paths)
     comparison, status = comparison_from(arguments)
     sections = [section.readable() for section in comparison.sections]
     if not any(section.rows for section in sections):

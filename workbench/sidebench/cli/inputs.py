@@ -12,7 +12,7 @@ from sidebench.analysis.options import KEYWORDS, parse_options
 from sidebench.analysis.view import percent as parse_percent
 from sidebench.api import RunList, check_roles, compare, joined, read_path, run_list, table_choices
 from sidebench.cli.console import STANDARD_STREAM, Status, report
-from sidebench.formats.load import Loaded, TableChoices, load_bytes, load_path
+from sidebench.formats.load import Loaded, TableChoices, load_bytes
 from sidebench.results.errors import ReadError, SidebenchError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.limits import MAX_BYTES
@@ -122,22 +122,3 @@ def _read(path: str, choices: TableChoices) -> RunList:
 
 def status_of(runs: RunList) -> Status:
     return Status.BAD_INPUT if runs.errors else Status.DONE
-
-
-def check_output(output: Path | None, paths: Sequence[str]) -> None:
-    """Raises if `output` is an input, or a result file in an input folder."""
-    if output is None or not os.path.isfile(output):  # noqa: PTH113
-        return
-    for path in paths:
-        refuse_overwriting(output, _files_behind(path))
-
-
-def _files_behind(path: str) -> list[Path]:
-    if path == STANDARD_STREAM:
-        return [Path("/dev/stdin")]
-    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a path that cannot be reached
-        return [Path(path)]
-    try:
-        return load_path(Path(path)).paths
-    except ReadError as error:
-        return list(error.stamps)

@@ -37,7 +37,8 @@ def guard_overrides() -> None:
 
 
 def _guard_class(cls: type[object], /, **_options: object) -> None:
-    for name, method in list(vars(cls).items()):
+    own = {} if cls.__module__.startswith("PySide6") else dict(vars(cls))
+    for name, method in own.items():
         is_override = name in _ANSWERS or name.endswith("Event")
         if is_override and isinstance(method, FunctionType) and not hasattr(method, "guarded"):
             setattr(cls, name, _guarded(method, _ANSWERS.get(name)))

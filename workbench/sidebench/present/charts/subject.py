@@ -100,7 +100,7 @@ class Subject:
     def any_measurement(self, field: str) -> bool:
         """A quick look at the start of each run, which spares making cells of files that lack the field."""
         runs = [run for column in self.section.columns for run in column.runs]
-        most = 20_000 // len(runs) + 10
+        most = 5000 // len(runs) + 10
         stated = (getattr(each, field) for run in runs for each in run.measurements[:most])
         return self.remembered(("any", field), partial(any, stated))
 

@@ -48,20 +48,20 @@ class _Line(NamedTuple):
     traits: Traits
 
 
-def _curves(subject: Subject) -> dict[str, list[_Curve]]:
+def _curves(subject: Subject, most: int = _MOST_ROWS) -> dict[str, list[_Curve]]:
     """By parameter, the one with the longest curve first."""
-    return subject.remembered(("curves", *subject.selected), lambda: _find_curves(subject))
+    return subject.remembered(("curves", most, *subject.selected), lambda: _find_curves(subject, most))
 
 
-def _find_curves(subject: Subject) -> dict[str, list[_Curve]]:
-    """In the families of the subject's rows."""
+def _find_curves(subject: Subject, most: int) -> dict[str, list[_Curve]]:
+    """Among `most` rows of the families of the subject's rows."""
     section, order = subject.section, subject.outline.order
     if not (section.parameters and subject.rows.size):
         return {}
     related = np.isin(section.families, section.families[subject.rows])
     rows = order[(related & np.isin(section.folded, np.unique(section.folded[subject.rows])))[order]]
-    start = max(0, int(np.argmax(rows == subject.rows[0])) - _MOST_ROWS // 2)
-    described = {index: section.rows[index] for index in rows[start : start + _MOST_ROWS].tolist()}
+    start = max(0, int(np.argmax(rows == subject.rows[0])) - most // 2)
+    described = {index: section.rows[index] for index in rows[start : start + most].tolist()}
     names = dict.fromkeys(name for row in described.values() for name in row.parameters)
     found = {name: list(_along(subject, described, name)) for name in names}
     wanted = [name for name, curves in found.items() if any(_meets(subject, curve) for curve in curves)]
@@ -103,8 +103,8 @@ def _merit(subject: Subject) -> int:
     """Best for one selected row, which it shows among its neighbours."""
     if subject.selected:
         return 70 if len(subject.selected) == 1 else 10
-    covered = sum(curve.rows.size for curve in _curves(subject)[_parameter(subject)])
-    return 30 if covered > min(subject.rows.size, _MOST_ROWS) / 2 else 10
+    covered = sum(curve.rows.size for curve in next(iter(_curves(subject, MOST_SEARCHED).values()), []))
+    return 30 if covered > min(subject.rows.size, MOST_SEARCHED) / 2 else 10
 
 
 def _choices(subject: Subject) -> dict[str, list[str]]:
@@ -285,7 +285,8 @@ KIND = Kind(
     "scaling",
     "Value against a numeric parameter",
     order=20,
-    applies=lambda subject: bool(_curves(subject)),
+    # The top of a long table nearly always has a curve if the rest has.
+    applies=lambda subject: bool(_curves(subject, MOST_SEARCHED) or _curves(subject)),
     figure=_figure,
     merit=_merit,
     choices=_choices,
