@@ -133,3 +133,10 @@ def test_rounds_in_turns_see_through_a_restless_machine():
     assert verdicts(*race(1.03, pairing="another")) == ["unknown"]
     assert "could not" not in gate(*race(1.0)).summary
     assert "could not have seen" in gate(*race(1.0, rounds=3)).summary
+
+
+def test_one_row_that_is_noisy_by_nature_does_not_silence_the_others():
+    states = np.ones((5, 10))
+    states[0, :4] = 2
+    old, new = invocation("old", [1] * 5, 0, states), invocation("new", [1, 1.2, 1, 1, 1], 1, states)
+    assert verdicts(old, new)[1] == "worse"

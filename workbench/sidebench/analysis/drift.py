@@ -27,6 +27,7 @@ _FULL_ROW = 10  # samples; a row with fewer teaches less
 # What was seen is a sample, and the next excursion may be larger.
 _HEADROOM = 1.5
 _NORMAL_TAIL = 2.5  # 99% of normal errors lie within 2.25 times what 75% do, and our quartile is rough
+_ODD_ONE_OUT = 8  # times the wander of most rows
 # Few bursts last a whole block, so blocks show only a part of their height.
 _STATE_PER_BURST = 4
 _JITTER = 0.075  # bursts up to this are found on quiet machines too
@@ -74,7 +75,10 @@ def drift_between(old: Movement, new: Movement, changes: Floats, arms: Floats) -
     """The size that each row's change must exceed. `arms` are half the 95% intervals of the changes."""
     own = np.maximum(old.wander, new.wander)
     listed = np.isfinite(own)
-    machine = _HEADROOM * _quantile(np.append(old.wander, new.wander), 0.9)
+    # A benchmark may be noisy by nature, on both sides, and one such must not silence the others.
+    both = np.minimum(old.wander, new.wander)
+    usual_rows = ~(both > _ODD_ONE_OUT * _quantile(both, 0.5))
+    machine = _HEADROOM * _quantile(np.append(old.wander[usual_rows], new.wander[usual_rows]), 0.9)
     floor = FLOOR / math.sqrt(max(1.0, np.minimum(old.weights, new.weights)[listed].sum()))
     assumed = FLOOR + _DRIFT_PER_ARM * arms
     within = np.where(listed, np.maximum(own, machine) + floor, assumed)

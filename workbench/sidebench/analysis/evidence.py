@@ -102,23 +102,26 @@ def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats,
             error, degrees[place] = _stated_error(each)
             relative = error / each.value
             variances[place] = relative * relative
-    invocations = np.array(
-        [(len(m.invocations) or 1) if m.sampling == "process" else 0 for m in measurements]
-    )
+    invocations = np.array([_invocations(each) for each in measurements])
     ends = np.cumsum(sizes)
     for place in np.flatnonzero((invocations >= FEWEST_SAMPLES) & np.isfinite(centres)).tolist():
         # Each invocation is one independent sample.
-        counts = np.array(measurements[place].invocations)
-        if counts.sum() != sizes[place] or counts.min() < 1:
-            invocations[place] = 1
-            continue
-        means = (
-            np.add.reduceat(logs[ends[place] - sizes[place] : ends[place]], np.cumsum(counts) - counts)
-            / counts
+        counts, own = (
+            np.array(measurements[place].invocations),
+            logs[ends[place] - sizes[place] : ends[place]],
         )
+        means = np.add.reduceat(own, np.cumsum(counts) - counts) / counts
         centres[place], variances[place] = means.mean(), means.var(ddof=1) / len(means)
         degrees[place] = len(means) - 1
     return sizes, centres, variances, degrees, invocations, np.array([bool(m.pairing) for m in measurements])
+
+
+def _invocations(measurement: Measurement) -> int:
+    """Counts that do not add up, as in a document written by hand, stand for one invocation."""
+    if measurement.sampling != "process":
+        return 0
+    counts = measurement.invocations
+    return len(counts) if counts and min(counts) > 0 and sum(counts) == len(measurement.samples) else 1
 
 
 def _stated_error(measurement: Measurement) -> tuple[float, float]:
@@ -171,9 +174,8 @@ def gather_evidence(grid: Grid, cells: Codes, bases: Codes, spread: Spread) -> E
         _test_in_turns(grid, cell, base, evidence)
     for batch in groups(batches):
         evidence.corrected[cells[batch]] = statistics.benjamini_hochberg(evidence.p[cells[batch]])
-    shared = (spread.invocations[cells] + spread.invocations[bases] > 0) & (
-        evidence.methods[cells] != Method.PAIRED
-    )
+    shared = spread.invocations[cells] + spread.invocations[bases] > 0
+    shared &= evidence.methods[cells] != Method.PAIRED
     if shared.any():
         _allow_for_drift(grid, cells[shared], bases[shared], batches[shared], spread, evidence)
     return evidence
@@ -183,12 +185,8 @@ def _test_in_turns(grid: Grid, cell: int, base: int, evidence: Evidence) -> None
     if not paired.are_paired(grid.measurement(base), grid.measurement(cell)):
         return
     if change := paired.paired_change(*_samples(grid, np.array([base, cell]))):
-        evidence.methods[cell], evidence.p[cell], evidence.tendency[cell] = (
-            Method.PAIRED,
-            change.p,
-            change.estimate,
-        )
-        evidence.sizes[cell] = abs(change.estimate)
+        evidence.methods[cell], evidence.p[cell] = Method.PAIRED, change.p
+        evidence.tendency[cell], evidence.sizes[cell] = change.estimate, abs(change.estimate)
         evidence.arms[cell] = max(-change.low, change.high) - abs(change.estimate)
         evidence.intervals[cell] = change.low, change.high
 
@@ -204,9 +202,8 @@ def _allow_for_drift(
     drifting &= grid.counted[rows] | (evidence.arms[cells] > _COUNT_ERROR) | timed[grid.units.codes[rows]]
     cells, bases, rows = cells[drifting], bases[drifting], rows[drifting]
     evidence.drifting[cells] = True
-    changes = np.minimum(
-        evidence.sizes[cells], np.abs(np.log(grid.values[cells]) - np.log(grid.values[bases]))
-    )
+    of_values = np.abs(np.log(grid.values[cells]) - np.log(grid.values[bases]))
+    changes = np.minimum(evidence.sizes[cells], of_values)
     sides = [_movement(grid, side, spread) for side in (bases, cells)]
     # Time and memory move for different reasons.
     for alike in groups(batches[drifting] * len(grid.metrics.labels) + grid.metrics.codes[rows]):
