@@ -1,5 +1,6 @@
 """What is generated for Windows and macOS, as far as any system can check it."""
 
+import platform
 import plistlib
 import subprocess
 import sys
@@ -81,6 +82,7 @@ def test_the_mac_launcher_declares_its_types_and_starts_sidebench(mac_bundle):
     macos.install()
     information = plistlib.loads((mac_bundle / "Contents/Info.plist").read_bytes())
     assert [kind["LSHandlerRank"] for kind in information["CFBundleDocumentTypes"]] == ["Owner", "Alternate"]
+    assert information["LSArchitecturePriority"] == [platform.machine()]
     launcher = mac_bundle / "Contents/MacOS" / information["CFBundleExecutable"]
     assert __version__ in subprocess.check_output([launcher, "--version"], text=True)
     assert macos.is_installed()

@@ -3,6 +3,7 @@
 A closed pipe ends the writing but not the command, whose exit status must still be the true one.
 """
 
+import io
 import os
 import sys
 from enum import IntEnum
@@ -10,9 +11,12 @@ from pathlib import Path
 from typing import TextIO
 
 from sidebench.results.errors import WriteError
+from sidebench.results.files import is_closed_pipe
 from sidebench.results.text import printable
 
 STANDARD_STREAM = "-"
+_ERROR_ICON = 0x10
+_BOX_LENGTH = 2000  # characters that fit on a screen
 
 
 class Status(IntEnum):
@@ -38,6 +42,24 @@ def report(message: str) -> None:
         discard(sys.stderr)
 
 
+class _UnseenMessages(io.StringIO):
+    pass
+
+
+def keep_unseen_messages() -> None:
+    """Started from a shortcut on Windows, the program has no standard error."""
+    if sys.platform == "win32" and not sys.stderr:
+        sys.stderr = _UnseenMessages()
+
+
+def show_unseen_messages() -> None:
+    """In a box of the system's own, since Qt may be what failed."""
+    if sys.platform == "win32" and isinstance(sys.stderr, _UnseenMessages) and sys.stderr.getvalue():
+        import ctypes
+
+        ctypes.windll.user32.MessageBoxW(None, sys.stderr.getvalue()[-_BOX_LENGTH:], "sidebench", _ERROR_ICON)
+
+
 def emit(content: bytes) -> None:
     if not sys.stdout:
         return
@@ -47,11 +69,10 @@ def emit(content: bytes) -> None:
         while rest:  # an unbuffered stream may take only a part
             rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        discard(sys.stdout)
     except OSError as error:
         discard(sys.stdout)
-        raise WriteError(f"cannot write to standard output: {error.strerror or error}") from error
+        if not is_closed_pipe(error):
+            raise WriteError(f"cannot write to standard output: {error.strerror or error}") from error
 
 
 def discard(stream: TextIO) -> None:

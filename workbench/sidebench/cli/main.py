@@ -3,13 +3,16 @@
 import argparse
 import atexit
 import gc
+import glob
+import io
+import os
 import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
 
 from sidebench import __version__
-from sidebench.cli.console import Status, discard, report
+from sidebench.cli.console import Status, discard, emit, keep_unseen_messages, report, show_unseen_messages
 from sidebench.results.errors import SidebenchError
 from sidebench_kernels.errors import BackendError, InputError
 
@@ -30,15 +33,30 @@ _ONE_PASS = ("compare", "convert", "history")
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    keep_unseen_messages()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a narrow code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     paused = gc.isenabled() and bool(arguments) and arguments[0] in _ONE_PASS
     if paused:
         gc.disable()
         atexit.register(gc.freeze)
+    status: int = Status.BAD_INPUT  # if argparse exits
     try:
-        status = _dispatch(arguments)
-        if sys.stdout:
-            sys.stdout.flush()
-        return status
+        status = _status_of(arguments)
+    finally:
+        if paused:
+            gc.enable()
+        if status not in (Status.DONE, Status.INTERRUPTED):
+            show_unseen_messages()
+    return status
+
+
+def _status_of(argv: list[str]) -> int:
+    try:
+        try:
+            return _dispatch(argv)
+        finally:
+            emit(b"")  # flushes what was printed
     except (SidebenchError, InputError) as error:
         report(str(error))
         return Status.BAD_INPUT
@@ -54,9 +72,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         traceback.print_exc()
         report("internal error; the details are above")
         return Status.INTERNAL_ERROR
-    finally:
-        if paused:
-            gc.enable()
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -72,5 +87,15 @@ def _dispatch(argv: list[str]) -> int:
     parser.add_argument("--version", action="version", version=f"sidebench {__version__}")
     command = import_module(f"sidebench.cli.{name}")
     command.configure(parser)
-    status: int = command.run(parser.parse_intermixed_args(argv))
+    arguments = parser.parse_intermixed_args(argv)
+    if sys.platform == "win32" and hasattr(arguments, "paths"):
+        arguments.paths = [path for pattern in arguments.paths for path in _expanded(pattern)]
+    status: int = command.run(arguments)
     return status
+
+
+def _expanded(pattern: str) -> list[str]:
+    """What a Unix shell would have passed. On Windows, brackets are plain parts of a name."""
+    if os.path.lexists(pattern):
+        return [pattern]
+    return sorted(glob.glob(pattern.replace("[", "[[]"), recursive=True)) or [pattern]  # noqa: PTH207

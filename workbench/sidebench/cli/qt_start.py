@@ -5,7 +5,7 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
-from sidebench.cli.console import Status, report
+from sidebench.cli.console import Status, report, show_unseen_messages
 from sidebench.desktop.libraries import cure, missing_libraries
 from sidebench.results.errors import SidebenchError
 
@@ -43,6 +43,7 @@ def start_qt(needs_display: bool) -> "QApplication":
     def leave_before_abort(kind: QtMsgType, _context: object, _text: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
             report(_why_qt_failed())
+            show_unseen_messages()
             os._exit(Status.BAD_INPUT)
 
     previous = qInstallMessageHandler(leave_before_abort)

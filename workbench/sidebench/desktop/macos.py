@@ -1,5 +1,6 @@
 """A small application bundle that declares our file types to macOS and starts this installation."""
 
+import platform
 import plistlib
 import shlex
 import shutil
@@ -60,6 +61,8 @@ def install() -> None:
         "CFBundleIconFile": "sidebench.icns",
         "CFBundlePackageType": "APPL",
         "CFBundleShortVersionString": __version__,
+        # A script has no architecture of its own, and Apple Silicon would ask for Rosetta to run it.
+        "LSArchitecturePriority": [platform.machine()],
         "NSHighResolutionCapable": True,
     }
     contents = {

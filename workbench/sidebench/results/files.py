@@ -1,9 +1,11 @@
 """Writes files so that a failure leaves the old content in place."""
 
+import errno
 import os
 import platform
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,15 +18,21 @@ _LONGEST_WRITE_SECONDS = 300
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    is_stream = False
     try:
-        if path.exists() and not path.is_file():
+        if is_stream := path.exists() and not path.is_file():
             path.write_bytes(content)  # a device or a pipe cannot be replaced
         else:
             _replace(path.resolve(), content)
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if is_stream and is_closed_pipe(error):
+            raise BrokenPipeError from error
         raise WriteError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Of an error in writing. Windows reports it as an invalid argument."""
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
 
 
 def _replace(path: Path, content: bytes) -> None:
