@@ -272,7 +272,7 @@ class ComparisonResult:
 
     def __repr__(self) -> str:
         sections = self._comparison.sections
-        lines = [line for each in sections for line in (each.title, *(f"  {s}" for s in each.summary))]
+        lines = [f"{each.title}: {each.answer}. {each.basis}".rstrip() for each in sections]
         return "\n".join(map(printable, [*lines, *(f"Warning: {warning}" for warning in self.warnings)]))
 
     def __str__(self) -> str:

@@ -134,7 +134,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     assumptions: Annotated[
         dict[str, Assumption],
         Option("--unit", "[ROW=]UNIT", "for every row, or this row, whose file does not say"),
-        Option("--better", "[ROW=]higher|lower", "likewise", direction),
+        Option("--better", "[ROW=]higher|lower", "the direction, where the file does not say", direction),
     ] = {}
     statistic: Annotated[
         Statistic,
