@@ -3,7 +3,6 @@ import shlex
 
 import pytest
 
-from sidebench import compare
 from sidebench.analysis.view import View
 from sidebench.results.document import write_document
 from tests.analysis.builders import measurement, run
@@ -88,9 +87,6 @@ def test_each_hint_gives_what_it_promises(core, sidebench, files):
     for text, options in zip(hints[::2], hints[1::2], strict=True):
         result = sidebench("compare", *files, *shlex.split(options))
         assert result.status == 0, result.err
-        if options.strip() == "--auto":
-            assert text.strip() in [each.answer for each in compare(files, auto=True)._comparison.sections]
-            continue
         assert text not in result.out
         assert all(word.rstrip(",") in result.out for word in text.split() if "×" in word)
 

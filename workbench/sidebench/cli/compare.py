@@ -39,7 +39,6 @@ exit status:
 """
 _STATUSES = {"passed": Status.DONE, "failed": Status.GATE_TRIPPED, "undecided": Status.BAD_INPUT}
 _UNTRIPPED_SHOWN = 10
-_MOST_FOR_HINT = 5_000  # measurements; trying a view costs as much as showing it
 # One cell each, so that the columns stay aligned.
 _STAND_INS = str.maketrans("×↑↓→─–−±µ·", "x^v>---~u.")
 
@@ -171,7 +170,9 @@ def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -
     if with_hints:
         offers = result._comparer.offers(comparison.view)
         found = [(offer.text, _options_for(offer.view, comparison)) for offer in offers]
-        found[:0] = _auto_hint(result)
+        # Trying that view to quote its answer would slow every small comparison by a tenth.
+        if comparison.view == View() and (found or any(len(s.columns) > 2 for s in comparison.sections)):
+            found.insert(0, ("The view that the window would open on", "--auto"))
         if not systems and any(map(_systems_differ, comparison.sections)):
             found.append(("What differs between these systems", "--systems"))
         text += render_hints(found, screen)
@@ -179,18 +180,6 @@ def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -
     if not codecs.lookup(encoding).name.startswith("utf"):
         text = text.translate({code: plain for code, plain in _STAND_INS.items() if _lacks(encoding, code)})
     emit(text.encode(encoding, "backslashreplace"))
-
-
-def _auto_hint(result: ComparisonResult) -> list[tuple[str, str]]:
-    """The answer of the view that the window would choose, if the user has chosen none and it is another."""
-    comparer, comparison = result._comparer, result._comparison
-    if sum(len(run.measurements) for run in result._runs) > _MOST_FOR_HINT:
-        return []
-    if comparison.view != View() or (best := comparer.best_view()) == comparison.view:
-        return []
-    known = {section.answer for section in comparison.sections}
-    answers = [section.answer for section in comparer.compare(best).sections if section.answer not in known]
-    return [(answer, "--auto") for answer in answers[:1]]
 
 
 def _options_for(wanted: View, comparison: Comparison) -> str:
