@@ -117,7 +117,7 @@ def _read(path: str, choices: TableChoices) -> RunList:
             raise ReadError("standard input is closed")
         return run_list(load_bytes(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input", choices), path)
     except ReadError as error:
-        return run_list(Loaded([], errors=[str(error)], stamps=error.stamps), path)
+        return run_list(Loaded([], errors=[str(error)], stamps=dict(error.stamps)), path)
 
 
 def status_of(runs: RunList) -> Status:
