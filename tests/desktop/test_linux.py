@@ -8,7 +8,7 @@ import pytest
 
 from sidebench.cli.main import main
 from sidebench.desktop import associations, linux
-from sidebench.desktop.mime_types import DOCUMENT_TYPE, RESULTS_TYPE
+from sidebench.desktop.linux import DOCUMENT_TYPE, RESULTS_TYPE
 
 TOOLS = ("gio", "update-mime-database", "update-desktop-database", "desktop-file-validate")
 pytestmark = pytest.mark.skipif(
