@@ -43,7 +43,7 @@ def test_a_failure_has_its_cause_in_a_note():
 
 def test_a_lone_run_has_no_ratios_but_shows_what_its_file_reports(corpus):
     text = render(comparison(*load(corpus / "core", "pinn-criterion.txt")), "table")
-    assert "×" not in text
+    assert "×" not in text.partition("───")[2]
     assert "reported by the file" in text
     assert line_of("forward_pass_optimized/lffn_mlp_workspace/100000", text)[-3:-1] == [
         "+21,105%",

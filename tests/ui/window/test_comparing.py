@@ -23,7 +23,7 @@ def test_the_table_has_values_ratios_and_marked_verdicts(user, logs, qtmodeltest
     assert [user.content(name, "new: ratio").mark for name in user.names()] == ["", "▲", "=", "▼"]
     assert user.content("BenchmarkSort", "new: value").unit == "ns"
     assert user.column("Benchmark") == [MEAN, "Parse", "Sort", "Write"]
-    assert user.table.measures.corner() == ["Benchmark…", "lower is better"]
+    assert user.table.measured.corner() == ["Benchmark…", "lower is better"]
     qtmodeltester.check(user.table.model())
 
 
@@ -35,37 +35,26 @@ def test_three_machines_line_up(user, core):
     assert "2.1 against 2.2.1" in user.summary()
     assert "The winner depends on Device" in user.summary()
     user.view_menu("Subtotals", "Device")
-    assert user.column("240225pytorch: ratio")[:3] == ["0.84×", "0.64×", "1.08×"]
+    assert user.column("240225pytorch: ratio")[:2] == ["0.64×", "1.08×"]
     user.view_menu("Means over shared rows")
-    assert user.text(MEAN, "a: value") == "of 4"
+    assert user.text("CPU", "a: value") == "of 4"
     user.view_menu("Baseline", "240225pytorch")
     assert user.text(row, "ptRun2: ratio") == "1.54×"
     assert all(text in user.summary() for text in user.page.section.summary + user.page.section.caveats)
 
 
-def test_a_lone_run_offers_its_story_and_a_way_back(user, core):
-    user.window.resize(1280, 720)
-    user.open(core["ryzen"])
-    assert user.heads() == ["Benchmark", "ptRun2: value"]
-    user.press("7.77×")
-    assert user.text(MEAN, "NVIDIA CUDA GPU: ratio") == "7.77×"
-    assert user.view.columns == "Device"
-    user.press("Columns by Device")
-    assert user.columns() == ["ptRun2"]
-
-
 def test_repeats_and_folded_rows(user, core):
     user.window.resize(1280, 720)
-    user.open(core["deeprec"])
-    user.press("treat them as repeats")
-    assert user.columns() == ["a + b + c"]
+    user.open(core["deeprec"], best=True)
+    user.view_menu("Columns", "Runs")
+    assert user.columns() == ["Core i7-1185G7"]
     assert "Gstep / sec" not in user.names()
     user.click_cell(user.names()[0])
     user.keys("Right")
     assert user.column("Benchmark")[:2] == ["BST · BF16", "Gstep / sec"]
     user.click(user.table.viewport(), QPoint(10, 10))
     assert "Gstep / sec" not in user.names()
-    user.press("Repeats merged")
+    user.press("As in the files")
     assert user.columns() == ["a", "b", "c"]
 
 
@@ -97,7 +86,7 @@ def test_families_become_columns(user, core):
         dialog.list.setCurrentItem(dialog.list.findItems(family, Qt.MatchFlag.MatchExactly)[0])
         QTest.keyClick(dialog.list, Qt.Key.Key_Space)
     QTest.keyClick(dialog, Qt.Key.Key_Return)
-    assert user.text(MEAN, "forward_pass_optimized/lffn_mlp_workspace: ratio") == "7.02×"
+    assert [place.score for place in user.page.answer.ranking.places] == ["7.02×", "1.00×"]
 
 
 def test_a_head_sorts_one_way_then_the_other_then_not(user, logs):
@@ -179,6 +168,7 @@ def test_names_stay_in_sight_among_many_runs(user, tmp_path):
     for number in range(20):
         (tmp_path / f"run{number}.txt").write_text(go_log(Parse=100 + number))
     user.open(tmp_path)
+    user.click_cell("BenchmarkParse")
     before = user.table.viewport().grab().copy(0, 0, user.table.columnWidth(0), 20).toImage()
     user.click_cell("BenchmarkParse", "run19: ratio")
     assert user.table.horizontalScrollBar().value() > 0
@@ -204,7 +194,7 @@ def test_the_user_supplies_a_missing_direction(user, tmp_path):
     QTest.keyClick(dialog.better, Qt.Key.Key_Down)
     QTest.keyClicks(dialog.unit, "ms\r")
     assert user.text("parse", "new: ratio") == "2.00×"
-    assert user.table.measures.corner()[1] == "ms, lower is better"
+    assert user.table.measured.corner()[1] == "ms, lower is better"
 
 
 @pytest.mark.parametrize("name", ["BM_Sort<int>/8 <img src=x onerror=y> a&b", "red\x1b[31m\nline"])

@@ -40,7 +40,7 @@ def test_the_chart_is_beside_the_table_where_both_fit_and_keeps_the_users_share(
 
 def test_gpu_against_cpu_starts_with_runs_that_have_both(user, core):
     user.open(core["epyc"], core["ryzen"])
-    user.press("against CPU")
+    user.view_menu("Columns", "Device")
     assert [row.run for row in user.page.section.rows[::18]] == ["ptRun2", "a", "b", "c"]
 
 

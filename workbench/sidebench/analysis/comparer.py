@@ -108,7 +108,9 @@ class Comparer:
 
     def labels(self, view: View) -> Labels:
         naming = view.names, view.label_by, view.only, view.where, view.hidden, view.order, view.by_date
-        return self._labels.get(naming, lambda: {each.run.id: each for each in label_runs(self._runs, view)})
+        return self._labels.get(
+            (naming, view.repeats), lambda: {each.run.id: each for each in label_runs(self._runs, view)}
+        )
 
     def column_names(self, view: View) -> list[str]:
         """Of the runs and groups of repeats."""

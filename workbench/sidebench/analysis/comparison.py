@@ -23,7 +23,18 @@ __all__ = ["STATUSES", "Floats", "Mask"]
 MOST_EMPTY_CELLS = 5_000_000
 # A grid of more cells than this, with under a tenth of them filled, reads better as a list.
 _LARGE_GRID = 100_000
-_PREPARED = ("values", "ratios", "p", "spreads", "verdicts", "changed", "present", "comparable", "names")
+_PREPARED = (
+    "values",
+    "ratios",
+    "p",
+    "spreads",
+    "verdicts",
+    "changed",
+    "present",
+    "comparable",
+    "names",
+    "chosen",
+)
 
 Verdict = Literal["unknown", "same", "better", "worse"]
 VERDICTS: tuple[Verdict, ...] = ("unknown", "same", "better", "worse")
@@ -138,7 +149,9 @@ class Offer(Struct, frozen=True):
 
     text: str
     view: View
-    run: str = ""  # the id of a run, where it concerns only that run's section
+    runs: frozenset[str] = (
+        frozenset()
+    )  # ids; where there are any, it concerns only the sections that hold one
     current: bool = False
 
 
@@ -176,6 +189,7 @@ class Section:
     answer: str  # a headline, without a full stop
     basis: str  # sentences on what it rests on, and what it leaves out
     ranking: list[Rank]  # best first; empty where none holds
+    before_and_after: bool  # two runs of one machine, and no contest
     summary: list[str]  # sentences
     metrics: list[Mean]  # one for each headline metric, where there are several
     subtotals: list[Mean]  # by View.subtotals, and by run where the run is part of the row
@@ -203,6 +217,18 @@ class Section:
     @property
     def parameters(self) -> list[str]:
         return self.judgement.grid.parameters
+
+    @cached_property
+    def chosen(self) -> list[list[str]]:
+        """Under "best of": for each column, the values that were its best in some row."""
+        grid, count = self.judgement.grid, len(self.columns)
+        found: list[list[str]] = [[] for _ in self.columns]
+        if choice := grid.table.choice:
+            codes = choice.values.codes[grid.entry]
+            pairs = (codes * count + grid.column)[(codes >= 0) & (self.positions[grid.row] >= 0)]
+            for pair in set(pairs.tolist()):
+                found[pair % count].append(choice.values.labels[pair // count])
+        return found
 
     def cell(self, row: int, column: int) -> Cell | None:
         """None where the column lacks the row."""

@@ -36,6 +36,7 @@ def label_runs(runs: Sequence[Run], view: View) -> list[RunLabel]:
     for index, (run, name) in enumerate(zip(runs, _distinct(wanted, runs), strict=True)):
         fits = all(text.casefold() in field_value(run, key).casefold() for key, text in view.where.items())
         labels.append(RunLabel(run, name, colour(index), fits, machines.get(run.id)))
+    labels = _with_repeats_in_one_colour(labels, view) if view.repeats else labels
     hidden = runs_called(view.hidden, labels)
     labels = [replace(label, shown=False) if label.run.id in hidden else label for label in labels]
     if view.by_date:
@@ -44,6 +45,16 @@ def label_runs(runs: Sequence[Run], view: View) -> list[RunLabel]:
         run: place for place, name in enumerate(view.order[::-1], 1) for run in runs_called([name], labels)
     }
     return sorted(labels, key=lambda label: -places.get(label.run.id, 0))
+
+
+def _with_repeats_in_one_colour(labels: list[RunLabel], view: View) -> list[RunLabel]:
+    """Otherwise they would use up the colours that are easiest to tell apart."""
+    groups = {run: group for group in view.repeats for run in runs_called(group, labels)}
+    places: dict[object, int] = {}
+    return [
+        replace(label, colour=colour(places.setdefault(groups.get(label.run.id, label.run.id), len(places))))
+        for label in labels
+    ]
 
 
 def says_nothing(run: Run) -> bool:

@@ -37,7 +37,7 @@ _HOW = re.compile(
     re.IGNORECASE,
 )
 # What a way of looking sets, and so what must match for it to be the current one.
-_WAY = ("columns", "families", "best_of", "only", "only_changes", "per")
+_WAY = ("columns", "families", "best_of", "only", "only_changes")
 
 
 def best_view(comparer: "Comparer", start: View) -> View:
@@ -65,20 +65,23 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
     tidy, best = _tidied(comparer, plain), best_view(comparer, plain)
     side_by_side = best.changed(columns="", families=(), only_changes=False, sort="", descending=False)
     grids = comparer.grids(side_by_side)
-    lone = all(len(grid.heads) == 1 for grid in grids)
-    found = [Offer(_label(best, lone), best)] if best != plain else []
-    if best.best_of:
+    found = (
+        [Offer(_label(best, grid), best, _runs_of(grid)) for grid in comparer.grids(best)]
+        if best != plain
+        else []
+    )
+    contested = frozenset[str]().union(*(_runs_of(grid) for grid in grids if _has_choices(grid)))
+    if contested:
         for value in _contested_values(grids):
             only = _with_best_baselines(comparer, side_by_side.changed(only={best.best_of: value}))
-            found.append(Offer(f"{value} only", only))
-        found.append(Offer(f"Every {best.best_of.lower()}", _with_best_baselines(comparer, tidy)))
-    else:
-        others = _reported_offer(grids, side_by_side) + _pivot_offers(comparer, side_by_side)
-        found += [replace(offer, text=_label(offer.view)) for offer in others]
-    found = list({offer.text: offer for offer in reversed(found)}.values())[::-1]
+            found.append(Offer(f"{value} only", only, contested))
+        found.append(Offer(f"Every {best.best_of.lower()}", _with_best_baselines(comparer, tidy), contested))
+    others = _reported_offer(grids, side_by_side) + _pivot_offers(comparer, side_by_side)
+    found += [replace(offer, text=_label(offer.view)) for offer in others if contested.isdisjoint(offer.runs)]
+    found = list({(offer.text, offer.runs): offer for offer in reversed(found)}.values())[::-1]
     if not found:
         return []
-    found.append(Offer("As in the files", plain))
+    found.append(Offer("As in the files", plain.changed(per="")))
     fits = [all(getattr(offer.view, name) == getattr(view, name) for name in _WAY) for offer in found]
     if fits[-1] and (view.repeats, view.label_by) == (plain.repeats, plain.label_by):
         # The best view may differ from the files' by its baseline alone.
@@ -86,8 +89,8 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
             fit and offer.view.baselines == view.baselines
             for fit, offer in zip(fits[:-1], found, strict=False)
         ]
-    current = fits.index(True) if True in fits else None
-    return [replace(offer, current=index == current) for index, offer in enumerate(found)]
+    current = found[fits.index(True)].view if True in fits else None
+    return [replace(offer, current=offer.view == current) for offer in found]
 
 
 def hints(comparer: "Comparer", view: View) -> list[Offer]:
@@ -104,18 +107,32 @@ def hints(comparer: "Comparer", view: View) -> list[Offer]:
     return found + _reported_offer(grids, view) + _pivot_offers(comparer, view)
 
 
-def _label(view: View, lone: bool = False) -> str:
+def _runs_of(grid: Grid) -> frozenset[str]:
+    return frozenset(run for head in grid.heads for run in head.runs)
+
+
+def _has_choices(grid: Grid) -> bool:
+    """Whether "best of" chose any of its cells."""
+    return grid.table.choice is not None and bool((grid.table.choice.values.codes[grid.entry] >= 0).any())
+
+
+def _label(view: View, grid: Grid | None = None) -> str:
+    """What the view does, or what it does to this grid."""
+    if grid and not grid.pivoted:
+        view = view.changed(columns="", families=())
     if view.families:
         first, *others = view.families
         if all(other.startswith(first) for other in others):
             return f"Variants of {first}"
         groups = {family.partition("/")[0] for family in view.families}
         return f"Within {groups.pop()}" if len(groups) == 1 else "Against each other"
-    if view.best_of:
+    if grid and _has_choices(grid):
         return f"Best {view.best_of.lower()}"
     if view.columns:
         return f"By {view.columns.lower()}"
-    return "What changed" if view.only_changes else "All results" if lone else "Side by side"
+    if view.only_changes:
+        return "What changed"
+    return "All results" if grid and len(grid.heads) == 1 else "Side by side"
 
 
 def _tidied(comparer: "Comparer", view: View) -> View:
@@ -230,7 +247,7 @@ def _reported_offer(grids: Sequence[Grid], view: View) -> list[Offer]:
                 sort = f"reported-change:{grid.heads[0].id}"
                 text = f"Only the changes that the file reports ({count:,}), worst first"
                 changes = view.changed(only_changes=True, sort=sort, descending=True)
-                return [Offer(text, changes, grid.heads[0].runs[0])]
+                return [Offer(text, changes, _runs_of(grid))]
     return []
 
 
@@ -244,7 +261,7 @@ def _pivot_offers(comparer: "Comparer", view: View) -> list[Offer]:
             _pivot_offer(candidate, _pivoted(comparer, candidate)) for candidate in _candidates(grid, view)
         )
         for _, offer in zip(range(_MOST_OFFERS), filter(None, found), strict=False):
-            offers.setdefault(offer.text, replace(offer, run=grid.heads[0].runs[0]))
+            offers.setdefault(offer.text, replace(offer, runs=_runs_of(grid)))
     return list(offers.values())
 
 

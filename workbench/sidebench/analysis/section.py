@@ -138,6 +138,7 @@ class SectionBuilder:
             ranking=[
                 Rank(i, columns[i].short, columns[i].detail, score) for i, score in ranking.scores.items()
             ],
+            before_and_after=before_and_after,
             summary=[*filter(None, [left_out(judgement, summary.rows, names)]), *summary.sentences(names)],
             metrics=[Mean(name, each.mean.geomeans, each.mean.counts) for name, each in summary.by_metric()],
             subtotals=summary.subtotals(view.subtotals),
@@ -192,7 +193,7 @@ class SectionBuilder:
     def _columns(self, summary: Summary, view: View, labels: Labels) -> list[Column]:
         heads = self.grid.heads
         differences = distinguishing_hardware([labels[head.runs[0]].run for head in heads])
-        columns = []
+        columns, taken = [], len({label.colour for label in labels.values()})
         for index, (head, difference) in enumerate(zip(heads, differences, strict=True)):
             of_runs, first, name = head.name is None, labels[head.runs[0]], head_name(head, labels)
             machine = _machine(head.runs, labels) if of_runs else None
@@ -207,7 +208,7 @@ class SectionBuilder:
                     processor=hardware_of(first.run)[0] if machine else "",
                     hardware=hardware,
                     # Columns that are not runs take colours that no run has.
-                    colour=first.colour if of_runs else colour(len(labels) + index),
+                    colour=first.colour if of_runs else colour(taken + index),
                     runs=tuple(labels[run].run for run in head.runs),
                     geomean=summary.mean.geomeans[index],
                     shared=summary.mean.counts[index],

@@ -38,7 +38,7 @@ REPORTED_VERDICTS: dict[str | None, Verdict] = {
     "no change": "same",
     "within noise": "same",
 }
-_MOST_DIGITS, _LEAST_DIGITS = 4, 2
+_REACH_FOR_FOUR_DIGITS, _REACH_FOR_THREE_DIGITS = 0.001, 0.15
 _COLUMNS_FOR_PRECISION = 6
 
 
@@ -55,6 +55,7 @@ class CellText(Struct, gc=False):
     reported_change: str = ""
     reported_verdict: str = ""
     reported_p: str = ""
+    chosen: str = ""  # under "best of", where the column has no one best
     notes: str = ""  # such as "[1]"
     cell: Cell | None = None
 
@@ -91,6 +92,8 @@ class RowWording:
             )
         if column != self._section.baseline:
             self._add_judgement(text, cell)
+        if cell.chosen and len(self._section.chosen[column]) > 1:
+            text.chosen = printable(cell.chosen)
         if cell.reported:
             self._add_report(text, cell.reported)
         return text
@@ -114,8 +117,7 @@ class RowWording:
         """One for the row, so that like values get like digits."""
         columns = [column for column, value in enumerate(self._values) if isfinite(value)]
         cells = map(self._cell, columns[:_COLUMNS_FOR_PRECISION])
-        # An error bar spans the samples, whose average is known better than that.
-        return min(filter(None, (reach_of(cell) for cell in cells if cell)), default=0.0) / 2
+        return min(filter(None, (reach_of(cell) for cell in cells if cell)), default=0.0)
 
     @cached_property
     def _stated_decimals(self) -> int | None:
@@ -145,6 +147,12 @@ class RowWording:
             text.reported_p = f"p={reported_p(change.p)}"
 
 
+def sole_choice(section: Section, column: int) -> str:
+    """Under "best of", the value that was this column's best in every row."""
+    chosen = section.chosen[column]
+    return printable(chosen[0]) if len(chosen) == 1 else ""
+
+
 def row_scale(values: list[float], unit: str) -> Scale:
     """The display unit of a row's values, of which the absent ones are NaN."""
     scale = scale_for(values, unit)
@@ -157,16 +165,12 @@ def unit_text(better: Direction | None, unit: str) -> str:
     return printable(f"{ARROWS[better]} {unit}".rstrip())
 
 
-def rounded_number(value: float, precision: float, most_decimals: int | None = None) -> str:
-    """Ends at the first digit that `precision`, a fraction of the value or 0 if unknown, leaves in doubt."""
-    size = abs(value)
-    if not 1e-4 <= size < 1e12:
+def rounded_number(value: float, reach: float, most_decimals: int | None = None) -> str:
+    """Two to four digits, by the reach of the error bar as a fraction of the value: 0 if there is none."""
+    if not 1e-4 <= abs(value) < 1e12:
         return format_number(value)
-    magnitude = floor(log10(size))
-    digits = _MOST_DIGITS
-    if 0 < precision < 100:
-        digits = max(_LEAST_DIGITS, min(digits, magnitude - floor(log10(size * precision)) + 1))
-    decimals = max(0, digits - 1 - magnitude)
+    digits = 4 if reach < _REACH_FOR_FOUR_DIGITS else 3 if reach < _REACH_FOR_THREE_DIGITS else 2
+    decimals = max(0, digits - 1 - floor(log10(abs(value))))
     return f"{value:,.{decimals if most_decimals is None else min(decimals, most_decimals)}f}"
 
 

@@ -19,13 +19,15 @@ from sidebench.present.cells import (
     CellText,
     RowWording,
     row_scale,
+    sole_choice,
     unit_text,
 )
 from sidebench.present.csv_report import defused
-from sidebench.present.markdown import COMMENT_LIMIT, escaped, grid, left_out, stressed
+from sidebench.present.lead import lead_of, places_of
+from sidebench.present.markdown import COMMENT_LIMIT, escaped, folded, grid, lead_blocks, left_out, stressed
 from sidebench.present.outline import Outline
-from sidebench.present.sheet import whole_name
-from sidebench.results.text import printable
+from sidebench.present.sheet import largest_changes, whole_name
+from sidebench.results.text import counted, printable
 from sidebench.results.units import format_number, format_ratio
 
 # What each mark of a Markdown table means.
@@ -38,6 +40,7 @@ _LEGEND = {
     ABSENT: "not run",
     **{arrow: DIRECTIONS[better] for better, arrow in ARROWS.items()},
 }
+_MOST_ROWS_UNFOLDED, _CHANGES_SHOWN, _MOST_NOTES, _LONGEST_REMARK = 40, 10, 20, 100
 _TABLE_LIMIT = COMMENT_LIMIT * 3 // 4  # leaves room for the rest of a comment
 
 
@@ -81,16 +84,38 @@ def _cell_text(text: str) -> str:
     return f"'{printable(text)}" if text.startswith('"') else defused(text)
 
 
-def rows_as_markdown(section: Section, indices: Sequence[int]) -> str:
+def answer_as_markdown(title: str, section: Section) -> str:
+    """All that the first screen says, for a pull request. A long table folds behind its largest changes."""
+    rows = [index for index in Outline(section).order.tolist() if _is_worth_a_line(section, index)]
+    blocks = [f"### {escaped(title)}", *lead_blocks(lead_of(section))]
+    blocks.append("\n".join(f"> - {escaped(note)}" for note in section.caveats[:_MOST_NOTES]))
+    if len(rows) <= _MOST_ROWS_UNFOLDED:
+        blocks.append(rows_as_markdown(section, rows).rstrip() if rows else "")
+    else:
+        largest = largest_changes(section)[:_CHANGES_SHOWN] if not places_of(section) else []
+        blocks.append(rows_as_markdown(section, largest, whole_names=True).rstrip() if largest else "")
+        blocks += folded(
+            f"All results ({counted(len(rows), 'row')})", rows_as_markdown(section, rows).rstrip()
+        )
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _is_worth_a_line(section: Section, index: int) -> bool:
+    """A folded row is, where it is a side figure that changed."""
+    return not section.folded[index] or bool(section.changed[index].any() and section.rows[index].metric)
+
+
+def rows_as_markdown(section: Section, indices: Sequence[int], *, whole_names: bool = False) -> str:
     """A table and its legend. Rows that would not fit a pull-request comment are counted instead."""
-    outline, marks = Outline(section), set[str]()
+    outline, marks = Outline(section, plain=whole_names), set[str]()
     shared = outline.shared_by_all.text
     heads = [" ".join(filter(None, [escaped(outline.prefix), shared and f"<sub>{escaped(shared)}</sub>"]))]
     for place, column in enumerate(section.columns):
         is_baseline = place == section.baseline and len(section.columns) > 1
-        heads.append(escaped(column.name) + (" (baseline)" if is_baseline else ""))
+        remarks = ", ".join(filter(None, [sole_choice(section, place), "baseline" if is_baseline else ""]))
+        heads.append(escaped(column.short) + (f" ({escaped(remarks)})" if remarks else ""))
         if place in section.reporting_columns:
-            heads.append(f"change, as the file of {escaped(column.name)} reports")
+            heads.append(f"change, as the file of {escaped(column.short)} reports")
     lines, heading, size, listed = [], -1, 0, 0
     for index in indices:
         if size > _TABLE_LIMIT:
@@ -102,7 +127,7 @@ def rows_as_markdown(section: Section, indices: Sequence[int]) -> str:
         size, listed = size + sum(len(text) + 3 for text in lines[-1]), listed + 1
     legend = [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in marks]
     if "×" in marks:
-        legend.insert(0, f"a ratio above 1× is better than {section.columns[section.baseline].name}")
+        legend.insert(0, f"a ratio above 1× is better than {section.columns[section.baseline].short}")
     if INTERVALS in marks:
         legend.append(INTERVALS)
     table = grid(heads, [":--", *["--:"] * (len(heads) - 1)], lines)
@@ -114,15 +139,17 @@ def _markdown_row(outline: Outline, index: int, marks: set[str]) -> list[str]:
     """Adds to `marks` those that it uses."""
     section, wording = outline.section, RowWording(outline.section, index, rounded=True)
     units = outline.unit_places(index, wording.scale.unit)
-    marks.update(units.by_name[-1:])
+    marks.update(units.arrow)
     indent = "&emsp;" * (int(outline.headings[index] >= 0) + int(section.folded[index]))
-    cells = [f"{indent}{escaped(outline.name(index))} {escaped(units.by_name)}".rstrip()]
+    cells = [f"{indent}{escaped(outline.name(index))} {units.arrow}".rstrip()]
     for column in range(len(section.columns)):
         text = wording.text(column)
         judgement = _judgement(text)
         has_unit = text.cell is not None and text.value != text.cell.status
         value = stressed(text.value, text.value in FAILURES)
-        parts = [value, escaped(units.by_value) if has_unit else "", text.spread, judgement]
+        parts = [value, escaped(units.unit) if has_unit else "", text.spread, judgement]
+        remarks = [text.chosen, text.cell.message[:_LONGEST_REMARK] if text.cell else ""]
+        parts += [f"<sub>{escaped(remark)}</sub>" for remark in remarks if remark]
         cells.append(" ".join(filter(None, parts)))
         marks.update(value, text.spread, judgement.replace(text.interval, ""), [text.interval and INTERVALS])
         if column in section.reporting_columns:

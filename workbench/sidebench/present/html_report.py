@@ -32,6 +32,7 @@ def render_html(comparison: Comparison, gate: Gate | None) -> str:
         parts=[_part(comparison, section) for section in comparison.sections],
         runs=[label for label in comparison.runs if label.shown],
         most_columns=max((len(section.readable().columns) for section in comparison.sections), default=0),
+        heading=comparison.title,
         view=comparison.view,
         gate=gate,
         version=__version__,

@@ -23,6 +23,7 @@ def json_content(comparison: Comparison, gate: Gate | None = None) -> _Object:
         "sections": [_section(section) for section in comparison.sections],
         "runs": [_run(label) for label in shown],
         "system_differences": [field.name for field in fields if field.differs],
+        "title": comparison.title,
         "threshold": comparison.view.threshold,
         "gate": gate_object(gate) if gate else None,
     }
@@ -58,6 +59,11 @@ def _section(section: Section) -> _Object:
     return {
         "id": section.id,
         "title": section.title,
+        "answer": f"{section.answer}. {section.basis}".rstrip(),
+        "ranking": [
+            {"column": rank.column, "name": section.columns[rank.column].name, "score": rank.score}
+            for rank in section.ranking
+        ],
         "baseline": section.baseline,
         "summary": list(section.summary),
         "caveats": list(section.caveats),
@@ -87,6 +93,8 @@ def _column(column: Column) -> _Object:
         "shared": column.shared,
         "wins": column.wins,
         "losses": column.losses,
+        "price": column.price,
+        "watts": column.watts,
     }
 
 
@@ -120,6 +128,7 @@ def _cell(cell: Cell) -> _Object:
         "test": cell.test or None,
         "significant": cell.significant,
         "like_for_like": cell.like_for_like,
+        "chosen": cell.chosen or None,
         "status": cell.status,
         "message": cell.message,
         "n": len(cell.samples),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.gate import Gate
 from sidebench.present.cells import FAILURES, CellText
+from sidebench.present.lead import Lead
 from sidebench.present.sheet import NO_ROWS, RowText, Sheet, SystemTable, largest_changes, systems_of
 from sidebench.results.text import printable
 
@@ -42,7 +43,8 @@ def render_markdown(comparison: Comparison, gate: Gate | None) -> str:
     parts = [_part(comparison, section) for section in comparison.sections]
     most = _MOST_ROWS
     while True:
-        blocks = _gate_blocks(gate, most) if gate else []
+        blocks = [f"## {escaped(comparison.title)}"] if comparison.view.title else []
+        blocks += _gate_blocks(gate, most) if gate else []
         for part in parts:
             blocks += _section_blocks(part, most)
         text = "\n\n".join(filter(None, blocks or [NO_ROWS])) + "\n"
@@ -73,7 +75,7 @@ def _gate_blocks(gate: Gate, most: int) -> list[str]:
 
 def _section_blocks(part: _Part, most: int) -> list[str]:
     sheet, changes, changed, systems = part
-    blocks = [f"### {escaped(sheet.title)}", bullets(sheet.summary), _totals(sheet)]
+    blocks = [f"### {escaped(sheet.title)}", *lead_blocks(sheet.lead), bullets(sheet.summary), _totals(sheet)]
     shown = min(most, _CHANGES_SHOWN)
     if changes:
         extent = f"the largest {shown} of {changed:,}" if changed > shown else f"{changed:,}"
@@ -90,6 +92,15 @@ def _section_blocks(part: _Part, most: int) -> list[str]:
     legend = "; ".join(filter(None, [sheet.legend, sheet.spread_legend]))
     notes = [f"<sub>{escaped(note)}</sub>" for note in [legend, *sheet.notes[:most]]]
     return [*blocks, "<br>\n".join(notes)]
+
+
+def lead_blocks(lead: Lead) -> list[str]:
+    places = [
+        f"{number}. **{place.score}** {escaped(place.name)}"
+        + (f" ({escaped(place.detail)})" if place.detail else "")
+        for number, place in enumerate(lead.places, 1)
+    ]
+    return [f"**{escaped(lead.headline)}**", escaped(lead.basis), "\n".join(places), lead.others]
 
 
 def _totals(sheet: Sheet) -> str:
@@ -131,7 +142,7 @@ def _row(sheet: Sheet, line: RowText) -> list[str]:
 def _figures(entry: CellText) -> str:
     judgement = stressed(f"{entry.ratio_in_full} {entry.verdict}", entry.verdict in ("better", "worse"))
     value = stressed(entry.value, entry.value in FAILURES)
-    parts = [value, entry.spread, escaped(entry.notes), judgement and f"({judgement})"]
+    parts = [value, entry.spread, escaped(entry.chosen), escaped(entry.notes), judgement and f"({judgement})"]
     return " ".join(filter(None, parts))
 
 

@@ -65,9 +65,12 @@ def _section_html(section: Section) -> str:
     if len(section.rows) > _MOST_ROWS:
         notes.insert(0, f"These are the first {_MOST_ROWS} rows; to_records() and report() give all.")
     notes += [f"Caveat: {caveat}" for caveat in sheet.caveats]
+    places = [f"<li>{place.score} {escape(place.name)}</li>" for place in sheet.lead.places]
     return "".join(
         [
             f"<p><strong>{escape(sheet.title)}</strong> ({sheet.extent})</p>",
+            f"<p><strong>{escape(sheet.lead.headline)}</strong><br>{escape(sheet.lead.basis)}</p>",
+            f"<ol>{''.join(places)}</ol>" if places else "",
             *map(_paragraph, sheet.summary),
             f"<table><thead>{lines[0]}</thead><tbody>{''.join(lines[1:])}</tbody></table>",
             f"<p><small>{'<br>'.join(map(escape, notes))}</small></p>",
@@ -79,7 +82,7 @@ def _cell_text(text: CellText) -> str:
     mark = MARKS[text.cell.verdict] if text.cell and text.verdict else ""
     judgement = " ".join(filter(None, [text.ratio, mark, text.verdict]))
     reported = text.reported_change and f"the file reports {text.reported_change}"
-    figure = " ".join(filter(None, [text.value, text.spread, text.notes]))
+    figure = " ".join(filter(None, [text.value, text.spread, text.chosen, text.notes]))
     return " · ".join(filter(None, [figure, judgement, reported]))
 
 

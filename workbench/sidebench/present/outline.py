@@ -23,7 +23,7 @@ _Paths = dict[int, _Path]  # by row
 # Reading every name takes too long beyond this many rows, which are then grouped by family alone.
 _MOST_ROWS_READ = 1500
 _LEAST_PER_HEADING = 3
-_LONGEST_UNIT_BY_VALUE = 7
+_LONGEST_UNIT_REPEATED = 5
 _PLAIN_START = re.compile(r"[\w.:/-]{0,200}")
 # What ends a folder, module or class in front of a name; and also a word such as "Benchmark" or "BM_".
 _PATH_END = re.compile(r"/|::|\.(?=[^\W\d])")
@@ -44,14 +44,16 @@ class Shared(NamedTuple):
 class UnitPlaces(NamedTuple):
     """What a row has to say itself."""
 
-    by_value: str  # a short unit
-    by_name: str  # a long unit, and the arrow of the direction
+    unit: str
+    once: bool  # the unit is too long to repeat, and stands only by the row's first value
+    arrow: str  # of its direction
 
 
 class Outline:
     """A heading is known by its number. Folded rows follow their parent, and share its heading."""
 
-    def __init__(self, section: Section) -> None:
+    def __init__(self, section: Section, *, plain: bool = False) -> None:
+        """`plain` leaves out the headings, for rows that are shown out of their order."""
         self.section = section
         count = len(section.rows)
         tops = np.flatnonzero(~section.folded)
@@ -61,9 +63,10 @@ class Outline:
         self._names: dict[int, str] = {}
         self._shared: dict[int, Shared] = {}
         headings, places = np.full(count, -1), np.arange(count)
+        grouped = section.grouped and not plain
         if len(tops) <= _MOST_ROWS_READ:
-            self._read_names(tops.tolist(), headings, places)
-        elif section.grouped:
+            self._read_names(tops.tolist(), headings, places, grouped)
+        elif grouped:
             headings[tops] = _runs_of_several(section.families[tops])
         self.headings: Indices = headings[self.parents]  # by row; -1 for none
         self.order: Indices = np.argsort(places[self.parents], kind="stable")
@@ -106,9 +109,7 @@ class Outline:
         if unit in (above[0].unit, above[1].unit) or (row.parent and unit == row.label):
             unit = ""
         arrow = "" if DIRECTIONS[row.better] in (each.direction for each in above) else ARROWS[row.better]
-        if len(unit) <= _LONGEST_UNIT_BY_VALUE:
-            return UnitPlaces(unit, arrow)
-        return UnitPlaces("", f"{unit} {arrow}".rstrip())
+        return UnitPlaces(unit, len(unit) > _LONGEST_UNIT_REPEATED and unit == row.unit, arrow)
 
     def _shared_by(self, rows: Indices) -> Shared:
         section = self.section
@@ -124,13 +125,13 @@ class Outline:
             DIRECTIONS[first.better] if one_direction else "",
         )
 
-    def _read_names(self, tops: list[int], headings: Indices, places: Indices) -> None:
+    def _read_names(self, tops: list[int], headings: Indices, places: Indices, grouped: bool) -> None:
         paths = {index: _path(self.section.rows[index]) for index in tops}
         words, paths = _without_leading_words(paths)
         shared, paths = _without_shared_parts(paths)
         self.prefix = printable(SEPARATOR.join(filter(None, [words and f"{words}…", *shared])))
-        families = self.section.families.tolist()
-        blocks = _blocks(paths, families) if self.section.grouped else [((), paths)]
+        families, complete = self.section.families.tolist(), self.section.present.all(axis=1).tolist()
+        blocks = _blocks(paths, families, complete) if grouped else [((), paths)]
         for title, members in blocks:
             for index, path in members.items():
                 places[index], headings[index] = len(self._names), len(self._titles) if title else -1
@@ -182,7 +183,9 @@ def _without_shared_parts(paths: _Paths) -> tuple[_Path, _Paths]:
     return tuple(places[place][0] for place in shared), rest
 
 
-def _blocks(paths: _Paths, families: Sequence[int]) -> Iterator[tuple[_Path, _Paths]]:
+def _blocks(
+    paths: _Paths, families: Sequence[int], complete: Sequence[bool]
+) -> Iterator[tuple[_Path, _Paths]]:
     """Each title with its rows. Rows that share nothing come with an empty title."""
     by_family = [{i: paths[i] for i in rows} for _, rows in groupby(paths, families.__getitem__)]
     for is_single, neighbours in groupby(by_family, lambda members: len(members) == 1):
@@ -190,7 +193,9 @@ def _blocks(paths: _Paths, families: Sequence[int]) -> Iterator[tuple[_Path, _Pa
             yield from _by_stem({index: path for members in neighbours for index, path in members.items()})
         else:
             for members in neighbours:
-                yield from _by_parameter(members)
+                # Those that every column has a part in come first: the ranking rests on them.
+                blocks = _by_parameter(members)
+                yield from sorted(blocks, key=lambda block: not any(complete[row] for row in block[1]))
 
 
 def _by_stem(paths: _Paths) -> Iterator[tuple[_Path, _Paths]]:

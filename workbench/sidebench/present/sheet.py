@@ -20,9 +20,11 @@ from sidebench.present.cells import (
     UNLIKE,
     CellText,
     RowWording,
+    sole_choice,
     unit_text,
 )
-from sidebench.results.text import counted, printable
+from sidebench.present.lead import lead_of
+from sidebench.results.text import SEPARATOR, counted, printable
 from sidebench.results.units import format_ratio
 
 NO_ROWS = "No row matches the view."
@@ -63,7 +65,11 @@ class Sheet:
         self.section = section
         self.title = printable(section.title)
         self.names = [printable(column.name) for column in section.columns]
-        self.hardware = [printable(column.hardware) for column in section.columns]
+        self.hardware = [
+            SEPARATOR.join(filter(None, [printable(column.hardware), sole_choice(section, index)]))
+            for index, column in enumerate(section.columns)
+        ]
+        self.lead = lead_of(section)
         self.summary = [printable(sentence) for sentence in section.summary]
         self.caveats = [printable(caveat) for caveat in section.caveats]
         self.compares = len(section.columns) > 1

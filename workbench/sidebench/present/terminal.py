@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sidebench.analysis.comparison import Comparison
 from sidebench.present.cells import CellText
+from sidebench.present.lead import Lead
 from sidebench.present.sheet import NO_ROWS, Sheet, SystemTable, systems_of
 from sidebench.results.text import printable
 
@@ -19,10 +20,10 @@ _GAP = "  "
 _LEAST_NAME_WIDTH = 12
 _HEAD_WIDTHS = (10, 24)  # a column is widened at least to the first, and for one long word to the second
 _DETAIL_LEVELS = [
-    ("value", "spread", "notes", "throughput", "ratio", "interval", "verdict", "p"),
-    ("value", "spread", "notes", "ratio", "interval", "verdict", "p"),
-    ("value", "spread", "notes", "ratio", "interval", "verdict"),
-    ("value", "notes", "ratio", "verdict"),
+    ("value", "spread", "chosen", "notes", "throughput", "ratio", "interval", "verdict", "p"),
+    ("value", "spread", "chosen", "notes", "ratio", "interval", "verdict", "p"),
+    ("value", "spread", "chosen", "notes", "ratio", "interval", "verdict"),
+    ("value", "chosen", "notes", "ratio", "verdict"),
 ]
 _REPORTED = ("reported_change", "reported_verdict", "reported_p")
 _NUMBERS = {"value", "throughput", "ratio", "reported_change"}
@@ -73,7 +74,7 @@ class _Stub(NamedTuple):
 
 
 def render_terminal(comparison: Comparison, screen: Screen, *, systems: bool) -> str:
-    parts = []
+    parts = [screen.paragraph(printable(comparison.title), "bold")] if comparison.view.title else []
     for section in comparison.sections:
         parts.append(_section_lines(Sheet(section.readable()), screen))
         if systems:
@@ -92,6 +93,7 @@ def render_hints(hints: Sequence[tuple[str, str]], screen: Screen) -> str:
 
 def _section_lines(sheet: Sheet, screen: Screen) -> list[str]:
     lines = screen.paragraph(f"{sheet.title} ({sheet.extent})", "bold")
+    lines += _lead_lines(sheet.lead, screen) if sheet.lines else []
     lines += _table_lines(sheet, screen) if sheet.lines else [NO_ROWS]
     if sheet.summary or sheet.caveats:
         lines.append("")
@@ -100,6 +102,15 @@ def _section_lines(sheet: Sheet, screen: Screen) -> list[str]:
     for caveat in sheet.caveats:
         lines += screen.paragraph(f"Caveat: {caveat}", "caveat")
     return lines
+
+
+def _lead_lines(lead: Lead, screen: Screen) -> list[str]:
+    lines = screen.paragraph(lead.headline, "bold") + (screen.paragraph(lead.basis) if lead.basis else [])
+    width = max((len(place.score) for place in lead.places), default=0)
+    for place in lead.places:
+        detail = f" ({place.detail})" if place.detail else ""
+        lines += screen.paragraph(f"  {right(place.score, width)}  {place.name}{detail}", indent=width + 4)
+    return [*lines, f"  {lead.others}"] if lead.others else lines
 
 
 def _system_lines(systems: SystemTable, screen: Screen) -> list[str]:

@@ -193,7 +193,7 @@ def _find(runs: Sequence[Run], view: View | None, comparer: "Comparer | None", *
         comparison, refusal = comparer.compare(_by_run(asked), judge), str(error)
     for section in comparison.sections:
         section.prepare()
-    offers = comparer.offers(comparison.view) if judge else None
+    offers = comparer.ways(comparison.view) if judge else None
     return Findings(runs, asked, comparer, comparison, offers, refusal, view is None)
 
 

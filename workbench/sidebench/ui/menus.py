@@ -59,10 +59,11 @@ class Menus:
 
     def _on_page(
         self, menu: QMenu, text: str, run: "Callable[[ComparePage], object]", *shortcuts: Shortcut
-    ) -> None:
+    ) -> QAction:
         """Adds a command that needs results."""
         tabs = self._window.tabs
         self._needing_results.append(self._add(menu, text, lambda: tabs.page and run(tabs.page), *shortcuts))
+        return self._needing_results[-1]
 
     def _fill_file(self, menu: QMenu) -> None:
         window, files = self._window, self._window.files
@@ -103,14 +104,14 @@ class Menus:
     def _fill_edit(self, menu: QMenu) -> None:
         menu.addSeparator()
         self._on_page(menu, "&Copy", self._copy, Key.Copy)
-        self._on_page(
-            menu, "Copy as &Markdown", lambda page: page.commands.copy(markdown=True), "Ctrl+Shift+C"
+        self.copy_answer = self._on_page(
+            menu, "Copy a&nswer", lambda page: page.commands.copy_answer(), "Ctrl+Shift+C"
         )
         self._add(menu, "Copy c&hart", self._copy_chart, "Ctrl+Alt+C")
         self._add(menu, "&Paste results", self._paste, Key.Paste)
         self._on_page(menu, "Select &all", self._select_all, Key.SelectAll)
         menu.addSeparator()
-        self._on_page(menu, "&Filter", self._find, Key.Find)
+        self._on_page(menu, "&Search", self._find, Key.Find)
         self._on_page(
             menu, "Set unit and &direction…", lambda page: page.commands.ask_for_selection(), "Ctrl+U"
         )

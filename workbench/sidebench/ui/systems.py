@@ -22,7 +22,7 @@ from sidebench.present.csv_report import defused
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import Chooser, FlowLayout, labelled
-from sidebench.ui.table.painting import bold
+from sidebench.ui.table.geometry import bold
 from sidebench.ui.theme import colours
 from sidebench.ui.widgets import PlainLabel, button, swatch, tooltip
 

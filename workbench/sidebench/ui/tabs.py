@@ -161,7 +161,11 @@ class TopBar(QToolBar):
         for title in TITLES:
             self.titles.addTab(title)
         self.files = menu_link("", menus.open_files)
-        self._links = [self.files, menu_link("Export ▾", menus.export)]
+        self._links = [
+            self.files,
+            button("Copy answer", menus.copy_answer.trigger, "link"),
+            menu_link("Export ▾", menus.export),
+        ]
         row = QWidget()
         layout = QHBoxLayout(row)
         layout.setContentsMargins(8, 0, 12, 0)

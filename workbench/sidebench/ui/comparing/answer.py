@@ -1,32 +1,161 @@
-"""What leads the Compare tab: the answer, and the notes that unfold under it."""
+"""What leads the Compare tab: the title, the answer, the ranking, and the notes that unfold under them."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QFrame,
+    QHBoxLayout,
+    QLineEdit,
+    QSizePolicy,
+    QTextBrowser,
+    QVBoxLayout,
+    QWidget,
+)
 
 from sidebench.analysis.comparison import Section
+from sidebench.present.lead import Place, places_of
 from sidebench.results.text import counted, printable
+from sidebench.ui.table.geometry import bold
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import PlainLabel, button, markup, tooltip
+from sidebench.ui.widgets import PlainLabel, button, markup, styled, tooltip
 
 MARGIN = 20
+GAP = 8
+LONGEST_BAR = 760
+LONGEST_TITLE, LONGEST_TEXT = 120, 500  # in characters
 UNFOLDED_LINES = 9  # more scroll
+
+
+class Title(QLineEdit):
+    """Looks like a label until it is clicked. An empty title brings back the default."""
+
+    retitled = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown = ""
+        styled(self, "title").setAccessibleName("Title")
+        self.setToolTip("Click to change the title")
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.textChanged.connect(self.updateGeometry)
+        self.editingFinished.connect(self._finish)
+
+    def show_title(self, title: str) -> None:
+        self._shown = printable(title)
+        if not self.isModified():
+            self.setText(self._shown)
+            self.setCursorPosition(0)
+
+    def sizeHint(self) -> QSize:
+        width = self.fontMetrics().horizontalAdvance(self.text()[:LONGEST_TITLE]) + 2 * MARGIN
+        return QSize(width, super().sizeHint().height())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.setText(self._shown)
+            self.returnPressed.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _finish(self) -> None:
+        self.setModified(False)
+        if self.text() != self._shown:
+            self.retitled.emit(self.text().strip())
+        self.show_title(self._shown)
 
 
 class Answer(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.headline = PlainLabel(role="heading", wrap=True)
-        self.headline.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.headline = PlainLabel(role="answer", wrap=True)
+        self.basis = PlainLabel(role="muted", wrap=True)
+        self.ranking = RankingBars()
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(MARGIN, 12, MARGIN, 0)
-        layout.addWidget(self.headline)
+        layout.setContentsMargins(MARGIN, 0, MARGIN, 0)
+        layout.setSpacing(4)
+        for label in (self.headline, self.basis):
+            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            label.setMinimumWidth(1)  # a long word must not widen the window
+            layout.addWidget(label)
+        layout.addSpacing(2)
+        layout.addWidget(self.ranking)
 
     def show_section(self, section: Section | None) -> None:
-        self.headline.setText(printable(section.summary[0]) if section and section.summary else "")
-        self.setVisible(bool(self.headline.text()))
+        texts = (section.answer, section.basis) if section else ("", "")
+        for label, text in zip((self.headline, self.basis), texts, strict=True):
+            label.setText(printable(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…"))
+            label.setVisible(bool(text))
+        self.ranking.show_places(places_of(section) if section else [])
+
+
+class RankingBars(QAbstractScrollArea):
+    """A bar for each entry, from zero. Many entries scroll."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: list[Place] = []
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setAccessibleName("Ranking")
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    def show_places(self, places: list[Place]) -> None:
+        self.places = places
+        self.setAccessibleDescription("; ".join(f"{place.name} {place.score}" for place in places[:20]))
+        self.setVisible(bool(places))
+        self.fit()
+
+    def fit(self) -> None:
+        """Takes at most a fifth of the window. Half a bar at the end shows that there are more."""
+        step, count = self._step(), len(self.places)
+        most = max(3, self.window().height() // 5 // step)
+        self.setFixedHeight(count * step if count <= most else most * step - step // 2)
+        bar = self.verticalScrollBar()
+        bar.setRange(0, count * step - self.height())
+        bar.setSingleStep(step)
+        bar.setPageStep(self.height())
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        step, offset, look = self._step(), self.verticalScrollBar().value(), colours()
+        plain, strong = self.fontMetrics(), QFontMetrics(bold(self.font()))
+        widths = (
+            strong.horizontalAdvance(p.name) + plain.horizontalAdvance(p.detail) for p in self.places[:50]
+        )
+        left = min(max(widths, default=0) + 2 * GAP + MARGIN, self.viewport().width() * 2 // 5)
+        track = min(self.viewport().width() - left - strong.horizontalAdvance("9,999×") - GAP, LONGEST_BAR)
+        first = offset // step
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+            def write(text: str, rect: QRectF, ink: str, font: QFont) -> float:
+                painter.setFont(font)
+                painter.setPen(QColor(ink))
+                shown = painter.fontMetrics().elidedText(
+                    text, Qt.TextElideMode.ElideMiddle, int(rect.width())
+                )
+                painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, shown)
+                return painter.fontMetrics().horizontalAdvance(shown)
+
+            for number, place in enumerate(self.places[first : first + self.height() // step + 2], first):
+                label = QRectF(0, number * step - offset, left - GAP, step)
+                used = write(place.name, label, look.text, bold(self.font()))
+                write(place.detail, label.adjusted(used + GAP, 0, 0, 0), look.muted, self.font())
+                bar = QRectF(left, label.top() + 4, max(2, place.share * track), step - 8)
+                path = QPainterPath()
+                path.addRoundedRect(bar, 3, 3)
+                painter.fillPath(path, QColor(place.colour))
+                write(
+                    place.score,
+                    QRectF(bar.right() + GAP, label.top(), 200, step),
+                    look.text,
+                    bold(self.font()),
+                )
+
+    def _step(self) -> int:
+        return self.fontMetrics().height() + (12 if len(self.places) <= 4 else 8)
 
 
 class OneLine(PlainLabel):

@@ -8,8 +8,9 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu
 
 from sidebench.analysis.comparison import Comparison, Section
+from sidebench.present.lead import title_of
 from sidebench.results.text import counted
-from sidebench.ui.comparing.toolbar import ViewMenu
+from sidebench.ui.comparing.view_menu import ViewMenu
 from sidebench.ui.controller import Controller
 from sidebench.ui.table.model import Field, Kind
 from sidebench.ui.table.view import MOST_NAMED, ComparisonTable
@@ -29,12 +30,23 @@ class TableCommands:
         table.header.customContextMenuRequested.connect(self._show_header_menu)
         table.customContextMenuRequested.connect(self._show_row_menu)
 
+    def copy_answer(self) -> None:
+        from sidebench.present.clipboard import answer_as_markdown
+
+        if self._section:
+            self._copy(
+                lambda comparison, section: answer_as_markdown(title_of(comparison, section), section),
+                "the answer",
+            )
+
     def copy(self, *, markdown: bool = False) -> None:
-        """The selected rows, or all that are unfolded."""
+        """The selected rows, or else the answer."""
         from sidebench.present.clipboard import rows_as_markdown, rows_as_text
 
-        if model := self._table.shown:
-            rows = self._table.selected_rows() or model.codes[model.codes >= 0].tolist()
+        model, rows = self._table.shown, self._table.selected_rows()
+        if not (model and rows):
+            self.copy_answer()
+        else:
             write = rows_as_markdown if markdown else rows_as_text
             self._copy(
                 lambda _, section: write(section, _same_rows(model.section, rows, section)),

@@ -1,4 +1,4 @@
-"""What the Compare tab has to ask: which families become the columns, and units and directions."""
+"""What the Compare tab has to ask: which families become the columns, units and directions, and prices."""
 
 import re
 from collections import Counter
@@ -11,14 +11,17 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFormLayout,
+    QGridLayout,
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
 
-from sidebench.analysis.view import EVERY_ROW, Assumption, View
+from sidebench.analysis.comparison import Column
+from sidebench.analysis.view import EVERY_ROW, Assumption, View, amount
 from sidebench.results.names import natural_key
 from sidebench.results.text import counted, printable
 from sidebench.ui.widgets import PlainLabel
@@ -116,3 +119,81 @@ class AssumptionDialog(QDialog):
         return view.changed(
             assumptions={key: each for key, each in assumptions.items() if each != Assumption()}
         )
+
+
+class CostsDialog(QDialog):
+    """Asks what each run costs and draws, and which of the two to rank by."""
+
+    def __init__(self, parent: QWidget, columns: Sequence[Column], per: str) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Price and watts")
+        self._columns = columns
+        self.prices = [self._field(f"Price of {each.name}", each.price) for each in columns]
+        self.watts = [self._field(f"Watts of {each.name}", each.watts) for each in columns]
+        form = QWidget()
+        grid = QGridLayout(form)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.addWidget(PlainLabel("Price, in one currency", "muted"), 0, 1)
+        grid.addWidget(PlainLabel("Watts", "muted"), 0, 2)
+        for row, (column, *fields) in enumerate(zip(columns, self.prices, self.watts, strict=True), 1):
+            for place, widget in enumerate([PlainLabel(column.name[:60]), *fields]):
+                grid.addWidget(widget, row, place)
+        grid.setRowStretch(len(columns) + 1, 1)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setWidget(form)
+        scroll.setMinimumWidth(form.sizeHint().width() + 16)
+        self.per = QComboBox()
+        for text, choice in (("per price", "price"), ("per watt", "watt"), ("by the results alone", "")):
+            self.per.addItem(text, choice)
+        self.per.setCurrentIndex(self.per.findData(per))
+        self.problem = PlainLabel(role="error", wrap=True)
+        buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        layout = QFormLayout(self)
+        layout.addRow(scroll)
+        layout.addRow("&Rank", self.per)
+        layout.addRow(self.problem)
+        layout.addRow(buttons)
+        self.prices[0].setFocus()
+
+    def accept(self) -> None:
+        for field in (*self.prices, *self.watts):
+            try:
+                _amount_in(field)
+            except ValueError as error:
+                self.problem.setText(str(error))
+                field.setFocus()
+                return
+        super().accept()
+
+    def applied_to(self, view: View) -> View:
+        prices = self._amounts(view.prices, self.prices, [each.price for each in self._columns])
+        watts = self._amounts(view.watts, self.watts, [each.watts for each in self._columns])
+        per = self.per.currentData()
+        if per == "price" and watts != view.watts and not any(map(_amount_in, self.prices)):
+            per = "watt"  # that is all that was typed
+        return view.changed(prices=prices, watts=watts, per=per)
+
+    def _amounts(
+        self, given: dict[str, float], fields: list[QLineEdit], shown: list[float | None]
+    ) -> dict[str, float]:
+        """Only what was edited is stored, so that a figure from a file still follows the file."""
+        for column, field, before in zip(self._columns, fields, shown, strict=True):
+            if (typed := _amount_in(field)) != before:
+                own = {column.name, column.short, *(key for run in column.runs for key in (run.id, run.name))}
+                given = {run: figure for run, figure in given.items() if run not in own}
+                given |= {run.id: typed for run in column.runs} if typed else {}
+        return given
+
+    def _field(self, name: str, figure: float | None) -> QLineEdit:
+        field = QLineEdit("" if figure is None else repr(figure).removesuffix(".0"))
+        field.setAccessibleName(printable(name))
+        field.setAlignment(Qt.AlignmentFlag.AlignRight)
+        return field
+
+
+def _amount_in(field: QLineEdit) -> float | None:
+    text = field.text().strip().strip("$€£¥W ")
+    return amount(text) if text else None

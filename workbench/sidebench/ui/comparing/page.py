@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSplitter, QTabBar, QV
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.present.details import cell_in_brief, cell_topics
 from sidebench.results.text import counted, printable
-from sidebench.ui.comparing.answer import MARGIN, Answer, OneLine
+from sidebench.ui.comparing.answer import MARGIN, Answer, OneLine, Title
 from sidebench.ui.comparing.chart_slot import ChartSlot
 from sidebench.ui.comparing.commands import TableCommands
 from sidebench.ui.comparing.toolbar import Toolbar, run_ids
@@ -21,7 +21,8 @@ from sidebench.ui.table.view import ComparisonTable
 from sidebench.ui.widgets import button, caption, menu_link, styled, tooltip
 
 LEAST_CHART_WIDTH = 400
-TABLE_SHARES = (0.54, 0.6)  # at least, beside the chart; and above it
+LEAST_STACKED_HEIGHT = 520
+TABLE_SHARES = (0.54, 0.62)  # the least, and the most that it gets without need
 LONGEST_TITLE = 36
 MOST_TABS_WITHOUT_LIST = 3
 DETAILS_LINES = 10
@@ -55,6 +56,8 @@ class ComparePage(QFrame):
         self.chart.rows_selected.connect(self.table.select_rows)
         self.chart.maximised.connect(self._maximise_chart)
         self.sections.tabs.currentChanged.connect(self._show_section_at)
+        self.sections.title.retitled.connect(self._retitle)
+        self.sections.title.returnPressed.connect(self.table.setFocus)
         self.toolbar.filter.returnPressed.connect(self.table.setFocus)
         controller.compared.connect(self.show_comparison)
 
@@ -74,7 +77,14 @@ class ComparePage(QFrame):
         index = self._section_to_show(comparison) if comparison else 0
         self._known_runs = {label.run.id for label in comparison.runs} if comparison else set()
         self.sections.show_sections(comparison.sections if comparison else [], index)
+        self.sections.title.show_title(comparison.title if comparison else "")
         self._show_section_at(index)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.answer.ranking.fit()
+
+    def _retitle(self, title: str) -> None:
+        self._controller.change_view("Title", self._controller.view.changed(title=title))
 
     def _section_to_show(self, comparison: Comparison) -> int:
         """The one with runs that just arrived, or else the one most like the last, or with the most runs."""
@@ -92,9 +102,9 @@ class ComparePage(QFrame):
             self.table.empty_text = _why_empty(comparison, whole)
         self.answer.show_section(self.section)
         self.toolbar.show_section(self.section)
-        self.table.show_section(self.section)
+        self.table.show_section(self.section, with_mean=not self.answer.ranking.places)
         if not self.toolbar.filter.text():  # steady while the user types
-            self.divider.fit(self.table.needed_width())
+            self.divider.fit(self.table.needed_widths())
         self._follow_selection(by_user=False)
 
     def _maximise_chart(self, maximised: bool) -> None:
@@ -111,18 +121,21 @@ class ComparePage(QFrame):
 
 
 class SectionBar(QFrame):
-    """A tab for each section, and a list of them where the tabs may not all fit."""
+    """The title; a tab for each section; and a list of them where the tabs may not all fit."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.title = Title()
         self.tabs = styled(QTabBar(expanding=False), "sections")
         self.tabs.setAccessibleName("Sections")
         self._menu = QMenu(self)
         self._menu.aboutToShow.connect(self._fill_menu)
         self._list = menu_link("", self._menu)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(8, 4, 12, 0)
-        layout.addWidget(self.tabs, 1)
+        layout.setContentsMargins(MARGIN - 6, 8, 12, 2)
+        layout.addWidget(self.title)
+        layout.addWidget(self.tabs)
+        layout.addStretch(1)
         layout.addWidget(self._list)
 
     def show_sections(self, sections: Sequence[Section], current: int) -> None:
@@ -135,11 +148,11 @@ class SectionBar(QFrame):
             for place, section in enumerate(sections):
                 if (text := _tab_text(section)) != tabs.tabText(place):
                     tabs.setTabText(place, text)
-                tabs.setTabToolTip(place, tooltip("\n".join([section.title, *section.summary[:3]])))
+                tabs.setTabToolTip(place, tooltip("\n".join([section.title, section.answer])))
             tabs.setCurrentIndex(current)
         self._list.setText(f"{counted(len(sections), 'section')} ▾")
         self._list.setVisible(len(sections) > MOST_TABS_WITHOUT_LIST)
-        self.setVisible(len(sections) > 1)
+        tabs.setVisible(len(sections) > 1)
 
     def _fill_menu(self) -> None:
         self._menu.clear()
@@ -192,19 +205,24 @@ class Divider(QSplitter):
 
     def __init__(self, table: QWidget, chart: QWidget) -> None:
         super().__init__()
-        self._chart, self._needed = chart, 0
+        self._chart, self._needed = chart, (0, 0)
         self._dragged = [0.0, 0.0]  # the table's share beside and above the chart; 0 if not dragged
         self.addWidget(table)
         self.addWidget(chart)
         self.setChildrenCollapsible(False)
         self.splitterMoved.connect(self._note_drag)
 
-    def fit(self, table_width: int) -> None:
-        self._needed = table_width
-        stacked = table_width + max(LEAST_CHART_WIDTH, self._chart.minimumSizeHint().width()) > self.width()
+    def fit(self, table_widths: tuple[int, int]) -> None:
+        """Takes the width that the table needs, and the width that it would like."""
+        needed, liked = self._needed = table_widths
+        spare = self.width() - max(LEAST_CHART_WIDTH, self._chart.minimumSizeHint().width())
+        # In a low window neither would be of use above the other, so the table scrolls sideways.
+        fits = max(needed, LEAST_CHART_WIDTH) <= spare
+        stacked = not fits and (self.height() >= LEAST_STACKED_HEIGHT or spare < 2 * LEAST_CHART_WIDTH)
         self.setOrientation(Qt.Orientation.Vertical if stacked else Qt.Orientation.Horizontal)
         room = self.height() if stacked else self.width()
-        wanted = max(TABLE_SHARES[stacked] * room, 0 if stacked else table_width)
+        least, most = (share * room for share in TABLE_SHARES)
+        wanted = most if stacked else min(max(least, needed, min(liked, most)), spare)
         table = round(self._dragged[stacked] * room or wanted)
         self.setSizes([table, room - table])
 
@@ -252,4 +270,8 @@ def _why_empty(comparison: Comparison, section: Section | None) -> str:
         return "No row matches."
     if not comparison.judged:
         return "Testing the differences…"
-    return "No row that matches has changed." if comparison.view.filter else "No row has changed."
+    return (
+        "No row that matches has changed."
+        if comparison.view.filter or comparison.view.search
+        else "No row has changed."
+    )

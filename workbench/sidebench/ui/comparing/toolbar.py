@@ -1,31 +1,27 @@
 """The line between the answer and the table: ways to look, notes, the search box and the View menu."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QLineEdit, QMenu, QPushButton, QWidget
+from PySide6.QtGui import QIcon, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget
 
 from sidebench.analysis.comparison import Offer, Section
 from sidebench.analysis.view import View
 from sidebench.ui.comparing.answer import MARGIN, Notes
-from sidebench.ui.comparing.dialogs import AssumptionDialog, FamiliesDialog
+from sidebench.ui.comparing.view_menu import ViewMenu, add_choice
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import action
-from sidebench.ui.widgets import button, caption, clear_layout, menu_link, tooltip
-from sidebench.workspace.edits import pattern_for, without_repeats
+from sidebench.ui.theme import image_path
+from sidebench.ui.widgets import button, clear_layout, menu_link, tooltip
+from sidebench.workspace.edits import pattern_for
 
-LONGEST_CHIP = 44
+LONGEST_CHIP = 36
 CHIP_GAP = 6
-STATISTICS = {
-    "": "The tool's own",
-    "mean": "Mean of samples",
-    "median": "Median of samples",
-    "min": "Minimum of samples",
-}
+REGEX_SIGNS = re.compile(r"[|^$\\]|\.[*+]")
 NOTES_ROOM = 160  # for their link, and that of the other chips
 
 
@@ -48,11 +44,16 @@ class Toolbar(QWidget):
         self.filter = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.filter.setAccessibleName("Search")
         self.filter.setFixedWidth(self.fontMetrics().horizontalAdvance("n") * 22)
+        self.filter.setToolTip("Words in any order, or a regular expression")
+        self._pick = action(self, "Pick a parameter", self._show_parameters)
+        self._pick.setIcon(QIcon(image_path("down")))
+        self.filter.addAction(self._pick, QLineEdit.ActionPosition.TrailingPosition)
+        self._restoring = False
         self.filter.textChanged.connect(self._search)
         self.menu = ViewMenu(controller, self)
         self._view = menu_link("View ▾", self.menu)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(MARGIN, 8, 12, 8)
+        layout.setContentsMargins(MARGIN, 8, 12, 10)
         layout.setSpacing(CHIP_GAP)
         layout.addLayout(self._row)
         for widget in (self._more, self.notes, self.filter, self._view):
@@ -60,28 +61,67 @@ class Toolbar(QWidget):
         self.setMinimumWidth(400)  # the chips give way
 
     def show_section(self, section: Section | None) -> None:
-        view = self._controller.view
+        view, comparison = self._controller.view, self._controller.comparison
         self.menu.section = section
         self.notes.show_section(section)
-        if pattern_for(self.filter.text()) != pattern_for(view.filter):
-            self.filter.setText(view.filter)  # with signals blocked, its clear button would not follow
-        offers = [
-            offer for offer in self._controller.offers if section and _concerns(offer.view, view, section)
-        ]
-        chips = [Chip(offer.text, partial(self._take, offer.view)) for offer in offers]
-        chips[:0] = [
-            Chip(f"{way.text}  ✕", partial(self._take, way.view), True) for way in _ways_back(view, section)
-        ]
-        if section and (section.signs[section.counted] == 0).any():
-            chips.append(Chip("Say which way is better…", partial(self.menu.ask_for_units, [])))
-        self._show_chips(chips)
+        if self.filter.text() != (view.search or view.filter):
+            self._restoring = True
+            self.filter.setText(
+                view.search or view.filter
+            )  # with signals blocked, its clear button would stay
+            self._restoring = False
+        self._pick.setVisible(bool(comparison and comparison.choices))
+        self._show_chips(list(self._chips_for(view, section)))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_chips()
 
+    def _chips_for(self, view: View, section: Section | None) -> Iterator[Chip]:
+        runs = run_ids(section)
+        ways = [
+            way for way in self._controller.offers if not (way.runs and runs and runs.isdisjoint(way.runs))
+        ]
+        chips = [Chip(way.text, partial(self._take, way.view), way.current) for way in ways]
+        yield from chips[:-1]
+        yield from self._cost_chips(view, section) if section else ()
+        yield from chips[-1:]  # as in the files
+        for each in _restrictions(view, section, next((way.view for way in ways if way.current), None)):
+            yield Chip(f"{each.text}  ✕", partial(self._take, each.view), True)
+        if section and (section.signs[section.counted] == 0).any():
+            yield Chip("Say which way is better…", partial(self.menu.ask_for_units, []))
+
+    def _cost_chips(self, view: View, section: Section) -> Iterator[Chip]:
+        """Prices are asked for where machines are ranked, and are otherwise left to the menu."""
+        columns = section.columns
+        known = {"price": [each.price for each in columns], "watt": [each.watts for each in columns]}
+        usable = [
+            per for per, figures in known.items() if view.per == per or len([*filter(None, figures)]) > 1
+        ]
+        for per in usable:
+            yield Chip(
+                f"Per {per}",
+                partial(self._take, view.changed(per="" if view.per == per else per)),
+                view.per == per,
+            )
+        machines = section.ranking and any(each.processor or each.hardware for each in columns)
+        if usable or machines:
+            yield Chip("Edit…" if usable else "Per price…", self.menu.ask_for_costs)
+
     def _search(self, text: str) -> None:
-        view = self._controller.view.changed(filter=pattern_for(text))
+        if self._restoring:
+            return
+        view = self._controller.view
+        if _is_pattern(text):
+            view = view.changed(filter=text, search="")
+        else:  # a filter that has a chip of its own stays
+            view = view.changed(search=text, filter=view.filter if view.search else "")
         self._controller.change_view("Search", view, continuing=True)
+
+    def _show_parameters(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.menu.add_parameters(menu)
+        menu.popup(self.filter.mapToGlobal(self.filter.rect().bottomLeft()))
 
     def _take(self, view: View) -> None:
         self._controller.change_view("Change view", view)
@@ -112,151 +152,48 @@ class Toolbar(QWidget):
         self._chips[place].take()
 
     def _fit_chips(self) -> None:
-        """Those that do not fit go into a menu."""
+        """Those that do not fit go into a menu, the lit ones last of all."""
         room = self.width() - NOTES_ROOM - self.filter.width() - self._view.sizeHint().width() - 2 * MARGIN
-        ends = accumulate(each.sizeHint().width() + CHIP_GAP for each in self._buttons)
-        fitting = sum(end <= room for end in ends)
+        shown = set()
+        for place in sorted(range(len(self._chips)), key=lambda each: not self._chips[each].lit):
+            room -= self._buttons[place].sizeHint().width() + CHIP_GAP
+            if room >= 0:
+                shown.add(place)
         self._more_menu.clear()
         for place, (chip, each) in enumerate(zip(self._chips, self._buttons, strict=True)):
-            each.setVisible(place < fitting)
-            if place >= fitting:
-                _add_choice(self._more_menu, chip.text, chip.lit, chip.take)
-        self._more.setVisible(fitting < len(self._chips))
-
-
-class ViewMenu(QMenu):
-    """The controls that are seldom needed. It is filled as it opens."""
-
-    def __init__(self, controller: Controller, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._controller, self._owner = controller, parent
-        self.section: Section | None = None
-        self._only_changes = action(parent, "Only c&hanges", self._toggle_only_changes, "Alt+C")
-        self._only_changes.setCheckable(True)
-        parent.addAction(self._only_changes)
-        self.aboutToShow.connect(self._fill)
-
-    def ask_for_units(self, row_ids: Sequence[str]) -> None:
-        controller = self._controller
-        dialog = AssumptionDialog(self._owner, controller.view, row_ids)
-        dialog.accepted.connect(
-            lambda: controller.change_view("Unit and direction", dialog.applied_to(controller.view))
-        )
-        dialog.open()
-
-    def _fill(self) -> None:
-        for submenu in self.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly):
-            submenu.deleteLater()
-        self.clear()
-        comparison, section, view = self._controller.comparison, self.section, self._controller.view
-        if not comparison:
-            return
-        columns = section.columns if section else []
-        by_run = view.changed(columns="", families=())
-        pivots = [(name, by_run.changed(columns=name)) for name in _with(comparison.parameters, view.columns)]
-        pivot_menu = self._add_choices("&Columns", [("Runs", by_run), *pivots])
-        if len(comparison.families) > 1:
-            _add_choice(
-                pivot_menu,
-                "Families…",
-                bool(view.families),
-                partial(self._ask_for_families, comparison.families),
-            )
-        baselines = self.addMenu("&Baseline")
-        for place, column in enumerate(columns):
-            choose = partial(self._controller.change_view, "Baseline", view.with_baseline(column.id))
-            _add_choice(baselines, column.name, section is not None and place == section.baseline, choose)
-        groupings = _with([*section.parameters, "family"] if section else [], view.subtotals)
-        subtotals = self._add_choices(
-            "&Subtotals",
-            [
-                ("None", view.changed(subtotals="")),
-                *((name, view.changed(subtotals=name)) for name in groupings),
-            ],
-        )
-        self._add_choices(
-            "&Value", [(text, view.changed(statistic=name)) for name, text in STATISTICS.items()]
-        )
-        for menu in (baselines, subtotals):
-            menu.setEnabled(len(columns) > 1)
-        self.addSeparator()
-        self._only_changes.setChecked(view.only_changes)
-        self.addAction(self._only_changes)
-        shared = partial(self._change, "Shared rows", common_rows=not view.common_rows)
-        _add_choice(self, "Means over shared rows", view.common_rows, shared)
-        self.addAction(f"&Threshold: {view.threshold:g}%…", self._ask_for_threshold)
-        self.addSeparator()
-        self.addAction("&Unit and direction…", partial(self.ask_for_units, []))
-
-    def _add_choices(self, title: str, choices: Sequence[tuple[str, View]]) -> QMenu:
-        menu, label = self.addMenu(title), title.replace("&", "")
-        for text, view in choices:
-            _add_choice(
-                menu, text, view == self._controller.view, partial(self._controller.change_view, label, view)
-            )
-        return menu
-
-    def _change(self, label: str, **fields: Any) -> None:
-        self._controller.change_view(label, self._controller.view.changed(**fields))
-
-    def _toggle_only_changes(self) -> None:
-        self._change("Only changes", only_changes=not self._controller.view.only_changes)
-
-    def _ask_for_families(self, families: Sequence[str]) -> None:
-        dialog = FamiliesDialog(self._owner, families, self._controller.view.families)
-        dialog.accepted.connect(lambda: self._change("Columns", columns="", families=dialog.chosen()))
-        dialog.open()
-
-    def _ask_for_threshold(self) -> None:
-        dialog = QInputDialog(self._owner)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Threshold")
-        dialog.setLabelText("The smallest difference that counts as a change, in percent:")
-        dialog.setDoubleRange(0, 999)
-        dialog.setDoubleDecimals(2)
-        dialog.setDoubleValue(self._controller.view.threshold)
-        dialog.doubleValueSelected.connect(lambda percent: self._change("Threshold", threshold=percent))
-        dialog.open()
+            each.setVisible(place in shown)
+            if place not in shown:
+                add_choice(self._more_menu, chip.text, chip.lit, chip.take)
+        self._more.setVisible(len(shown) < len(self._chips))
 
 
 def run_ids(section: Section | None) -> set[str]:
     return {run.id for column in section.columns for run in column.runs} if section else set()
 
 
-def _add_choice(menu: QMenu, text: str, is_chosen: bool, choose: Callable[[], object]) -> None:
-    entry = action(menu, caption(text), choose)
-    entry.setCheckable(True)
-    entry.setChecked(is_chosen)
-    menu.addAction(entry)
+def _is_pattern(text: str) -> bool:
+    """Whether it is meant as a regular expression, and is one."""
+    return bool(REGEX_SIGNS.search(text)) and pattern_for(text) == text
 
 
-def _with(names: Sequence[str], chosen: str) -> list[str]:
-    """The choice stays on show where the present runs lack it."""
-    return [name for name in dict.fromkeys([*names, chosen]) if name]
-
-
-def _ways_back(view: View, section: Section | None) -> Iterator[Offer]:
-    """What narrows or reshapes the view, each with the view that is without it."""
-    if view.columns or view.families:
-        yield Offer(f"Columns by {view.columns or 'family'}", view.changed(columns="", families=()))
-    if (apart := without_repeats(view, run_ids(section))).repeats != view.repeats:
-        yield Offer("Repeats merged", apart)
-    if view.only_changes:
-        unsorted = {"sort": "", "descending": False} if view.sort.startswith("reported") else {}
-        yield Offer("Only changes", view.changed(only_changes=False, **unsorted))
+def _restrictions(view: View, section: Section | None, way: View | None) -> Iterator[Offer]:
+    """What narrows or reshapes the view beyond the lit way, each with the view that is without it."""
+    if not way:
+        if view.columns or view.families:
+            yield Offer(f"By {view.columns or 'family'}", view.changed(columns="", families=()))
+        if view.best_of and view.best_of not in view.only:
+            yield Offer(f"Best {view.best_of}", view.changed(best_of=""))
+        for name, value in view.only.items():
+            others = {other: its for other, its in view.only.items() if other != name}
+            yield Offer(f"{name}: {value}", view.changed(only=others))
+        if view.only_changes:
+            unsorted = {"sort": "", "descending": False} if view.sort.startswith("reported") else {}
+            yield Offer("Only changes", view.changed(only_changes=False, **unsorted))
+    if view.search and view.filter:
+        yield Offer(view.filter, view.changed(filter=""))
     if view.where:
         yield Offer(
             ", ".join(f"{field}: {text}" for field, text in view.where.items()), view.changed(where={})
         )
     if view.hidden and section is None:
         yield Offer("Hidden runs", view.changed(hidden=()))
-
-
-def _concerns(offered: View, view: View, section: Section) -> bool:
-    if offered.repeats != view.repeats:
-        return not run_ids(section).isdisjoint(offered.repeats[-1])
-    if offered.families != view.families:
-        return any(row.family.startswith(offered.families) for row in section.rows)
-    if offered.columns != view.columns:
-        return offered.columns in section.parameters
-    return offered.sort.partition(":")[2] in (column.id for column in section.columns)

@@ -5,8 +5,9 @@ from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaint
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QToolTip
 
 from sidebench.analysis.comparison import Mean
+from sidebench.ui.table.geometry import MARK, PAD, Geometry, Span
 from sidebench.ui.table.model import Heading, Index, Kind, SectionModel
-from sidebench.ui.table.painting import MARK, PAD, Measures, Span, TablePainter
+from sidebench.ui.table.painting import TablePainter
 from sidebench.ui.widgets import tooltip
 
 ENSURE_VISIBLE = QAbstractItemView.ScrollHint.EnsureVisible
@@ -24,7 +25,7 @@ HINTS: dict[Kind, str] = {
 class PaintedTable(QTableView):
     def __init__(self) -> None:
         super().__init__()
-        self.measures: Measures | None = None
+        self.measured: Geometry | None = None
         self.sort, self.descending = "", False
         self.empty_text = ""
         self._name_width: int | None = None
@@ -41,19 +42,18 @@ class PaintedTable(QTableView):
 
     @property
     def shown(self) -> SectionModel | None:
-        return self.measures.model if self.measures else None
+        return self.measured.model if self.measured else None
 
     def show_model(self, model: SectionModel | None) -> None:
         old = (self.selectionModel(), self.model())
-        self.measures = Measures(model, self.font()) if model else None
+        self.measured = Geometry(model, self.font()) if model else None
         self.setModel(model)
         for each in filter(None, old):
             each.deleteLater()
         self._fit()
 
-    def needed_width(self) -> int:
-        """That which shows every run without scrolling."""
-        return self.measures.needed_width() if self.measures else 0
+    def needed_widths(self) -> tuple[int, int]:
+        return self.measured.needed_widths() if self.measured else (0, 0)
 
     def field_left(self, field: int) -> int:
         return self.columnViewportPosition(field) if field else 0
@@ -98,11 +98,11 @@ class PaintedTable(QTableView):
         super().focusInEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.measures:
+        if not self.measured:
             return
-        model, area = self.measures.model, self.viewport().rect()
+        model, area = self.measured.model, self.viewport().rect()
         with QPainter(self.viewport()) as painter:
-            cells = TablePainter(painter, self.measures)
+            cells = TablePainter(painter, self.measured)
             if not len(model.section.rows):
                 painter.setPen(cells.inks["muted"])
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter, self.empty_text)
@@ -133,7 +133,7 @@ class PaintedTable(QTableView):
                 painter.setClipRect(rect.adjusted(box.width(), 0, 0, 0))
 
     def _fit(self) -> None:
-        widths = self.measures.widths(self.viewport().width(), self._name_width) if self.measures else []
+        widths = self.measured.widths(self.viewport().width(), self._name_width) if self.measured else []
         for field, width in enumerate(widths):
             self.setColumnHidden(field, not width)
             self.setColumnWidth(field, width)
@@ -154,7 +154,8 @@ class TableHeader(QHeaderView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 2 * self.fontMetrics().height() + 2 * PAD + 1)
+        lines = self._table.measured.head_lines if self._table.measured else 2
+        return QSize(0, lines * (self.fontMetrics().height() + 1) + 2 * PAD - 1)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
@@ -182,20 +183,19 @@ class TableHeader(QHeaderView):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.rect(), self.palette().base())
-            if not (measures := self._table.measures):
+            if not (measured := self._table.measured):
                 return
-            heads, fields = TablePainter(painter, measures), measures.model.fields
+            heads, fields = TablePainter(painter, measured), measured.model.fields
             painter.fillRect(0, self.height() - 1, self.width(), 1, heads.inks["border"])
             heads.corner(self._rect([0]))
-            self._paint_sorting(heads, measures.model, 0)
+            self._paint_sorting(heads, measured.model, 0)
             painter.setClipRect(self.rect().adjusted(self.sectionSize(0), 0, 0, 0))
             for column in {fields[index].column for index in self._table.fields_in_sight()}:
-                self._paint_span(heads, measures.model, measures.spans[column])
+                self._paint_span(heads, measured.model, measured.spans[column])
 
     def _paint_span(self, heads: TablePainter, model: SectionModel, span: Span) -> None:
-        own = [index for index in span.fields if model.fields[index].kind != "reported-change"]
-        heads.head(self._rect(own), span.column)
-        if own != span.fields:
+        heads.head(self._rect(span.headed), span)
+        if model.fields[span.fields[-1]].kind == "reported-change":
             heads.reported_head(self._rect(span.fields[-1:]))
         for index in span.fields:
             self._paint_sorting(heads, model, index)
@@ -213,10 +213,10 @@ class TableHeader(QHeaderView):
         return abs(event.position().x() - self.sectionSize(0)) <= GRIP
 
     def _hint(self, position: QPoint) -> str:
-        measures, index = self._table.measures, self._table.field_at(position.x())
-        if not measures or index < 0:
+        measured, index = self._table.measured, self._table.field_at(position.x())
+        if not measured or index < 0:
             return ""
-        kind, column = measures.model.fields[index]
-        columns = measures.model.section.columns
-        heads = [columns[column].name, measures.subtitle(column)] if column >= 0 else measures.corner()
+        kind, column = measured.model.fields[index]
+        columns = measured.model.section.columns
+        heads = [columns[column].name, measured.subtitle(column)] if column >= 0 else measured.corner()
         return "\n".join(filter(None, [*heads, HINTS.get(kind, "")]))

@@ -242,6 +242,7 @@ class SectionModel(QAbstractTableModel):
             "throughput": count == 1 and any(text.throughput for text in texts),
             "ratio": column != section.baseline,
             "interval": any(text.interval for text in texts),
+            "chosen": len(section.chosen[column]) > 1,
             "reported-change": column in section.reporting_columns,
         }
         return [kind for kind, is_wanted in wanted.items() if is_wanted]
@@ -257,19 +258,19 @@ class SectionModel(QAbstractTableModel):
         _, units, best = self._worded(row)
         if field.kind == "name":
             ink = "muted" if self.section.folded[row] else "text"
-            return Content(self.outline.name(row), ink, unit=units.by_name)
+            return Content(self.outline.name(row), ink, mark=units.arrow)
         text = self.text(row, field.column)
+        unit = "" if units.once and field.column else units.unit
+        alone = unit if units.once else ""  # where there is no value, it still speaks for the row
         if not (cell := text.cell):
-            return Content(text.value if field.kind == "value" else "", "faint")
+            return Content(text.value, "faint", unit=alone) if field.kind == "value" else Content()
         match field.kind:
             case "value" if cell.value is None and text.value == cell.status:
                 failed = cell.status in FAILURES
-                return Content(text.value, "error" if failed else "muted", bold=failed)
+                return Content(text.value, "error" if failed else "muted", bold=failed, unit=alone)
             case "value":
                 mark = DOUBT if cell.message else ""
-                return Content(
-                    text.value, bold=best is not None and cell.value == best, mark=mark, unit=units.by_value
-                )
+                return Content(text.value, bold=best is not None and cell.value == best, mark=mark, unit=unit)
             case "ratio" if text.ratio and not cell.like_for_like:
                 return Content(text.ratio, "faint", mark=UNLIKE_MARK)
             case "ratio" if text.ratio:
@@ -281,6 +282,8 @@ class SectionModel(QAbstractTableModel):
                 return Content(text.spread, "faint")
             case "interval":
                 return Content(text.interval, "muted")
+            case "chosen":
+                return Content(text.chosen, "muted")
             case "throughput":
                 return Content(text.throughput, "muted")
         return Content()

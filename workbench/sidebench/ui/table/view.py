@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QAbstractItemView, QToolTip
 from sidebench.analysis.comparison import Section
 from sidebench.present.cells import DIRECTIONS
 from sidebench.present.outline import Indices, Outline
+from sidebench.ui.table.geometry import INDENT, MARGIN
 from sidebench.ui.table.grid import PaintedTable
 from sidebench.ui.table.model import Field, Folding, Index, SectionModel
-from sidebench.ui.table.painting import INDENT, MARGIN
 from sidebench.ui.widgets import tooltip
 
 Flag = QItemSelectionModel.SelectionFlag
