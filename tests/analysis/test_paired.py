@@ -37,17 +37,29 @@ def test_the_interval_leaves_out_no_change_just_when_p_is_small(rounds):
     assert changes[0].p <= 0.05 < changes[-1].p
 
 
-def test_p_is_twice_the_inverse_of_the_likelihood_ratio_mixed_over_the_prior():
-    changes = np.array([0.11, 0.08, 0.13, 0.1, 0.06, 0.12])
+def test_p_is_the_inverse_of_the_likelihood_ratio_mixed_over_the_prior_and_of_its_share():
+    changes = np.array([0.11, 0.02, 0.13, 0.1, 0.04, 0.12, 0.07])
     t = stats.ttest_1samp(changes, 0).statistic
-    mixed = integrate.quad(lambda d: stats.nct.pdf(t, 5, d * 6**0.5) * stats.norm.pdf(d, 0, 2), -2, 12)[0]
-    assert paired_change(np.ones(6), np.exp(changes)).p == pytest.approx(2 * stats.t.pdf(t, 5) / mixed, 1e-3)
-    signs = np.where(np.arange(40) < 33, 2.0, 0.5)
-    assert paired_change(np.ones(40), signs).p == pytest.approx(2 * 41 * stats.binom.pmf(33, 40, 0.5))
+    mixed = integrate.quad(lambda d: stats.nct.pdf(t, 6, d * 7**0.5) * stats.norm.pdf(d, 0, 2), -2, 12)[0]
+    assert paired_change(np.ones(7), np.exp(changes)).p == pytest.approx(
+        stats.t.pdf(t, 6) / mixed / 0.45, 1e-3
+    )
+    signs = np.where(np.arange(40) < 33, 1.01, np.resize([0.5, 0.9], 40))
+    assert paired_change(np.ones(40), signs).p == pytest.approx(41 * stats.binom.pmf(33, 40, 0.5) / 0.45)
+
+
+def test_three_rounds_show_a_glaring_change_and_no_other():
+    assert paired_change([1, 1.3, 1.1], [10.2, 13, 10.6]).p < 0.05
+    assert paired_change([1, 1.3, 1.1], [1.1, 1.4, 1.25]).p > 0.05
+
+
+def test_rare_stalls_do_not_shrink_the_interval_of_the_typical_round():
+    random = np.random.default_rng(3)
+    change = paired_change(np.ones(400), random.lognormal(0, 0.01, 400) * np.resize([1] * 9 + [3], 400))
+    assert change.low < change.estimate - 0.001 < change.estimate + 0.001 < change.high < 0.01
 
 
 def test_equal_samples_few_samples_and_zeros():
     assert paired_change([5] * 40, [5] * 40) == (0, 0, 0, 1)
-    assert paired_change([1, 1, 1], [2, 2, 2]).high == np.inf
     assert paired_change([1, 1], [2, 2]) is None
     assert paired_change([0, 1, 1], [2, 2, 2]) is None

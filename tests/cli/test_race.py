@@ -103,6 +103,14 @@ def test_unchanged_code_is_called_the_same_and_passes_the_gate(race):
     assert json.loads(result.out)["sections"][0]["rows"][0]["cells"][1]["verdict"] == "same"
 
 
+def test_a_gate_says_when_the_race_was_too_short_for_it(race):
+    errors = race(
+        "--read", go(10_000), "echo BenchmarkSort 1 20000 ns/op", "--rounds", 3, "--fail-on-regression", 3
+    ).err
+    assert "could not have seen a regression of 3%" in errors
+    assert errors.endswith("race for longer.\n")
+
+
 def test_time_runs_out_on_a_row_that_lies_on_the_threshold(race):
     assert (
         "1 of 1 row undecided at a threshold of 0%"

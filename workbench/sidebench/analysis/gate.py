@@ -54,6 +54,7 @@ class Gate:
     omissions: list[str] = field(default_factory=list)  # sentences on what was never held
     # For each result in which noise could hide a regression of its limit: the logarithm of that noise.
     unresolved: list[float] = field(default_factory=list)
+    way_out: str = WAY_OUT
 
     @property
     def outcome(self) -> Outcome:
@@ -79,7 +80,7 @@ class Gate:
             where = f" in {counted(count, 'row')}"
         return (
             f"It could not have seen a regression of {limit}{where}: "
-            f"changes under {typical} cannot be told from noise. {WAY_OUT}"
+            f"changes under {typical} cannot be told from noise. {self.way_out}"
         )
 
     def _decision(self) -> str:
@@ -219,6 +220,8 @@ def _check_section(gate: Gate, section: Section) -> None:
     tested = np.flatnonzero(judgement.tested & held[grid.row])
     blind = tested[judgement.unresolved(tested, np.log1p(percents / 100)[grid.row[tested]] + 1e-12)]
     gate.unresolved += np.maximum(judgement.evidence.drift, judgement.evidence.arms)[blind].tolist()
+    if not judgement.evidence.intervals.keys().isdisjoint(blind.tolist()):  # it was measured in turns
+        gate.way_out = "To see less than that, race for longer."
     base_rows = grid.row[grid.in_column(section.baseline)]
     for index, column in enumerate(section.columns):
         if index == section.baseline:

@@ -5,13 +5,13 @@ Interval and p come from e-values (mixture martingales), which by Ville's inequa
 rounds at once. A race may therefore look after every round and stop when it likes, and whoever opens its
 samples later gets the same answer without knowing why it stopped.
 
-Two tests share the error. The sign test assumes nothing about the noise, but needs nine rounds to say
-anything, and more among many rows. So while rounds are few, a t-test stands beside it.
+Three tests share the error. The sign test is the stronger under outliers, but needs nine rounds to say
+anything. The t-test is the stronger under even noise. A second one, which bets on a glaring change, lets
+three or four rounds of a slow suite show that.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,17 +22,16 @@ from sidebench.results.model import Measurement
 NAME = "paired sequential test"
 LEVEL = 0.05
 FEWEST_ROUNDS = 3
-_TESTS = 2
-_LOG_EVIDENCE = math.log(_TESTS / LEVEL)  # what either e-value must reach
-_MOST_ROUNDS_FOR_T = 30
-_PRIOR_PRECISION = 0.25  # the t-test bets on changes of about two standard deviations
+_ROUNDING = 1e-12  # in a logarithm or a change of unit; it is no difference
+_SIGN_SHARE = 0.45
+_T_TESTS = [(0.45, 2.0), (0.1, 30.0)]  # its share of the error; the change that it bets on, in deviations
 
 
 class PairedChange(NamedTuple):
     """All but p are logarithms of new / old."""
 
     estimate: float  # the median over the rounds
-    low: float  # the ends of a 95% interval; infinite while the rounds are too few
+    low: float  # the ends of a 95% interval
     high: float
     p: float
 
@@ -47,18 +46,17 @@ def paired_change(old: ArrayLike, new: ArrayLike) -> PairedChange | None:
         changes = np.sort(np.log(new) - np.log(old))
     if len(changes) < FEWEST_ROUNDS or not np.isfinite(changes).all():
         return None
-    changes[np.abs(changes) < 1e-12] = 0  # rounding in a change of unit is no difference
-    tests = [_sign_test(changes)]
-    if len(changes) <= _MOST_ROUNDS_FOR_T:
-        tests.append(_t_test(changes))
-    lows, highs, evidence = zip(*tests, strict=True)
+    changes[np.abs(changes) < _ROUNDING] = 0
     estimate = float(np.median(changes))
-    p = min(1.0, _TESTS * math.exp(-max(evidence)))
-    return PairedChange(estimate, min(max(lows), estimate), max(min(highs), estimate), p)
+    tests = [_sign_test(changes, estimate), *(_t_test(changes, *each) for each in _T_TESTS)]
+    # Where skew takes the mean far from the median, a t-test answers another question.
+    tests = [test for test in tests if test.low - _ROUNDING <= estimate <= test.high + _ROUNDING]
+    _, lows, highs, chances = zip(*tests, strict=True)
+    return PairedChange(estimate, min(max(lows), estimate), max(min(highs), estimate), min(1.0, *chances))
 
 
-def _sign_test(ordered: NDArray[np.float64]) -> Sequence[float]:
-    """The interval of the median and the log e-value, with a uniform prior on the chance of a rise."""
+def _sign_test(ordered: NDArray[np.float64], median: float) -> PairedChange:
+    """Of the median, with a uniform prior on the chance of a rise."""
     n = len(ordered)
 
     def evidence(agreeing: int) -> float:
@@ -66,19 +64,20 @@ def _sign_test(ordered: NDArray[np.float64]) -> Sequence[float]:
             n * math.log(2) + math.lgamma(agreeing + 1) + math.lgamma(n - agreeing + 1) - math.lgamma(n + 2)
         )
 
-    needed = bisect_left(range(n + 1), _LOG_EVIDENCE, lo=(n + 1) // 2, key=evidence)
+    needed = bisect_left(range(n + 1), -math.log(_SIGN_SHARE * LEVEL), lo=(n + 1) // 2, key=evidence)
     low, high = (ordered[n - needed], ordered[needed - 1]) if needed <= n else (-math.inf, math.inf)
     # A tie counts against a change.
     agreeing = max(int((ordered > 0).sum()), int((ordered < 0).sum()), (n + 1) // 2)
-    return float(low), float(high), evidence(agreeing)
+    return PairedChange(median, float(low), float(high), math.exp(-evidence(agreeing)) / _SIGN_SHARE)
 
 
-def _t_test(changes: NDArray[np.float64]) -> Sequence[float]:
-    """The interval of the mean and the log e-value, with a normal prior on mean over deviation."""
+def _t_test(changes: NDArray[np.float64], share: float, bet: float) -> PairedChange:
+    """Of the mean, with a normal prior of deviation `bet` on the mean over the deviation."""
     n, mean, variance = len(changes), float(changes.mean()), float(changes.var())
-    weight = n / (n + _PRIOR_PRECISION)
+    weight = n / (n + bet**-2)
     penalty = math.log(1 - weight) / 2
     explained = mean**2 / (mean**2 + variance) if mean else 0.0
-    needed = -math.expm1(2 * (penalty - _LOG_EVIDENCE) / n) / weight
+    evidence = penalty - n / 2 * math.log(1 - weight * explained)
+    needed = -math.expm1(2 * (penalty + math.log(share * LEVEL)) / n) / weight
     arm = math.sqrt(variance * needed / (1 - needed)) if needed < 1 else math.inf
-    return mean - arm, mean + arm, penalty - n / 2 * math.log(1 - weight * explained)
+    return PairedChange(mean, mean - arm, mean + arm, math.exp(-evidence) / share)

@@ -153,11 +153,13 @@ class Judgement:
     def unresolved(self, cells: Codes, margins: Floats) -> Mask:
         """The tested cells in which a loss just beyond its margin could have passed for noise."""
         evidence = self.evidence
-        hidden = np.maximum(evidence.drift[cells], evidence.arms[cells]) > margins
+        hidden: Mask = np.maximum(evidence.drift[cells], evidence.arms[cells]) > margins
+        hidden &= ~self.significant[cells]
         for place in np.flatnonzero(evidence.methods[cells] == Method.PAIRED).tolist():
             worst = (self._ratio_interval(int(cells[place])) or (0.0, 0.0))[0]
-            hidden[place] = worst < math.exp(-margins[place])
-        return hidden & ~self.significant[cells]
+            trips = self.significant[cells[place]] and self.logs[cells[place]] < -margins[place]
+            hidden[place] = worst < math.exp(-margins[place]) and not trips
+        return hidden
 
     def resolution_sentence(self, rows: Mask) -> str:
         """How small a change these rows can show, where the drift and not the threshold decides that."""

@@ -42,11 +42,11 @@ class Standing(NamedTuple):
     def describe(self) -> str:
         """Its ratio and interval, once it has one."""
         name = f"{self.row.name} ({self.row.metric})" if self.row.metric else self.row.name
-        if self.change is None or math.isinf(self.width):
+        if self.change is None:
             return ""
         sign = -1 if self.row.better == "lower" else 1  # as in the table, above 1 is better
         ratio, *ends = (math.exp(min(sign * each, _LARGEST_LOG)) for each in self.change[:3])
-        return f"{name} {ratio:,.3f}× ({min(ends):,.3f}–{max(ends):,.3f})"
+        return f"{name} {_precise(ratio)}× ({_precise(min(ends))}–{_precise(max(ends))})"
 
 
 @dataclass
@@ -129,6 +129,11 @@ class RoundLog:
         summary.had_errors = bool(gaps or values.faulty)
         summary.message = ": ".join(filter(None, [gaps, values.faulty.message if values.faulty else ""]))
         return summary
+
+
+def _precise(ratio: float) -> str:
+    """With a digit more than the table has, so that the interval is seen to narrow."""
+    return f"{ratio:.3f}" if 0.1 <= ratio < 10 else f"{ratio:.3g}"
 
 
 def _factor(row: Measurement, reference: Measurement) -> float:
