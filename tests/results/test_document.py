@@ -1,10 +1,13 @@
 import json
 import math
+from array import array
 
 import pytest
 
+import sidebench
 from sidebench.formats.load import load_path
-from sidebench.results import document
+from sidebench.results import document, model
+from sidebench.results.document import encode_document
 from sidebench.results.errors import WriteError
 from sidebench.results.model import Change, Interval, Throughput
 from tests.analysis.builders import measurement, run
@@ -55,3 +58,21 @@ def test_a_document_is_written_and_read_in_pieces(tmp_path, monkeypatch):
     content = document.decode_document(document.encode_document(runs), fractions.append)
     assert document.parse_document(content).runs == runs
     assert len(fractions) == 10
+
+
+def test_packed_samples_give_the_same_reports_and_document(monkeypatch, tmp_path):
+    sampled = [measurement(f"sort/{n}", [n * 1.0, n * 1.1, n * 0.9, n * 1.2]) for n in (1, 2, 4)]
+    path = tmp_path / "large.sidebench"
+    path.write_bytes(encode_document([run("old", *sampled), run("new", *sampled[::-1])]))
+
+    def outputs():
+        runs = sidebench.read(path)
+        result = sidebench.compare(runs)
+        kinds = {type(each.samples) for one in runs for each in one.measurements if each.samples}
+        return kinds, [encode_document(runs), *map(result.report, ("json", "html", "table"))]
+
+    listed = outputs()
+    monkeypatch.setattr(model, "_MOST_UNPACKED", 0)
+    packed = outputs()
+    assert (listed[0], packed[0]) == ({list}, {array})
+    assert packed[1] == listed[1]

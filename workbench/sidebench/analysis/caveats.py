@@ -23,7 +23,7 @@ def matching_caveats(grid: Grid) -> list[str]:
     doubts = [f"{doubt.rstrip('.')} ({counted(rows, 'row')})." for _, doubt, rows in found]
     if len(doubts) > _MOST_DOUBTS:
         doubts[_MOST_DOUBTS:] = [f"And {len(doubts) - _MOST_DOUBTS:,} more."]
-    return [*_version_caveats(grid), *grid.placement.caveats, *doubts]
+    return [*_version_caveats(grid), *grid.caveats, *doubts]
 
 
 def _version_caveats(grid: Grid) -> list[str]:

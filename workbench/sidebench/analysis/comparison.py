@@ -23,18 +23,7 @@ __all__ = ["STATUSES", "Floats", "Mask"]
 MOST_EMPTY_CELLS = 5_000_000
 # A grid of more cells than this, with under a tenth of them filled, reads better as a list.
 _LARGE_GRID = 100_000
-_PREPARED = (
-    "values",
-    "ratios",
-    "p",
-    "spreads",
-    "verdicts",
-    "changed",
-    "present",
-    "comparable",
-    "names",
-    "chosen",
-)
+_PREPARED = ("values", "ratios", "verdicts", "changed", "present", "comparable", "names")
 
 Verdict = Literal["unknown", "same", "better", "worse"]
 VERDICTS: tuple[Verdict, ...] = ("unknown", "same", "better", "worse")
@@ -115,7 +104,7 @@ class Cell(Struct, frozen=True):
     p: float | None  # uncorrected
     significant: bool | None  # after correction, and enough evidence for a verdict; None without a test
     like_for_like: bool  # False where its workload is not the baseline's
-    samples: list[float]
+    samples: Sequence[float]
     low: float | None  # the ends of an error bar
     high: float | None
     spread: str  # what the error bar is, such as "95% interval"
@@ -237,7 +226,7 @@ class Section:
 
     def cells(self, rows: Sequence[int], *, with_reasons: bool = True) -> Iterator[list[Cell | None]]:
         """Those of each row: several times faster than asking for them one by one."""
-        places = self._dense(np.arange(len(self._places)), -1)[rows]
+        places = self._dense(np.arange(len(self.judgement.ratios)), -1)[rows]
         described = self.judgement.describe(places[places >= 0], with_reasons=with_reasons)
         return ([next(described) if filled else None for filled in row] for row in (places >= 0).tolist())
 
@@ -298,11 +287,6 @@ class Section:
         return self._dense(self.judgement.evidence.p, np.nan)
 
     @cached_property
-    def spreads(self) -> Floats:
-        """The longer arm of the error bar, as a fraction of the value."""
-        return self._dense(self.judgement.spreads(), np.nan)
-
-    @cached_property
     def verdicts(self) -> NDArray[np.int8]:
         """Indices into VERDICTS."""
         return self._dense(self.judgement.verdicts, UNKNOWN)
@@ -353,7 +337,6 @@ class Section:
         sparse = empty > MOST_EMPTY_CELLS or (cells > _LARGE_GRID and empty > 0.9 * cells)
         return self.as_listing() if sparse and len(self.columns) > 2 else None
 
-    @cached_property
     def _places(self) -> Codes:
         """Where each cell goes in a flat grid; those that are not shown go to a spare row at its end."""
         grid = self.judgement.grid
@@ -362,7 +345,7 @@ class Section:
     def _dense(self, cells: NDArray[Any], absent: object) -> NDArray[Any]:
         self.require_grid()
         dense = np.full((len(self.order) + 1, len(self.columns)), absent, cells.dtype)
-        dense.ravel()[self._places] = cells
+        dense.ravel()[self._places()] = cells
         return dense[:-1]
 
 

@@ -1,9 +1,11 @@
 """Chooses and runs a test for every cell against its baseline. Filters and thresholds play no part."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import chain
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,19 +75,23 @@ class Evidence:
     intervals: dict[int, tuple[float, float]]  # of the differences that were measured in turns
 
     @staticmethod
-    def none(cells: int) -> "Evidence":
-        p, corrected, tendency, sizes, arms = np.full((5, cells), np.nan)
-        methods, drifting = np.zeros(cells, np.int8), np.zeros(cells, bool)
-        return Evidence(methods, p, corrected, tendency, sizes, arms, np.zeros(cells), drifting, {})
+    def none(cells: int, fill: Callable[..., NDArray[Any]] = np.broadcast_to) -> "Evidence":
+        """By default it is read-only, and takes no room."""
+        p, corrected, tendency, sizes, arms = (fill(np.nan, cells) for _ in range(5))
+        methods, drift, drifting = fill(np.int8(0), cells), fill(0.0, cells), fill(False, cells)
+        return Evidence(methods, p, corrected, tendency, sizes, arms, drift, drifting, {})
 
 
-def spread_of(grid: Grid) -> Spread:
+def _spread_of_all(grid: Grid) -> Spread:
     parts = [_spread_of(grid, cells) for cells in chunks(np.arange(len(grid.entry)))]
     return Spread(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats, Codes, Mask]:
     measurements = grid.measurements(cells)
+    if not any(each.samples or each.interval or each.deviation for each in measurements):
+        unknown, none = np.full(len(cells), np.nan), np.zeros(len(cells), np.intp)
+        return none, unknown, unknown, unknown, none, none.astype(bool)
     samples = [each.samples if len(each.samples) >= FEWEST_SAMPLES else () for each in measurements]
     sizes = np.array([len(each) for each in samples])
     owners = np.repeat(np.arange(len(sizes)), sizes)
@@ -142,13 +148,16 @@ def _stated_error(measurement: Measurement) -> tuple[float, float]:
     return np.nan, np.nan
 
 
-def gather_evidence(grid: Grid, cells: Codes, bases: Codes, spread: Spread) -> Evidence:
+def gather_evidence(grid: Grid, cells: Codes, bases: Codes) -> Evidence:
     """Tests each of `cells` against the cell at the same place in `bases`.
 
     Each column and run is corrected by itself, so that the number of open files plays no part.
     """
-    evidence = Evidence.none(len(grid.entry))
+    spread = _spread_of_all(grid)
     known = np.isfinite(spread.variances[cells]) & np.isfinite(spread.variances[bases])
+    if not known.any():
+        return Evidence.none(len(grid.entry))
+    evidence = Evidence.none(len(grid.entry), lambda blank, size: np.full(size, blank))
     cells, bases = cells[known], bases[known]
     rows = grid.row[cells]
     # Side figures are corrected apart, or they would make the headlines harder to call.

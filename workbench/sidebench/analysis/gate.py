@@ -147,7 +147,7 @@ def _omissions(comparison: Comparison, left_out: Sequence[str]) -> list[str]:
         found.append(f"Each run is held only at its best {view.best_of}.")
     if hidden := [label.name for label in comparison.runs if not label.shown]:
         found.append(f"The view leaves out {_listed(hidden)}.")
-    return found + [text for each in comparison.sections for text in each.judgement.grid.placement.caveats]
+    return found + [text for each in comparison.sections for text in each.judgement.grid.caveats]
 
 
 def _listed(items: Sequence[str], separator: str = ", ") -> str:

@@ -50,14 +50,14 @@ class Grid:
     """Only filled cells take room. Arrays have an item per cell, by row and then column, or one per row."""
 
     def __init__(self, table: Table, placed: Placement, restatements: Mapping[int, Restatement]) -> None:
-        self.table, self.placement = table, placed
+        self.table, self.keys, self.caveats = table, placed.keys, placed.caveats
         self.heads, self.pivoted = placed.heads, placed.pivoted
         # Folding and sorting need rows to look at, so they are first taken as they come.
         _, rows = distinct(placed.key * len(placed.owners.labels) + placed.owners.codes)
-        self._arrange(rows)
+        self._arrange(placed, rows)
         parents, notes = self._folds(restatements)
         places = inverse(self._reading_order(parents, notes))
-        self._arrange(places[rows])
+        self._arrange(placed, places[rows])
         self.tops: Codes = places[parents][inverse(places)]  # each row's parent, or else itself
         self.notes = {int(places[row]): note for row, note in notes.items()}
         self.folded: Mask = self.tops != np.arange(self.size)
@@ -76,17 +76,16 @@ class Grid:
             )  # to the row's unit
             self.values: Floats = table.values[self.entry] * self.factors
         self.values[np.isinf(self.values)] = np.nan
-        self.statuses: Codes = table.statuses[self.entry]
+        self.statuses = table.statuses[self.entry]
         self._groupings: dict[str, Coded[str]] = {}
 
-    def _arrange(self, rows: Codes) -> None:
-        placed = self.placement
-        self.placed_as: Codes = np.argsort(rows * len(self.heads) + placed.column, kind="stable")
-        self.row, self.column = rows[self.placed_as], placed.column[self.placed_as]
-        self.entry = placed.entry[self.placed_as]
+    def _arrange(self, placed: Placement, rows: Codes) -> None:
+        order = np.argsort(rows * len(self.heads) + placed.column, kind="stable")
+        self.row, self.column = rows[order], placed.column[order]
+        self.entry = placed.entry[order]
         self.size = int(self.row[-1]) + 1  # in rows
         self.starts: Codes = np.searchsorted(self.row, np.arange(self.size + 1))  # each row's first cell
-        firsts = self.placed_as[self.starts[:-1]]
+        firsts = order[self.starts[:-1]]
         self.key: Codes = placed.key[firsts]
         self.owners = Coded(placed.owners.labels, placed.owners.codes[firsts])
         self._first_entries = placed.entry[firsts]
@@ -131,7 +130,7 @@ class Grid:
 
     def _reading_order(self, parents: Codes, notes: dict[int, str]) -> Codes:
         """By family, run and parameters; restatements and then side figures follow their parent."""
-        keys, owners = self.placement.keys, self.owners.codes
+        keys, owners = self.keys, self.owners.codes
         values = coded(tuple([value for _, value in each]) for each in self._parameters_by_row())
         # A run with values in only one column has nothing to compare, so its rows come last.
         comparing = np.isin(owners, owners[np.diff(self.starts) > 1])
@@ -157,7 +156,7 @@ class Grid:
 
     def row_keys(self) -> list[Key]:
         """A key per row, without its owner."""
-        return pick(self.placement.keys.items, self.key)
+        return pick(self.keys.items, self.key)
 
     def _descriptions(self) -> list[Description]:
         described = self.table.descriptions
@@ -193,6 +192,8 @@ class Grid:
     @cached_property
     def repeat_spans(self) -> Floats:
         """How far the largest of a cell's repeats is above the smallest; NaN for other cells."""
+        if not self.table.parts:
+            return np.broadcast_to(np.nan, len(self.entry))
         spans = np.full(len(self.entry), np.nan)
         spans[self.merged] = [repeat_span(self.table, entry) for entry in self.entry[self.merged].tolist()]
         return spans
@@ -230,7 +231,7 @@ class Grid:
         )
 
     def _owned_key(self, row: int) -> Key:
-        key, owner = self.placement.keys.items[int(self.key[row])], self.owners[row][0]
+        key, owner = self.keys.items[int(self.key[row])], self.owners[row][0]
         return replace(key, owner=owner) if owner else key
 
     @cached_property
@@ -290,7 +291,7 @@ class Grid:
 
     @cached_property
     def families(self) -> Coded[str]:
-        return self.placement.keys.families.take(self.key)
+        return self.keys.families.take(self.key)
 
     @cached_property
     def _parameter_sets(self) -> Coded[Parameters]:

@@ -95,7 +95,7 @@ def listing(grid: Grid, baseline: int, names: Sequence[str]) -> Placement:
     runs = tuple(dict.fromkeys(run for head in others for run in head.runs))
     return Placement(
         heads=[grid.heads[baseline], Head("listed", runs, "result")],
-        keys=grid.placement.keys,
+        keys=grid.keys,
         entry=grid.entry[cells],
         key=grid.key[grid.row[cells]],
         column=(grid.column[cells] != baseline).astype(np.intp),

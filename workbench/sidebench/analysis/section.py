@@ -11,7 +11,7 @@ from sidebench.analysis.answer import Subject, answer, left_out
 from sidebench.analysis.arrays import Codes
 from sidebench.analysis.caveats import evidence_caveats, matching_caveats, statistic_caveats, workload_caveats
 from sidebench.analysis.comparison import Column, Machine, Mean, Rank, Section
-from sidebench.analysis.evidence import Evidence, Spread, gather_evidence, spread_of
+from sidebench.analysis.evidence import Evidence, gather_evidence
 from sidebench.analysis.grid import FAMILY, Grid, Head, Placement
 from sidebench.analysis.labels import Labels, runs_called
 from sidebench.analysis.layout import listing
@@ -75,10 +75,6 @@ class SectionBuilder:
         self._listings: dict[object, SectionBuilder] = {}
 
     @cached_property
-    def _spread(self) -> Spread:
-        return spread_of(self.grid)
-
-    @cached_property
     def _caveats(self) -> list[str]:
         return matching_caveats(self.grid)
 
@@ -107,7 +103,7 @@ class SectionBuilder:
         return judgement
 
     def _test(self, baseline: int, cells: Codes, bases: Codes) -> Evidence:
-        evidence = self._evidence.get(baseline) or gather_evidence(self.grid, cells, bases, self._spread)
+        evidence = self._evidence.get(baseline) or gather_evidence(self.grid, cells, bases)
         self._evidence = {baseline: evidence}
         return evidence
 

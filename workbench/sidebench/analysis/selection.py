@@ -7,6 +7,7 @@ import numpy as np
 
 from sidebench.analysis.arrays import Codes, Floats, Mask, coded
 from sidebench.analysis.grid import Grid
+from sidebench.analysis.samples import relative_spread
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
@@ -104,11 +105,11 @@ def _figures(judgement: Judgement, key: str, cells: Codes) -> Floats:
     if key == "value":
         with np.errstate(over="ignore"):
             return grid.values[cells] * grid.base_factors[grid.row[cells]]
-    if key == "spread":
-        return judgement.spreads()[cells]
     if key in ("ratio", "p"):
         return (judgement.ratios if key == "ratio" else judgement.evidence.p)[cells]
     measurements = grid.measurements(cells)
+    if key == "spread":
+        return np.array([relative_spread(each) for each in measurements])
     if key == "throughput":
         return np.array(
             [each.throughput[0].value if each.throughput else None for each in measurements], float

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,9 +13,9 @@ from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, VERDICTS, WORSE
 from sidebench.analysis.drift import RESTLESS
 from sidebench.analysis.evidence import LEVEL, METHOD_NAMES, Evidence, Method
 from sidebench.analysis.grid import Grid
-from sidebench.analysis.samples import error_bar, relative_spread
+from sidebench.analysis.samples import error_bar
 from sidebench.analysis.statistics import FEWEST_SAMPLES
-from sidebench.analysis.table import STATUSES, Table
+from sidebench.analysis.table import STATUSES
 from sidebench.results.model import Measurement
 from sidebench.results.units import format_p
 
@@ -29,7 +28,6 @@ _OUTCOMES = {
     "fail": "did not pass",
     "series": "is a sensor series",
 }
-_SPREADS: WeakKeyDictionary[Table, Floats] = WeakKeyDictionary()
 
 # Tests the first cells against the second.
 Tester = Callable[[Codes, Codes], Evidence]
@@ -51,9 +49,8 @@ class Judgement:
         by_row = np.full(grid.size, -1)
         by_row[grid.row[grid.in_column(baseline)]] = grid.in_column(baseline)
         self.bases: Codes = by_row[grid.row]  # the baseline's cell in the same row, or −1
-        self._base_values: Floats = np.where(self.bases >= 0, grid.values[self.bases], np.nan)
         signs = grid.signs[grid.row]
-        self.ratios = _ratios(grid.values, self._base_values, signs)
+        self.ratios = _ratios(grid.values, self._base_values(), signs)
         # Columns that the user drew from within one run are meant to be compared, whatever they time.
         workloads = grid.table.workloads.codes[grid.entry]
         self.comparable: Mask = (workloads == workloads[self.bases]) | (self.bases < 0) | grid.pivoted
@@ -75,13 +72,16 @@ class Judgement:
         choices = [changed & (self.logs > 0), changed, same]
         self.verdicts = np.select(choices, [BETTER, WORSE, SAME], UNKNOWN).astype(np.int8)
 
+    def _base_values(self) -> Floats:
+        return np.where(self.bases >= 0, self.grid.values[self.bases], np.nan)
+
     @cached_property
     def changed(self) -> Mask:
         """A verdict of change; or, where no test is possible, a large difference or another outcome.
 
         What a file reports of itself counts where the row has nothing else to be compared with.
         """
-        grid, base_values = self.grid, self._base_values
+        grid, base_values = self.grid, self._base_values()
         with np.errstate(over="ignore", invalid="ignore"):
             apart = np.abs(grid.values - base_values) > self.threshold / 100 * np.abs(base_values)
         without_ratio = np.isnan(self.ratios) & self.comparable & apart
@@ -98,13 +98,6 @@ class Judgement:
         grid = self.grid
         lost = np.isfinite(grid.table.values[grid.entry]) & np.isnan(grid.values)
         return np.where(lost, STATUSES.index("failed"), grid.statuses).astype(np.int8)
-
-    def spreads(self) -> Floats:
-        """The longer arm of each error bar, as a fraction of the value."""
-        table = self.grid.table
-        if table not in _SPREADS:
-            _SPREADS[table] = np.fromiter((relative_spread(each) for each in table.measurements), float)
-        return _SPREADS[table][self.grid.entry]
 
     def describe(self, cells: Codes, *, with_reasons: bool = True) -> Iterator[Cell]:
         grid, evidence = self.grid, self.evidence

@@ -69,7 +69,9 @@ def _stored(run: Run) -> msgspec.Raw:
 
 
 def _with_unknown(item: Run | Measurement) -> dict[str, Any]:
-    fields: dict[str, Any] = msgspec.to_builtins(msgspec.structs.replace(item, unknown=None))
+    fields: dict[str, Any] = msgspec.to_builtins(
+        msgspec.structs.replace(item, unknown=None), enc_hook=_unpacked
+    )
     _merge(fields, item.unknown or {})
     return fields
 
@@ -83,11 +85,17 @@ def _merge(known: dict[str, Any], unknown: dict[str, Any]) -> None:
                 part |= fields
 
 
+def _unpacked(samples: Sequence[float]) -> list[float]:
+    return list(samples)
+
+
 def _json(content: object) -> bytes:
     try:
-        return msgspec.json.encode(content)
+        return msgspec.json.encode(content, enc_hook=_unpacked)
     except UnicodeEncodeError:  # a file name that is not valid Unicode
-        return json.dumps(msgspec.to_builtins(content), ensure_ascii=False).encode(errors="replace")
+        return json.dumps(msgspec.to_builtins(content, enc_hook=_unpacked), ensure_ascii=False).encode(
+            errors="replace"
+        )
 
 
 def write_document(path: Path, runs: Sequence[Run], view: dict[str, Any] | None = None) -> None:

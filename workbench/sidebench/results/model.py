@@ -1,6 +1,7 @@
 """What a result file holds. The field names are those of the .sidebench document: never rename one."""
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Sequence
 from math import isfinite
 from typing import Any, Literal
 
@@ -10,6 +11,8 @@ Direction = Literal["higher", "lower"]
 Status = Literal["ok", "failed", "skipped", "pass", "fail", "series"]
 # "runs": each sample is a process of its own. "process": all share one, and so miss the drift between runs.
 Sampling = Literal["runs", "process"]
+# Beyond this many measurements their samples are kept as arrays, in a third of the memory of lists.
+_MOST_UNPACKED = 100_000
 
 
 class Interval(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -54,7 +57,7 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False, forbid_unk
     status: Status = "ok"
     message: str = ""  # why it failed, or a doubt that the user must see beside the value
     had_errors: bool = False  # there is a value, but some of its runs ended in an error
-    samples: list[float] = field(default_factory=lambda: [])
+    samples: Sequence[float] = field(default_factory=lambda: [])
     sampling: Sampling = "runs"
     invocations: tuple[int, ...] = ()  # how many of the samples each process gave, in order, if several did
     pairing: str = ""  # measurements that share this were made in turns: sample i of each is from round i
@@ -133,8 +136,11 @@ class Sharing:
         self._parameters: dict[tuple[str, ...], dict[str, str]] = {}
         self._no_list: list[Any] = []
         self._no_dict: dict[str, Any] = {}
+        self._count = 0
 
-    def share(self, measurements: Iterable[Measurement]) -> None:
+    def share(self, measurements: Sequence[Measurement]) -> None:
+        self._count += len(measurements)
+        packed = self._count > _MOST_UNPACKED
         text, parameters = self._texts.setdefault, self._parameters.setdefault
         no_list, no_dict = self._no_list, self._no_dict
         for each in measurements:
@@ -143,7 +149,7 @@ class Sharing:
             each.unit = text(each.unit, each.unit)
             each.metric = each.metric and text(each.metric, each.metric)
             each.parameters = parameters((*each.parameters, *each.parameters.values()), each.parameters)
-            each.samples = each.samples or no_list
+            each.samples = (array("d", each.samples) if packed else each.samples) if each.samples else no_list
             each.throughput = each.throughput or no_list
             each.series = each.series or no_list
             each.outliers = each.outliers or no_dict

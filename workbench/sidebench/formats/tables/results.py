@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from math import isfinite
+from typing import cast
 
 from msgspec.structs import replace
 
@@ -275,8 +276,8 @@ class TableReader:
         if result.value is not None and first.value is None:
             first.value, first.unit, first.status, first.message = result.value, result.unit, "ok", ""
         elif result.value is not None and first.value is not None:
-            first.samples = first.samples or [first.value]
-            first.samples.append(result.value * (unit.factor / parse_unit(first.unit).factor))
+            first.samples = samples = cast("list[float]", first.samples) or [first.value]
+            samples.append(result.value * (unit.factor / parse_unit(first.unit).factor))
             first.details = {}
         if failure and first.value is not None:
             first.had_errors, first.message = True, "one of its samples failed"
