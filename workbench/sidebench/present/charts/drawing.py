@@ -24,6 +24,7 @@ LIGHT = {
     "better": "#08786b",
     "worse": "#c2410c",
 }
+INK_SHARE = 0.25
 DASHES = ((), (4, 2.5), (1, 2), (5, 2, 1, 2), (8, 3), (2.5, 2.5))  # in widths of the line
 
 Anchor = Literal["start", "middle", "end"]
@@ -116,6 +117,12 @@ class Points(NamedTuple):
 
 
 Shape = Text | Lines | Area | Rectangles | Points
+
+
+def legible(colour: str, ink: str) -> str:
+    """A series' colour moved toward that of text, for writing in. Both are "#rrggbb"."""
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(ink[1:]), strict=True)
+    return "#" + bytes(round(own * (1 - INK_SHARE) + other * INK_SHARE) for own, other in pairs).hex()
 
 
 def segments(ends: Sequence[Sequence[float]] | Floats) -> tuple[Floats, Floats]:

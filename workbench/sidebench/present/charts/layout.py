@@ -54,7 +54,7 @@ class Layout:
         needed = self._place_panes(top, room)
         self.body = Box(0, top, width, top + (room or needed))
         self.overflow = max(0, ceil(needed - self.body.height - 0.5))
-        self.height = height or ceil(self.body.bottom + 10 + foot)
+        self.height = height or ceil(self.body.bottom + 16 + foot)
         if self.height - foot >= top:
             self._fixed += font.write_lines(notes, margin, self.height - foot, "muted")
 
@@ -80,7 +80,7 @@ class Layout:
         top += max(len(title), 1 if corner else 0) * large.height + (4 if title else 0)
         subtitle = self.font.wrap(SEPARATOR.join(filter(None, [caption, figure.subtitle])), width)
         self._fixed += title + self.font.write_lines(subtitle, self._left, top, "muted")
-        return top + len(subtitle) * self.font.height + (6 if title else 0)
+        return top + len(subtitle) * self.font.height + ((12 if self._on_page else 6) if title else 0)
 
     def _legend(self) -> list[LegendEntry]:
         """Lines that are labelled at their ends need no entry, until they are hidden."""

@@ -13,6 +13,7 @@ from sidebench.present.charts.figure import Floats, Indices, Mask, Pane, Series
 MOST_SYMBOLS = 1000  # with more marks in view, points become specks and lines thin
 SPECK = 2  # pixels
 _MOST_RINGS = 300
+_CHANGES = ("up", "down")
 
 
 class Viewport(NamedTuple):
@@ -62,11 +63,15 @@ def draw_marks(traces: list[Trace], view: Viewport) -> Iterator[Shape]:
     spans = view.spans(view.clip)
     in_view = [trace.within(*spans) for trace in traces]
     crowded = sum(map(np.count_nonzero, in_view)) > MOST_SYMBOLS
+    # In a crowd, the few that are better or worse keep their shapes.
+    changes = sum(
+        np.count_nonzero(v) for t, v in zip(traces, in_view, strict=True) if t.series.symbol in _CHANGES
+    )
     for trace, visible in zip(traces, in_view, strict=True):
         match trace.series.style:
             case "bars" | "boxes":
                 yield from _bars(trace, view)
-            case "points" if crowded:
+            case "points" if crowded and (trace.series.symbol not in _CHANGES or changes > MOST_SYMBOLS / 2):
                 yield _specks(trace, visible, view)
             case "points":
                 yield from _error_bars(trace, np.flatnonzero(visible), view, trace.series.colour)
@@ -83,7 +88,7 @@ def draw_marks(traces: list[Trace], view: Viewport) -> Iterator[Shape]:
 
 def _symbols(trace: Trace, marks: Indices, view: Viewport) -> Iterator[Shape]:
     series, unlike = trace.series, trace.unlike(marks)
-    size, opacity = (5, 0.55) if series.faint else (9 if series.symbol in ("up", "down") else 7, 1)
+    size, opacity = (5, 0.55) if series.faint else (9 if series.symbol in _CHANGES else 7, 1)
     for chosen, symbol in ((marks[~unlike], series.symbol or "circle"), (marks[unlike], "cross")):
         if chosen.size:
             x, y = view.x.pixels(trace.x[chosen]), view.y.pixels(trace.y[chosen])

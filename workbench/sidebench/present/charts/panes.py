@@ -79,7 +79,7 @@ class PaneLayout:
         for stride in range(1, len(blocks) + 1):
             kept = blocks[:1]
             for block in blocks[stride::stride]:
-                if block[1] > kept[-1][2] + _GAP:
+                if block[1] > kept[-1][2] + 5:
                     kept.append(block)
             if axis.ticks or len(kept) == len(blocks[::stride]):
                 written = (
@@ -177,6 +177,12 @@ class ListLayout(PaneLayout):
         if not (self._boxed or any(trace.series.label for trace in self.traces)):  # to lead from name to mark
             middles = view.y.pixels(self.lane_tops + self._lane / 2).tolist()
             yield _rules([(left, at, right, at) for at in middles if clip.top < at < clip.bottom], "line")
+        across = [
+            text.box
+            for text in texts
+            if text.box.left < left < text.box.right and text.box.bottom < clip.bottom
+        ]
+        yield Rectangles(np.reshape(across, (-1, 4)), "base")  # keeps the rules out of long headings
         yield from draw_marks(self.traces, view)
         yield from texts
 
@@ -240,7 +246,7 @@ class PlotLayout(PaneLayout):
         top, bottom = box.top + self.heading_height + font.height * 0.75, box.bottom - self._foot_height
         y = Scale(*up, bottom, top)
         levels: list[tuple[float, str]] = []
-        for coordinate, text in ticks(self.pane.value, up, (bottom - top) / (font.height * 3)):
+        for coordinate, text in ticks(self.pane.value, up, (bottom - top) / (font.height * 2.4)):
             if not levels or levels[-1][0] - y.pixels(coordinate) >= font.height:
                 levels.append((y.pixels(coordinate), text))
         # In steps, so that the plot does not tremble while a zoom changes the ticks.

@@ -3,15 +3,18 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from sidebench.analysis.comparison import Cell, Section
+from sidebench.analysis.palette import colour
 from sidebench.analysis.view import ChartSettings, View
 from sidebench.present.cells import DIRECTIONS, RowWording
 from sidebench.present.charts.figure import RATIO, Axis, Figure, Floats, Indices
 from sidebench.present.outline import Outline
+from sidebench.results.model import Measurement
 
 _Value = TypeVar("_Value")
 
@@ -19,6 +22,7 @@ MOST_MARKS = 500  # bars, boxes or lines in a chart, which says what it leaves o
 MOST_PANES = 72
 MOST_SEARCHED = 300  # rows that are examined one by one to learn whether a kind applies
 _MOST_NEIGHBOURS = 40
+_MOST_NAMED = 2000  # measurements that are read to number the colours
 
 
 class Plotted(NamedTuple):
@@ -103,6 +107,21 @@ class Subject:
         most = 5000 // len(runs) + 10
         stated = (getattr(each, field) for run in runs for each in run.measurements[:most])
         return self.remembered(("any", field), partial(any, stated))
+
+    def colour_of(self, name: str, scheme: Hashable, name_of: Callable[[Measurement], str]) -> str:
+        """By the order in which the files have such names, which sorting and filtering leave alone.
+
+        `name_of` gives a measurement's name, or "" if it has none; `scheme` stands for that function.
+        """
+
+        def number() -> dict[str, int]:
+            runs = (run for column in self.section.columns for run in column.runs)
+            measurements = islice((each for run in runs for each in run.measurements), _MOST_NAMED)
+            names = dict.fromkeys(filter(None, map(name_of, measurements)))
+            return {each: place for place, each in enumerate(names)}
+
+        places = self.remembered(("colours", scheme), number)
+        return colour(places.setdefault(name, len(places)))
 
     def rate_unit(self, row: int) -> str:
         """The unit of the throughput that the row's files report, if any."""

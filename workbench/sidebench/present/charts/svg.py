@@ -6,7 +6,19 @@ from html import escape
 
 import numpy as np
 
-from sidebench.present.charts.drawing import DASHES, LIGHT, Area, Box, Lines, Points, Rectangles, Shape, Text
+from sidebench.present.charts.drawing import (
+    DASHES,
+    INK_SHARE,
+    LIGHT,
+    Area,
+    Box,
+    Lines,
+    Points,
+    Rectangles,
+    Shape,
+    Text,
+    legible,
+)
 from sidebench.present.charts.explore import Mark, marks_at, read_out
 from sidebench.present.charts.figure import Floats
 from sidebench.present.charts.layout import Layout
@@ -94,7 +106,7 @@ def _elements(shapes: list[Shape], colours: Mapping[str, str]) -> Iterator[str]:
     for shape in sorted(shapes, key=lambda shape: isinstance(shape, Text)):
         colour = colours.get(shape.colour or "text", shape.colour)
         if isinstance(shape, Text):
-            yield _text(shape, colour)
+            yield _text(shape, _legible(colour, colours["text"]) if shape.colour.startswith("#") else colour)
             continue
         fill = f'fill="{colour}"' + (f' fill-opacity="{shape.opacity}"' if shape.opacity < 1 else "")
         stroke = f'fill="none" stroke="{colour}"' + (
@@ -117,6 +129,14 @@ def _elements(shapes: list[Shape], colours: Mapping[str, str]) -> Iterator[str]:
                 outline, hollow = _symbol(shape), shape.symbol in ("ring", "cross")
                 marks = [f"M{x:.1f} {y:.1f}{outline}" for x, y in np.column_stack(shape[:2]).tolist()]
                 yield from _paths(marks, f'{stroke} stroke-width="1.5"' if hollow else fill)
+
+
+def _legible(colour: str, ink: str) -> str:
+    return (
+        legible(colour, ink)
+        if ink.startswith("#")
+        else f"color-mix(in srgb, {colour}, {ink} {INK_SHARE:.0%})"
+    )
 
 
 def _text(text: Text, colour: str) -> str:

@@ -10,7 +10,17 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem, QGraphicsScene
 
-from sidebench.present.charts.drawing import DASHES, Area, Lines, Measure, Points, Rectangles, Shape, Text
+from sidebench.present.charts.drawing import (
+    DASHES,
+    Area,
+    Lines,
+    Measure,
+    Points,
+    Rectangles,
+    Shape,
+    Text,
+    legible,
+)
 from sidebench.present.charts.marks import SPECK
 from sidebench.ui.theme import Colours
 
@@ -70,7 +80,11 @@ class Layer:
             item.show()
         for key in before.keys() - self._shown.keys():
             self._items[key].hide()
-        self._texts.show_texts([(s, self._colour(s.colour)) for s in shapes if isinstance(s, Text)], family)
+        texts = [shape for shape in shapes if isinstance(shape, Text)]
+        inks = [
+            legible(each.colour, colours.text) if each.colour[:1] == "#" else each.colour for each in texts
+        ]
+        self._texts.show_texts(list(zip(texts, map(self._colour, inks), strict=True)), family)
 
     def _item(self, key: tuple[str, int]) -> Any:
         if key not in self._items:

@@ -5,20 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidebench.analysis.comparison import Section
+from sidebench.analysis.comparison import Row, Section
 from sidebench.present.cells import UNLIKE
 from sidebench.present.charts.axes import suits_log
 from sidebench.present.charts.figure import Axis, Figure, Indices, LegendEntry, Pane, Series
+from sidebench.present.charts.panes import MOST_END_LABELS
 from sidebench.present.charts.subject import MOST_MARKS, MOST_PANES, Kind, Subject
 from sidebench.present.charts.wording import (
     column_name,
     joined,
     left_out,
     name_of,
+    own_parts,
     read_out,
+    shared_parts,
     spread_note,
     topic,
 )
+from sidebench.results.model import Measurement
 from sidebench.results.text import counted
 from sidebench.results.units import format_ratio
 
@@ -69,7 +73,7 @@ def _figure(subject: Subject) -> Figure:
         spreads += plotted.spreads
     return Figure(
         panes,
-        title=f"{topic(section, drawn.tolist())}, from run to run",
+        title=_title(section, drawn),
         omissions=left_out(
             subject.rows.size, drawn.size, subject.rows.size - rows.size, "a value in two runs"
         ),
@@ -103,29 +107,52 @@ def _line(subject: Subject, rows: Indices, columns: Indices) -> Series:
 def _ratios(subject: Subject) -> Figure:
     section, rated = subject.section, subject.rated
     drawn = rated[: max(1, min(MOST_MARKS // 2, _MOST_POINTS // len(section.columns)))]
-    # One series for them all, with a gap after each row.
-    places, columns = np.nonzero(np.column_stack([section.present[drawn], np.ones(drawn.size, bool)]))
-    lines = _line(subject, drawn[places], np.where(columns == len(section.columns), -1, columns))
-    series, legend = [replace(lines, keys=(_EACH_ROW,), faint=drawn.size > 1)], []
+    series = _named_lines(subject, drawn) if drawn.size < MOST_END_LABELS else [_faint_lines(subject, drawn)]
     notes = _unlike_note(section, drawn)
     # The means are those of the whole section.
     if not subject.selected and drawn.size > 1 and any(column.geomean for column in section.columns):
         series.append(_means(section))
-        legend = [
-            LegendEntry(_EACH_ROW, _EACH_ROW, "accent", "line", faint=True),
-            LegendEntry(_MEAN, _MEAN, style="line"),
-        ]
         if len({column.shared for column in section.columns}) > 1:
             notes.append("Each mean is over the rows that its run shares with the baseline.")
+    lacking = subject.rows.size - rated.size
     return Figure(
         [Pane("", _runs_axis(section), replace(subject.ratio_axis(), log=True), series)],
-        legend,
-        f"{topic(section, drawn.tolist())}, from run to run",
-        omissions=left_out(
-            subject.rows.size, drawn.size, subject.rows.size - rated.size, "a ratio to the baseline"
-        ),
+        [LegendEntry(each.keys[0], each.keys[0], each.colour, "line", faint=each.faint) for each in series],
+        _title(section, drawn),
+        omissions=left_out(subject.rows.size, drawn.size, lacking, "a ratio to the baseline"),
         notes=notes,
     )
+
+
+def _title(section: Section, rows: Indices) -> str:
+    """The section's own title would name the first run."""
+    about = topic(section, rows.tolist())
+    several = about == section.title and np.unique(section.families[rows]).size > 2
+    return f"{counted(rows.size, 'benchmark') if several else about}, from run to run"
+
+
+def _named_lines(subject: Subject, rows: Indices) -> list[Series]:
+    section, lines = subject.section, []
+    names = [name_of(section.rows[row]) for row in rows.tolist()]
+    shared = shared_parts(names)
+    for row, parts in zip(rows.tolist(), names, strict=True):
+        columns, name = np.flatnonzero(section.present[row]), joined(own_parts(parts, shared) or parts)
+        line = _line(subject, np.full(columns.size, row), columns)
+        shade = subject.colour_of(_benchmark(section.rows[row]), "benchmarks", _benchmark)
+        lines.append(replace(line, colour=shade, keys=(name,), name=name))
+    return lines
+
+
+def _benchmark(result: Row | Measurement) -> str:
+    return joined([result.family, *result.parameters.values()])
+
+
+def _faint_lines(subject: Subject, rows: Indices) -> Series:
+    """One series for them all, with a gap after each row."""
+    present = subject.section.present[rows]
+    places, columns = np.nonzero(np.column_stack([present, np.ones(rows.size, bool)]))
+    line = _line(subject, rows[places], np.where(columns == present.shape[1], -1, columns))
+    return replace(line, keys=(_EACH_ROW,), faint=True)
 
 
 def _means(section: Section) -> Series:

@@ -27,7 +27,7 @@ def _figure(subject: Subject) -> Figure:
         [Pane("", Axis(categories=names), axis, series)],
         title=section.answer or f"{section.title}: ranking",
         omissions=[f"Leaves out {counted(unranked, 'column')}."] if unranked else [],
-        notes=list(section.basis),
+        notes=[section.basis] if section.basis else [],
     )
 
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sidebench.analysis.comparison import Row
-from sidebench.analysis.palette import colour
 from sidebench.present.cells import UNLIKE
 from sidebench.present.charts.axes import suits_log
 from sidebench.present.charts.figure import Axis, Figure, Floats, Indices, LegendEntry, Pane, Series
@@ -22,6 +21,7 @@ from sidebench.present.charts.wording import (
     short_name,
     spread_note,
 )
+from sidebench.results.model import Measurement
 from sidebench.results.names import quantity
 
 # Besides the parameters, these can make the series or the panes.
@@ -184,12 +184,13 @@ def _figure(subject: Subject) -> Figure:
     wanted = (group for group in _panes(subject, lines) if any(_meets(subject, line.curve) for line in group))
     groups = list(islice(wanted, MOST_PANES))
     drawn = [line for group in groups for line in group]
-    styles = _Styles(subject, parameter, groups)
     banded = sum(line.curve.rows.size for line in drawn) <= _MOST_BANDED
     varying, spreads = _varying(line.traits for line in drawn), list[str]()
     panes = []
     for group in groups:
-        series = [styles.applied(_series(subject, line, banded, spreads), line, group) for line in group]
+        series = list(
+            _styled(subject, parameter, group, [_series(subject, n, banded, spreads) for n in group])
+        )
         own = _varying(line.traits for line in group)
         title = joined(group[0].traits.get(name, "") for name in varying if name not in [*own, _METRIC])
         panes.append(_pane(title, parameter, group[0].axis, series))
@@ -204,50 +205,37 @@ def _figure(subject: Subject) -> Figure:
     notes = spread_note("Bands", spreads) if banded else ["Too many points for error bands."]
     if any(each.unlike is not None and each.unlike.any() for pane in panes for each in pane.series):
         notes.insert(0, f"Crosses are {UNLIKE}.")
+    named = {each.name: each for pane in panes for each in pane.series if each.name}
     return Figure(
         panes,
-        list(styles.legend.values()),
+        [LegendEntry(name, name, each.colour, "line", dash=each.dash) for name, each in named.items()],
         f"{shared or section.title} by {parameter}",
         omissions=left_out(subject.rows.size, covered, 0 if full else subject.rows.size - covered, lack),
         notes=notes,
     )
 
 
-class _Styles:
-    """Colours follow the files, not the table, so that sorting and filtering leave them alone."""
-
-    def __init__(self, subject: Subject, parameter: str, groups: list[list[_Line]]) -> None:
-        self._subject, self._parameter = subject, parameter
-        self._own = {id(group): _varying(line.traits for line in group) for group in groups}
-        self._places: dict[tuple[str, ...], dict[str, int]] = {}
-        self.legend: dict[str, LegendEntry] = {}
-
-    def applied(self, series: Series, line: _Line, group: list[_Line]) -> Series:
-        section, settings = self._subject.section, self._subject.settings
-        own, several = self._own[id(group)], len(section.columns) > 1
+def _styled(subject: Subject, parameter: str, lines: list[_Line], series: list[Series]) -> Iterator[Series]:
+    """Names the lines of a pane by what sets them apart. Colour shows one trait, and dashes any others."""
+    settings, columns = subject.settings, subject.section.columns
+    own = _varying(line.traits for line in lines)
+    by_run = settings.series == RUN or (len(columns) > 1 and not settings.series and settings.panes != RUN)
+    variants: dict[str, int] = {}
+    for line, plain in zip(lines, series, strict=True):
         others = [name for name in line.traits if name not in (RUN, BENCHMARK, _METRIC, settings.panes)]
-        by_run = settings.series == RUN or (several and not settings.series and settings.panes != RUN)
         coloured = [RUN] if by_run else [settings.series] if settings.series else others or [BENCHMARK]
-        shade = section.columns[line.column].colour if by_run else self._colour(line.traits, coloured)
-        rest = [name for name in own if name not in coloured]
-        variants = list(dict.fromkeys(_text(each.traits, rest) for each in group)) if rest else [""]
-        dash = variants.index(_text(line.traits, rest))
+        shade = columns[line.column].colour if by_run else _colour(subject, parameter, line.traits, coloured)
+        dash = variants.setdefault(_text(line.traits, [n for n in own if n not in coloured]), len(variants))
         name = _text(line.traits, own or ([RUN] if by_run else []))
-        if name:
-            self.legend.setdefault(name, LegendEntry(name, name, shade, "line", dash=dash))
-        return replace(series, colour=shade, keys=(name,) if name else (), name=name, dash=dash)
+        yield replace(plain, colour=shade, keys=(name,) if name else (), name=name, dash=dash)
 
-    def _colour(self, traits: Traits, names: list[str]) -> str:
-        if tuple(names) not in self._places:
-            runs = [run for column in self._subject.section.columns for run in column.runs]
-            found = (each for run in runs for each in run.measurements if self._parameter in each.parameters)
-            every = (
-                _traits(each.family, each.parameters, self._parameter) for each in islice(found, _MOST_ROWS)
-            )
-            texts = dict.fromkeys(_text(each, names) for each in every if each.keys() >= set(names))
-            self._places[tuple(names)] = {text: place for place, text in enumerate(texts)}
-        places = self._places[tuple(names)]
-        return colour(places.setdefault(_text(traits, names), len(places)))
+
+def _colour(subject: Subject, parameter: str, traits: Traits, names: list[str]) -> str:
+    def name_of(measurement: Measurement) -> str:
+        own = _traits(measurement.family, measurement.parameters, parameter)
+        return _text(own, names) if parameter in measurement.parameters and own.keys() >= set(names) else ""
+
+    return subject.colour_of(_text(traits, names), (parameter, *names), name_of)
 
 
 def _text(traits: Traits, names: Sequence[str]) -> str:

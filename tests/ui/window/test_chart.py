@@ -1,0 +1,59 @@
+"""The chart in the whole window."""
+
+from PySide6.QtGui import QGuiApplication
+
+from sidebench.cli.main import main
+
+
+def test_settings_are_undone_saved_reopened_and_taken_by_the_command(user, new_window, logs, tmp_path):
+    user.open(*logs)
+    panel = user.page.chart.panel()
+    user.menu("Samples", holder=panel.kind_menu())
+    user.click(panel.log_button)
+    user.settle()
+    user.window.controller.workspace.save(tmp_path / "kept.sidebench")
+    user.keys("Ctrl+Z")
+    user.settle()
+    assert (panel.kind, panel.plot.figure.panes[0].value.log) == ("samples", False)
+
+    other = new_window()
+    other.open(tmp_path / "kept.sidebench", best=True)
+    figure = other.page.chart.panel().plot.figure
+    assert figure.title.startswith("Samples") and figure.panes[0].value.log
+    other.page.chart.panel().export(tmp_path / "window.svg")
+    assert main(["chart", str(tmp_path / "kept.sidebench"), "-o", str(tmp_path / "command.svg")]) == 0
+    assert (tmp_path / "window.svg").read_text() == (tmp_path / "command.svg").read_text()
+
+
+def test_arrow_keys_select_in_the_table_and_escape_clears(user, logs):
+    user.open(*logs)
+    user.page.chart.setFocus()
+    for _ in range(3):
+        user.keys("Down")
+    user.settle()
+    assert user.selected() == ["BenchmarkSort"]
+    user.keys("Esc")
+    assert user.selected() == []
+
+
+def test_a_maximised_chart_has_the_whole_page(user, logs):
+    user.open(*logs)
+    panel = user.page.chart.panel()
+    user.click(panel.maximise_button)
+    user.until(lambda: panel.size() == user.page.contentsRect().size())
+    user.keys("Esc")
+    user.until(user.table.isVisible)
+
+
+def test_copy_takes_the_chart_in_sight(user, logs):
+    user.open(*logs)
+    copied = []
+    for tab in ("Ctrl+1", "Ctrl+4", "Ctrl+2"):
+        QGuiApplication.clipboard().clear()
+        user.keys(tab)
+        user.settle()
+        user.keys("Ctrl+Alt+C")
+        copied.append(QGuiApplication.clipboard().image())
+    compare, train, systems = copied
+    assert compare.width() == train.width() == 2000 and compare != train
+    assert systems.isNull()
