@@ -43,6 +43,9 @@ def test_only_kinds_with_something_to_show_are_offered():
         "samples",
     ]
     assert "history" not in offered(*(run(name, measurement("x", 1.0)) for name in "abcd"))
+    cards = ("RTX 3080", "RTX 3090", "RTX 4070", "RTX 4090")
+    assert "history" not in offered(*(run(name, measurement("x", 1.0)) for name in cards))
+    assert "history" in offered(*(run(f"build {n}", measurement("x", 1.0)) for n in (7, 19, 20, 44)))
     assert "history" in offered(*(run(f"v1.{n}", measurement("x", 1.0)) for n in range(8, 12)))
     assert offered(run("a", measurement("x", None, status="series", series=[1, 2]))) == ["sensors"]
 

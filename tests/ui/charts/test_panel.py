@@ -213,3 +213,12 @@ def test_maximise_is_announced_and_escape_restores(panel, qtbot):
         choose(panel, "Maximise")
     QTest.keyClick(panel.plot, Key.Key_Escape)
     assert not panel.maximise_button.isChecked()
+
+
+def test_arrow_keys_go_on_from_the_tables_selection_and_pass_over_failures(panel):
+    rows = [measurement(f"sort/n={n}", None if n == 1 else 1.0 * n) for n in (1, 2, 3, 4)]
+    panel.section = section(*identified([run("a", *rows)]))
+    for selected in (0, 2):
+        panel.show_section(panel.section, ids(panel, selected))
+        QTest.keyClick(panel.plot, Key.Key_Right)
+    assert panel.picks == [ids(panel, 1), ids(panel, 3)]

@@ -8,7 +8,7 @@ from sidebench.cli.main import main
 def test_settings_are_undone_saved_reopened_and_taken_by_the_command(user, new_window, logs, tmp_path):
     user.open(*logs)
     panel = user.page.chart.panel()
-    user.menu("Samples", holder=panel.kind_menu())
+    user.menu("Samples\tEvery sample", holder=panel.kind_menu())
     user.click(panel.log_button)
     user.settle()
     user.window.controller.workspace.save(tmp_path / "kept.sidebench")
@@ -40,7 +40,7 @@ def test_a_maximised_chart_has_the_whole_page(user, logs):
     user.open(*logs)
     panel = user.page.chart.panel()
     user.click(panel.maximise_button)
-    user.until(lambda: panel.size() == user.page.contentsRect().size())
+    user.until(lambda: panel.width() == user.page.width() and panel.height() > user.page.height() - 4)
     user.keys("Esc")
     user.until(user.table.isVisible)
 

@@ -234,6 +234,16 @@ def rows_in(pane: PaneLayout, box: Box) -> Indices:
     return np.unique(np.concatenate(found))
 
 
+def first_selected(layout: Layout) -> Mark | None:
+    """Of those that have a place. In a list, even a result without a value has one."""
+    for pane in layout.panes:
+        for trace in pane.traces:
+            placed = np.isfinite(trace.x[trace.selected] + trace.y[trace.selected]) | pane.pane.sideways
+            if placed.any():
+                return Mark(pane, trace, int(trace.selected[placed][0]))
+    return None
+
+
 def step(layout: Layout, mark: Mark | None, right: int, down: int) -> Mark | None:
     """Left and right follow a line, and up and down change lines. Other marks are taken in their order."""
     if mark and mark.trace.series.style == "line" and not down:

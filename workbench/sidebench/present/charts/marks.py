@@ -77,7 +77,7 @@ def draw_marks(traces: list[Trace], view: Viewport) -> Iterator[Shape]:
                 yield from _error_bars(trace, np.flatnonzero(visible), view, trace.series.colour)
                 yield from _symbols(trace, np.flatnonzero(visible), view)
             case _:
-                yield from _line(trace, visible, view, crowded)
+                yield from _line(trace, visible, view, crowded, among=len(traces))
     for trace, visible in zip(traces, in_view, strict=True):
         marks = trace.selected[visible[trace.selected]]
         if 0 < marks.size <= _MOST_RINGS and not trace.pane.sideways:
@@ -147,7 +147,7 @@ def _bars(trace: Trace, view: Viewport) -> Iterator[Shape]:
         yield Lines(*clipped(*segments(medians), clip), "text", 2)
 
 
-def _line(trace: Trace, visible: Mask, view: Viewport, crowded: bool) -> Iterator[Shape]:
+def _line(trace: Trace, visible: Mask, view: Viewport, crowded: bool, among: int) -> Iterator[Shape]:
     series, x, y = trace.series, trace.x, trace.y
     if trace.ascending:
         first, last = np.searchsorted(x, [view.x.low, view.x.high])
@@ -155,9 +155,10 @@ def _line(trace: Trace, visible: Mask, view: Viewport, crowded: bool) -> Iterato
         x, y = _thinned(x[part], y[part], view)
         if trace.low is not None and trace.high is not None:
             yield from _band(trace, trace.low, trace.high, view)
-    light = series.faint or series.style == "guide"
-    width = 1 if crowded or light else 2
     points = clipped(view.x.pixels(x), view.y.pixels(y), view.clip)
+    # Wide strokes are slow to paint, and in a tangle they hide each other.
+    tangled = crowded and (among > 4 or np.nansum(np.abs(np.diff(points[1]))) > 8 * view.clip.height)
+    width = 1 if tangled or series.faint or series.style == "guide" else 2
     yield Lines(*points, series.colour, width, series.dash, 0.45 if series.faint else 1)
     count = np.count_nonzero(visible)
     if series.style == "line" and (count == 1 or (series.symbol and count < view.clip.width / 8)):

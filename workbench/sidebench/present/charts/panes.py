@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Set
 from functools import cached_property
 from itertools import islice
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -99,45 +100,63 @@ def _reference(axis: Axis, scale: Scale) -> list[float]:
     return [scale.pixels(point) for point in points if scale.low <= point <= scale.high]
 
 
+class _Name(NamedTuple):
+    lines: list[str]
+    indent: int
+    above: bool  # its marks, and not beside them
+
+
 class ListLayout(PaneLayout):
     """Names down the side, and values across. It is as tall as its names need."""
 
     def __init__(self, pane: Pane, hidden: Set[str], font: Font, left: float, width: float, caption: str):
         super().__init__(pane, hidden, font, left, width, caption)
         assert pane.position.categories
-        self.categories = listed = pane.position.categories
-        self._indent = _GAP if any(listed.groups) else 0
+        self.categories = pane.position.categories
         labels = (each.label(n) for each in pane.series if each.label for n in range(each.values.size))
         self._labels_width = min(max(map(font.width, labels), default=0) + _GAP + 1, width * 0.4)
-        room = min(width * 0.42, width * 0.65 - self._labels_width) - self._indent
-        self._names = [font.wrap(name, room) for name in listed.names]
-        # Names too long for the side go above their marks.
-        self._above = any(len(a) > max(2, b) for a, b in zip(self._names, listed.lanes, strict=True))
-        if self._above:
-            self._names = [font.wrap(name, width - self._indent) for name in listed.names]
-        widest = max((font.width(line) for lines in self._names for line in lines), default=0)
-        self._names_width = self._indent + (_GAP if self._above else widest + _GAP * 1.5)
+        self._names = self._wrap_names(min(width * 0.42, width * 0.65 - self._labels_width) - _GAP)
+        beside = (
+            font.width(line) + name.indent for name in self._names if not name.above for line in name.lines
+        )
+        self._names_width = max(beside, default=0) + _GAP * 1.5
         self._boxed = any(each.style == "boxes" for each in pane.series)
         self.stretch(0)
+
+    def _wrap_names(self, room: float) -> list[_Name]:
+        """A name goes above its marks if it is too long for the side, or far longer than the rest."""
+        font, listed = self.font, self.categories
+        widths = list(map(font.width, listed.names))
+        longest = sorted(widths)[len(widths) * 4 // 5] * 2 + 100 if widths else 0
+        wrapped = [font.wrap(name, room) for name in listed.names]
+        above = [
+            width > longest or len(lines) > max(2, lanes)
+            for width, lines, lanes in zip(widths, wrapped, listed.lanes, strict=True)
+        ]
+        above = [True] * len(above) if sum(above) > len(above) / 4 else above
+        return [
+            _Name(font.wrap(name, self.right - self.left - _GAP) if up else lines, _GAP if group else 0, up)
+            for name, lines, group, up in zip(listed.names, wrapped, listed.groups, above, strict=True)
+        ]
 
     def stretch(self, spare: float) -> None:
         """Lists the names, with each lane up to `spare` pixels taller than it must be."""
         line, listed = self.font.height, self.categories
-        self._lane = lane = line * (1.9 if self._boxed else 1.15) + min(
-            spare, line * (4 if self._boxed else 1)
-        )
-        gap = 6 if max(listed.lanes, default=0) > 1 or self._above else 2
-        self._texts: list[tuple[float, list[str], bool]] = []  # top, lines, and whether it is a heading
+        least, growth = (1.9, 4) if self._boxed else (1.15, 1)
+        self._lane = lane = line * least + min(spare, line * growth)
+        gap = 6 if max(listed.lanes, default=0) > 1 else 2
+        self._texts: list[tuple[float, Font, _Name]] = []  # each with its top
         y, last_group = 2.0, ""
         tops: list[float] = []
-        for lines, lanes, group in zip(self._names, listed.lanes, listed.groups, strict=True):
+        for name, lanes, group in zip(self._names, listed.lanes, listed.groups, strict=True):
             if group != last_group:
-                self._texts.append((y + 4, self.bold.wrap(group, self.right - self.left), True))
-                y, last_group = y + len(self._texts[-1][1]) * line + 6, group
-            text, marks = len(lines) * line, lanes * lane
-            height = text + marks if self._above else max(text, marks)
-            self._texts.append((y if self._above else y + (height - text) / 2, lines, False))
-            start = y + text if self._above else y + (height - marks) / 2
+                heading = _Name(self.bold.wrap(group, self.right - self.left), 0, True)
+                self._texts.append((y + 4, self.bold, heading))
+                y, last_group = y + len(heading.lines) * line + 6, group
+            text, marks = len(name.lines) * line, lanes * lane
+            height = text + marks + 2 if name.above else max(text, marks)
+            self._texts.append((y if name.above else y + (height - text) / 2, self.font, name))
+            start = y + text if name.above else y + (height - marks) / 2
             tops += [start + index * lane for index in range(lanes)]
             y += height + gap
         self.lane_tops = np.array(tops)
@@ -195,10 +214,9 @@ class ListLayout(PaneLayout):
 
     def _names_and_labels(self, view: Viewport) -> Iterator[Text]:
         first, last = view.spans(view.clip)[1]
-        for top, lines, is_heading in self._texts:
-            if first - len(lines) * self.font.height < top < last:
-                font, indent = (self.bold, 0) if is_heading else (self.font, self._indent)
-                yield from font.write_lines(lines, self.left + indent, view.y.pixels(top))
+        for top, font, name in self._texts:
+            if first - len(name.lines) * font.height < top < last:
+                yield from font.write_lines(name.lines, self.left + name.indent, view.y.pixels(top))
         for trace in self.traces:
             if not (label := trace.series.label):
                 continue
@@ -246,7 +264,7 @@ class PlotLayout(PaneLayout):
         top, bottom = box.top + self.heading_height + font.height * 0.75, box.bottom - self._foot_height
         y = Scale(*up, bottom, top)
         levels: list[tuple[float, str]] = []
-        for coordinate, text in ticks(self.pane.value, up, (bottom - top) / (font.height * 2.4)):
+        for coordinate, text in ticks(self.pane.value, up, min(8, (bottom - top) / (font.height * 2.4))):
             if not levels or levels[-1][0] - y.pixels(coordinate) >= font.height:
                 levels.append((y.pixels(coordinate), text))
         # In steps, so that the plot does not tremble while a zoom changes the ticks.

@@ -34,7 +34,7 @@ _CORNERS = {  # of symbols one unit across
     "down": [(0, 0.5), (0.5, -0.5), (-0.5, -0.5)],
 }
 _LONGEST_PATH = 2000  # marks; Qt cuts a path of very many parts short
-_MOST_TARGETS = 150  # read-outs in a pane that is not a list
+_MOST_TARGETS = 150  # read-outs of scattered points
 
 
 def svg_document(layouts: Sequence[Layout]) -> str:
@@ -86,7 +86,7 @@ def _targets(pane: PaneLayout) -> Iterator[tuple[Box, Sequence[str]]]:
     x, y = x[clip.holds(x, y)], y[clip.holds(x, y)]
     if any(trace.series.style == "line" for trace in traces):
         places = np.unique(x)
-        places = places[:: places.size // _MOST_TARGETS + 1]
+        places = places[:: places.size * 8 // int(clip.width) + 1]
         edges = [clip.left, *(places[1:] + places[:-1]) / 2, clip.right]
         for index, at in enumerate(places.tolist()):
             if marks := marks_at(pane, at, clip.top):

@@ -19,7 +19,12 @@ from sidebench.ui.widgets import tooltip
 _DPI = 96
 _TALLEST_IMAGE = 32_000  # pixels; Qt paints no further
 _TALLEST_PAGE = 14_400  # points; PDF readers open no more
-_FILTERS = {"PNG (*.png)": "png", "SVG (*.svg)": "svg", "PDF (*.pdf)": "pdf"}
+_FILTERS = {
+    "PNG (*.png)": "png",
+    "SVG (*.svg)": "svg",
+    "PDF (*.pdf)": "pdf",
+    "Its data as CSV (*.csv)": "csv",
+}
 
 
 def export(pages: Sequence[Layout], path: Path) -> None:
@@ -53,7 +58,9 @@ def copy(pages: Sequence[Layout]) -> None:
     QGuiApplication.clipboard().setImage(image(pages))
 
 
-def add_export_actions(menu: QMenu, owner: QWidget, page: Callable[[], Layout]) -> None:
+def add_export_actions(
+    menu: QMenu, owner: QWidget, page: Callable[[], Layout], check: Callable[[Path], None]
+) -> None:
     def reporting(action: Callable[[], None]) -> Callable[[], None]:
         def act() -> None:
             try:
@@ -75,6 +82,7 @@ def add_export_actions(menu: QMenu, owner: QWidget, page: Callable[[], Layout]) 
         path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
         dialog.deleteLater()
         if path:
+            check(path)
             export([page()], path)
 
     menu.addAction("&Copy chart", reporting(lambda: copy([page()])))

@@ -17,6 +17,7 @@ from sidebench.present.charts.figure import Figure
 from sidebench.present.charts.subject import Subject
 from sidebench.ui.charts.export import export
 from sidebench.ui.charts.plot import Plot, add_choice
+from sidebench.ui.table.view import MOST_NAMED
 from sidebench.ui.widgets import button, caption
 
 _MENUS = {"x": "&Across", "y": "&Upward", "series": "A &line for each", "panes": "A &pane for each"}
@@ -145,8 +146,10 @@ class ChartPanel(QWidget):
 
     def _pick(self, rows: list[int]) -> None:
         if self._section:
-            ids = [self._section.rows[row].id for row in rows]
+            ids = [self._section.rows[row].id for row in rows[:MOST_NAMED]]
             self._picked = frozenset(ids)
+            if len(ids) < len(rows):  # the table holds no more
+                self.plot.highlight(rows[:MOST_NAMED])
             self.rows_selected.emit(ids)
 
     def _is_log(self) -> bool:

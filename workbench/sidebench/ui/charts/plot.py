@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -53,12 +54,13 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.hidden: set[str] = set()  # keys of legend entries
         self.corner = 0  # pixels kept free at the top right, for the owner's controls
         self.drag: Drag = "select"
+        self.check_output: Callable[[Path], None] = lambda _: None  # may refuse the path of an export
         self.laid_out = Layout(self.figure)
         self.shapes: list[Shape] = []  # as drawn
         self.overlay: list[Shape] = []  # the crosshair, or the box being dragged
         self._rows = np.empty(0, np.intp)
         self._mark: Mark | None = None  # where the arrow keys go on from
-        self._press: tuple[QPointF, PaneLayout | None, Drag] | None = None
+        self._press: tuple[QPointF, Drag] | None = None
         self._last = QPointF()
         self.scene().setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self._chart_layer, self._overlay_layer = Layer(self.scene(), 0), Layer(self.scene(), 1)
@@ -73,19 +75,19 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def show_figure(self, figure: Figure) -> None:
         """Keeps what is hidden, and the zoom of each pane whose title and axes stay the same."""
         same_topic, self.figure = figure.title == self.figure.title, figure
-        self._mark = self._press = None
         self.lay_out(self.scroll_bar.value() if same_topic else 0)
+        if self.underMouse():  # a live chart keeps its crosshair
+            self._follow_pointer()
         self.zoom_changed.emit()
 
     def highlight(self, rows: Iterable[int], reveal: bool = False) -> None:
         """With `reveal`, scrolls to the first of them."""
         self._rows = np.fromiter(rows, np.intp)
+        if self._mark and self._mark.row not in self._rows.tolist():
+            self._mark = None
         self.laid_out.select(self._rows)
-        traces = (
-            (pane, trace) for pane in self.laid_out.panes for trace in pane.traces if trace.selected.size
-        )
-        if reveal and (first := next(traces, None)):
-            self._reveal(Mark(*first, int(first[1].selected[0])))
+        if reveal and (first := explore.first_selected(self.laid_out)):
+            self._reveal(first)
         self._draw()
 
     def reset_zoom(self) -> None:
@@ -126,7 +128,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def menu(self) -> QMenu:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        add_export_actions(menu, self, self.page)
+        add_export_actions(menu, self, self.page, self.check_output)
         menu.addSeparator()
         self.menu_opening.emit(menu)
         dragging = menu.addMenu("&Drag to")
@@ -166,8 +168,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         bar.setValue(round(min(max(bar.value(), bottom - body.bottom), top - body.top)))
 
     def _step(self, right: int, down: int) -> None:
-        selected = ((p, t) for p in self.laid_out.panes for t in p.traces if t.selected.size)
-        start = self._mark or next((Mark(p, t, int(t.selected[0])) for p, t in selected), None)
+        start = self._mark or explore.first_selected(self.laid_out)
         if mark := explore.step(self.laid_out, start, right, down):
             self._reveal(mark)
             explore.bring_into_view(self.laid_out, mark)
@@ -182,7 +183,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if self._mark and self._mark.pane.view:
             return self._mark.pane
         in_sight = (pane for pane in self.laid_out.panes if pane.view)
-        return explore.pane_at(self.laid_out, self._last.x(), self._last.y()) or next(in_sight, None)
+        return self._pane_at(self._last) or next(in_sight, None)
 
     def _click(self, point: QPointF, pane: PaneLayout | None) -> None:
         x, y = point.x(), point.y()
@@ -193,6 +194,23 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             if near and marks[0].row is not None:
                 self._select([marks[0].row])
                 self._mark = marks[0]
+
+    def _pane_at(self, point: QPointF) -> PaneLayout | None:
+        return explore.pane_at(self.laid_out, point.x(), point.y())
+
+    def _follow_pointer(self) -> None:
+        """With the crosshair, or with the box that is being dragged."""
+        if not self._press:
+            self._hover(self._last.x(), self._last.y())
+            return
+        start, drag = self._press
+        if (
+            drag != "pan"
+            and (self._last - start).manhattanLength() >= _CLICK
+            and (pane := self._pane_at(start))
+        ):
+            box = self._dragged_box(start, self._last, pane, drag)
+            self._show_overlay([Rectangles(np.array([box]), "accent", 0.12, "accent")])
 
     def _hover(self, x: float, y: float) -> None:
         pane = explore.pane_at(self.laid_out, x, y)
@@ -218,41 +236,34 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         point, keys = event.position(), event.modifiers()
         if event.button() not in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
             return
-        pane, drag = explore.pane_at(self.laid_out, point.x(), point.y()), self._plain_drag()
+        pane, drag = self._pane_at(point), self._plain_drag()
         on_axis = pane is not None and explore.axes_at(pane, point.x(), point.y()) != (True, True)
         if event.button() == Qt.MouseButton.MiddleButton or keys & Modifier.ShiftModifier or on_axis:
             drag = "pan"
         if keys & Modifier.ControlModifier:
             drag = "zoom"
-        self._press, self._last = (point, pane, drag), point
+        self._press, self._last = (point, drag), point
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        point, last = event.position(), self._last
-        self._last = point
-        if not self._press:
-            self._hover(point.x(), point.y())
-            return
-        start, pane, drag = self._press
-        if pane and pane.view and drag == "pan":
-            explore.pan(self.laid_out, pane, point.x() - last.x(), point.y() - last.y())
-            if pane.pane.sideways:
-                self.scroll_bar.setValue(self.scroll_bar.value() - round(point.y() - last.y()))
+        move, self._last = event.position() - self._last, event.position()
+        if self._press and self._press[1] == "pan" and (pane := self._pane_at(self._press[0])):
+            explore.pan(self.laid_out, pane, move.x(), move.y())
             self._zoomed()
-        elif pane and pane.view and (point - start).manhattanLength() >= _CLICK:
-            box = self._dragged_box(start, point, pane, drag)
-            self._show_overlay([Rectangles(np.array([box]), "accent", 0.12, "accent")])
+        else:
+            self._follow_pointer()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not self._press:
             return
-        (start, pane, drag), self._press = self._press, None
+        (start, drag), self._press = self._press, None
+        pane = self._pane_at(start)
         if (event.position() - start).manhattanLength() < _CLICK:
             self._click(start, pane)
-        elif pane and pane.view and drag == "select":
+        elif pane and drag == "select":
             self._select(
                 explore.rows_in(pane, self._dragged_box(start, event.position(), pane, drag)).tolist()
             )
-        elif pane and pane.view and drag == "zoom":
+        elif pane and drag == "zoom":
             explore.zoom_to_box(self.laid_out, pane, self._dragged_box(start, event.position(), pane, drag))
             self._zoomed()
 
@@ -264,7 +275,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         turn, point = event.angleDelta().y(), event.position()
         if self.laid_out.overflow and not event.modifiers() & Modifier.ControlModifier:
             self.scroll_bar.setValue(self.scroll_bar.value() - round(turn / 2))
-        elif pane := explore.pane_at(self.laid_out, point.x(), point.y()):
+        elif pane := self._pane_at(point):
             explore.zoom_about(self.laid_out, pane, point.x(), point.y(), 0.8 ** (turn / 120))
             self._zoomed()
 

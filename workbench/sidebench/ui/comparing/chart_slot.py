@@ -55,6 +55,8 @@ class ChartSlot(QWidget):
             self._panel.rows_selected.connect(self.rows_selected)
             self._panel.maximised.connect(self.maximised)
             self._panel.settings_changed.connect(self._keep)
+            if controller := self._controller:
+                self._panel.plot.check_output = lambda path: controller.workspace.check_output(path)
             self._layout.addWidget(self._panel)
             self.setFocusProxy(self._panel.plot)
         if self._wanted:

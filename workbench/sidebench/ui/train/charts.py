@@ -23,16 +23,16 @@ def wave_figure(target: Trace | None, prediction: Trace | None, measured: bool) 
     series = _parts(target, name, "points", scale) + _parts(prediction, "network", "line", scale)
     value = Axis(f"×1e{exponent}".replace("-", "−") if exponent else "")
     legend = [*_part_entries(), _entry("network", "line"), _entry(name, "points")]
-    return Figure([Pane("Displacement", _X, value, series)], legend)
+    return Figure([Pane("", _X, value, series)], legend, "Displacement")
 
 
 def residual_figure(curves: Curves | None, measured: bool) -> Figure:
     series = _parts(curves.residual if curves else None, "residual", "line")
     if not measured:
-        return Figure([Pane("Residual of the wave equation", _X, Axis(), series)], _part_entries())
+        return Figure([Pane("", _X, Axis(), series)], _part_entries(), "Residual of the wave equation")
     series = _parts(curves.misfit if curves else None, "misfit", "points") + series
     legend = [*_part_entries(), _entry("residual", "line"), _entry("misfit", "points")]
-    return Figure([Pane("Misfit and residual", _X, Axis("as a fraction of the peak"), series)], legend)
+    return Figure([Pane("", _X, Axis("as a fraction of the peak"), series)], legend, "Misfit and residual")
 
 
 def loss_figure(records: Sequence[TrainingRecord], inverse: bool) -> Figure:
@@ -53,7 +53,7 @@ def loss_figure(records: Sequence[TrainingRecord], inverse: bool) -> Figure:
     ]
     legend = [_entry("data", "line"), _entry("physics", "line", dash=1)]
     legend += [LegendEntry(record.name, f"#{record.number}", record.colour, "line") for record in shown]
-    return Figure([Pane("Loss", Axis("epoch"), Axis(log=True), series)], legend)
+    return Figure([Pane("", Axis("epoch"), Axis(log=True), series)], legend, "Loss")
 
 
 def modulus_figure(record: TrainingRecord | None) -> Figure:
@@ -65,7 +65,7 @@ def modulus_figure(record: TrainingRecord | None) -> Figure:
         if len(history)
     ]
     legend = [LegendEntry(name, name, ink, "line") for name, (_, ink) in lines.items()]
-    return Figure([Pane("Shear modulus", Axis("epoch"), Axis("kPa", reference=0), series)], legend)
+    return Figure([Pane("", Axis("epoch"), Axis("kPa", reference=0), series)], legend, "Shear modulus")
 
 
 def _parts(trace: Trace | None, name: str, style: Style, scale: float = 1) -> list[Series]:

@@ -32,6 +32,7 @@ _MOST_POINTS = 20_000
 _MOST_BANDED = 1500  # points, each of which takes a cell
 _EACH_ROW, _MEAN = "each row", "geometric mean"
 _COUNTER = re.compile(r"\b[0-9a-f]{7,40}\b|\d+(?:[-._:T]\d+)*")  # a commit, a number, a version or a date
+_BUILD = re.compile(r"\b(build|commit|nightly|release|rev|revision|[rv])[-_ #]*\d", re.IGNORECASE)
 
 
 def _applies(subject: Subject) -> bool:
@@ -40,18 +41,32 @@ def _applies(subject: Subject) -> bool:
 
 
 def _merit(subject: Subject) -> int:
-    """Nothing, unless the runs are a sequence: four machines have no history."""
-    columns = subject.section.columns
-    dates = [column.runs[0].date for column in columns]
-    many = len(columns) >= _MANY_RUNS
-    dated = all(dates) and len(set(dates)) > 1 and (subject.view.by_date or (many and dates == sorted(dates)))
-    numbered = len({_COUNTER.sub("#", column.name) for column in columns}) == 1
-    machines = len({column.hardware for column in columns})
-    if not all(column.runs[0].commit for column in columns) and (
-        machines > len(columns) / 2 or not (dated or numbered)
-    ):
+    if not _is_sequence(subject):
         return 0
-    return 80 if many else 15
+    return 80 if len(subject.section.columns) >= _MANY_RUNS else 15
+
+
+def _is_sequence(subject: Subject) -> bool:
+    """Four machines, or four compilers, have no history."""
+    columns = subject.section.columns
+    if all(column.runs[0].commit for column in columns):
+        return len({column.runs[0].commit for column in columns}) > len(columns) / 2
+    if len({column.hardware for column in columns}) > len(columns) / 2:
+        return False
+    dates = [column.runs[0].date for column in columns]
+    in_order = subject.view.by_date or (len(columns) >= _MANY_RUNS and dates == sorted(dates))
+    return (all(dates) and len(set(dates)) > 1 and in_order) or _count_up([column.name for column in columns])
+
+
+def _count_up(names: list[str]) -> bool:
+    """Whether they differ only in a version, a date, a hash, or a number that counts them."""
+    if len({_COUNTER.sub("#", name) for name in names}) > 1:
+        return False
+    for counters in zip(*map(_COUNTER.findall, names), strict=True):
+        if len(set(counters)) > 1 and all(each.isdecimal() and len(each) < 7 for each in counters):
+            steps = np.diff(list(map(int, counters)))
+            return bool(np.median(steps) == 1 or _BUILD.search(names[0]))
+    return True
 
 
 def _figure(subject: Subject) -> Figure:

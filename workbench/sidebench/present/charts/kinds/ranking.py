@@ -9,6 +9,8 @@ from sidebench.present.charts.subject import MOST_MARKS, Kind, Subject
 from sidebench.present.charts.wording import joined
 from sidebench.results.text import counted
 
+_LONGEST_TITLE = 90
+
 
 def _figure(subject: Subject) -> Figure:
     section, per = subject.section, subject.view.per
@@ -25,7 +27,7 @@ def _figure(subject: Subject) -> Figure:
     unranked = len(section.columns) - len(ranks)
     return Figure(
         [Pane("", Axis(categories=names), axis, series)],
-        title=section.answer or f"{section.title}: ranking",
+        title=section.answer if 0 < len(section.answer) <= _LONGEST_TITLE else f"{section.title}: ranking",
         omissions=[f"Leaves out {counted(unranked, 'column')}."] if unranked else [],
         notes=[section.basis] if section.basis else [],
     )
