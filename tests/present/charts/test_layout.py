@@ -145,7 +145,7 @@ def test_long_names_are_written_whole_above_their_bars():
     (section,) = sections(run("r", *(measurement(name, 1.0) for name in names)))
     layout = Layout(next(figures(section)), *PANEL)
     assert faults(layout) + missing_names(layout) == []
-    (bars,) = of_type(Rectangles, layout.shapes())
+    bars = of_type(Rectangles, layout.shapes())[-1]
     assert (bars.edges[:, 2] - bars.edges[:, 0]).min() > 400
 
 

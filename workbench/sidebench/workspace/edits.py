@@ -56,6 +56,7 @@ def with_ids(view: View, ids: Mapping[str, str]) -> View:
         hidden=renamed(view.hidden),
         order=renamed(view.order),
         repeats=tuple(map(renamed, view.repeats)),
+        charts=tuple(each.changed(runs=renamed(each.runs)) for each in view.charts),
         **{
             field: {ids.get(run, run): each for run, each in getattr(view, field).items()}
             for field in _BY_RUN
@@ -68,6 +69,7 @@ def with_edits_of(view: View, other: View) -> View:
     return view.changed(
         hidden=tuple(dict.fromkeys(view.hidden + other.hidden)),
         repeats=tuple(dict.fromkeys(view.repeats + other.repeats)),
+        charts=tuple(dict.fromkeys(view.charts + other.charts)),
         **{field: getattr(other, field) | getattr(view, field) for field in (*_BY_RUN, "assumptions")},
     )
 
