@@ -283,6 +283,8 @@ def _has_errors(cell: Cell) -> bool:
 def _assess_values(row: Row, old: Cell, new: Cell, percent: float) -> _Assessment:
     if old.value is None or new.value is None:
         return _Assessment("not judged", "the baseline has no value")
+    if void := [source for cell in (old, new) for _, source in cell.sources if source.void]:
+        return _Assessment("not judged", void[0].message)
     if not new.like_for_like:
         return _Assessment("not judged", "not like for like")
     if new.ratio is not None and log(new.ratio) >= -margin_of(percent):

@@ -59,6 +59,8 @@ def _with_repeats_in_one_colour(labels: list[RunLabel], view: View) -> list[RunL
 
 def says_nothing(run: Run) -> bool:
     """Whether its name is like "a", "run 2", a date, or that of the program measured."""
+    if run.commit:
+        return False
     measured = " ".join(dict.fromkeys(each.family for each in run.measurements[:_LOOKED_AT])).casefold()
     words = [word.casefold() for word in _WORD.findall(run.name)]
     idle = all((len(word) < 3 and word.isascii()) or _FILLER.fullmatch(word) for word in words)

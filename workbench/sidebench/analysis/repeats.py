@@ -92,6 +92,7 @@ def _merged(table: Table, entries: list[int]) -> tuple[Measurement, Description]
     measurements = table.measurements
     failed = [entry for entry in entries if measurements[entry].status in ("failed", "fail")]
     valued = [entry for entry in entries if measurements[entry].value is not None]
+    valued = [entry for entry in valued if not measurements[entry].void] or valued
     first = (valued or failed or entries)[0]
     measurement = measurements[first]
     if len(valued) > 1:

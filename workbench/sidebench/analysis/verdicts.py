@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec.structs import replace
@@ -15,10 +16,11 @@ from sidebench.analysis.evidence import LEVEL, METHOD_NAMES, Evidence, Method
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.samples import error_bar
 from sidebench.analysis.statistics import FEWEST_SAMPLES
-from sidebench.analysis.table import STATUSES
+from sidebench.analysis.table import STATUSES, Table
 from sidebench.results.model import Measurement
 from sidebench.results.units import format_p
 
+_VOIDS: WeakKeyDictionary[Table, Mask] = WeakKeyDictionary()
 WAY_OUT = "To see less than that, measure in turns with `sidebench race`."
 _LARGEST_LOG = 20
 _OUTCOMES = {
@@ -51,9 +53,15 @@ class Judgement:
         self.bases: Codes = by_row[grid.row]  # the baseline's cell in the same row, or −1
         signs = grid.signs[grid.row]
         self.ratios = _ratios(grid.values, self._base_values(), signs)
+        void = _voids(grid.table)[grid.entry]
+        self.ratios[void | void[self.bases]] = np.nan
         # Columns that the user drew from within one run are meant to be compared, whatever they time.
         workloads = grid.table.workloads.codes[grid.entry]
         self.comparable: Mask = (workloads == workloads[self.bases]) | (self.bases < 0) | grid.pivoted
+        for cell in np.flatnonzero(~self.comparable).tolist():
+            pair = grid.measurement(cell), grid.measurement(self.bases[cell])
+            stated = [each for each in pair if each.workload]
+            self.comparable[cell] = len(stated) == 1 and stated[0].workload_optional
         self.logs: Floats = np.where(self.comparable, np.log(self.ratios), np.nan)
 
         testable = np.flatnonzero(np.isfinite(self.logs) & (grid.column != baseline))
@@ -167,6 +175,8 @@ class Judgement:
         """Why there is no test, or "" if there is one."""
         if own.value is None:
             return ": ".join(filter(None, [f"it {_OUTCOMES[own.status]}", own.message]))
+        if own.void:
+            return f"no ratio: {own.message}"
         if self.bases[cell] == cell:
             return "the baseline"
         if self.bases[cell] < 0:
@@ -174,6 +184,8 @@ class Judgement:
         base = self.grid.measurement(self.bases[cell])
         if base.value is None:
             return f"the baseline {_OUTCOMES[base.status]}"
+        if base.void:
+            return f"no ratio: in the baseline, {base.message}"
         if not self.comparable[cell]:
             return f"not like for like: {workload_against(own, base)}"
         if not self.grid.signs[self.grid.row[cell]]:
@@ -205,6 +217,12 @@ class Judgement:
         if not self.evidence.drifting[cell]:
             return "the samples differ, but no more than one invocation differs from the next"
         return f"the samples differ, but the machine's drift between invocations could explain up to {drift}"
+
+
+def _voids(table: Table) -> Mask:
+    if table not in _VOIDS:
+        _VOIDS[table] = np.fromiter((each.void for each in table.measurements), bool)
+    return _VOIDS[table]
 
 
 def rounded_percent(margin: float) -> str:

@@ -21,7 +21,7 @@ RESULTS_TYPE = "application/x-sidebench-results"
 # Desktops look no further into a file than this.
 _SNIFFED_BYTES = 4000
 # With the usual weight of 50, every file with such a name would become ours.
-_SHARED_NAMES = {"*.json": "10", "*.txt": "10", "*.xml": "10", "*.log": "10"}
+_SHARED_NAMES = {f"*.{suffix}": "10" for suffix in ("json", "jsonl", "txt", "xml", "log", "md", "csv", "js")}
 _ENTRY = "applications/sidebench.desktop"
 _TYPES = "mime/packages/sidebench.xml"
 _ICON = "icons/hicolor/scalable/apps/sidebench.svg"

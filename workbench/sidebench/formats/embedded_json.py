@@ -11,6 +11,7 @@ from sidebench.results.errors import ReadError
 _OPENING = re.compile(r'\s*+(?:\[\s*+(?:[\[\]{"]|\Z)|\{\s*+(?:["}]|\Z))')
 _OBJECT = re.compile(r'\{\s*+"[^"\n]{1,200}+"\s*+:')
 _DECODER = json.JSONDecoder(strict=False)
+_MAX_DAMAGED = 100  # finding the line of each costs a pass over the text
 # Real results spend far more text than this on each list or object.
 _CHARACTERS_PER_CONTAINER = 16
 
@@ -40,6 +41,26 @@ def json_values(text: str) -> Iterator[Any]:
             raise ReadError("the JSON holds a number with thousands of digits") from error
         yield value
         start = _next_start(text, end)
+
+
+def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any] | ReadError]]:
+    """Each outermost object or its damage, and where it ends. What stands between them is passed over."""
+    check_density(text)
+    text = _without_lone_surrogates(text)
+    end = damaged = 0
+    while (found := _OBJECT.search(text, end)) and damaged < _MAX_DAMAGED:
+        try:
+            value, end = _DECODER.raw_decode(text, found.start())
+        except json.JSONDecodeError as error:
+            if text.startswith("\xa0", error.pos):
+                text = text.replace("\xa0", " ")
+                continue
+            value, end, damaged = _explained(text, error), max(found.end(), error.pos - 1), damaged + 1
+        except ValueError as error:
+            raise ReadError("the JSON holds a number with thousands of digits") from error
+        yield end, value
+    if found:
+        raise ReadError(f"the JSON is damaged in over {_MAX_DAMAGED} places")
 
 
 def _next_start(text: str, position: int) -> int | None:

@@ -164,6 +164,7 @@ class _Folder:
         self._parts: list[tuple[Format | None, list[Run]]] = []  # with the format that will gather them
         self._gatherers = {frozenset([each.name]): each for each in formats() if each.gather}
         self._measurements = 0
+        self._sharing = Sharing()
         self._done = 0
         self._total = 1
 
@@ -249,6 +250,8 @@ class _Folder:
     def _add(self, part: Loaded, reading: Reading) -> None:
         self._measurements += sum(len(run.measurements) for run in part.runs)
         check_count(self._measurements)
+        for run in part.runs if self._measurements > _MANY else ():
+            self._sharing.share(run.measurements)
         self._parts.append((self._gatherers.get(frozenset(reading.tools)), part.runs))
         self._whole.warnings += part.warnings
         self._whole.omissions += part.omissions
@@ -268,8 +271,10 @@ class _Folder:
 
 def _may_hold_results(path: Path) -> bool:
     # Opening a named pipe would wait for ever.
-    if path.suffix.lower() in _DECORATION or not os.path.isfile(path):  # noqa: PTH113
+    if not os.path.isfile(path):  # noqa: PTH113
         return False
+    if path.suffix.lower() in _DECORATION:
+        return any(path.name.endswith(ending) for each in formats() for ending in each.file_names)
     with suppress(OSError):
         return not os.path.samestat(path.stat(), os.fstat(1))  # sidebench compare dir > dir/report.txt
     return True

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
+from sidebench.formats.embedded_json import json_objects
 from sidebench.formats.folders import Disk
 from sidebench.formats.limits import check_count
 from sidebench.results.errors import ReadError
@@ -91,6 +92,13 @@ class Reading:
         """The items that fit `shape`. The others get a warning."""
         return map(itemgetter(0), self.paired_records(items, shape, noun))
 
+    def all_records(self, items: object, shape: type[Record], noun: str) -> list[Record]:
+        """Like `records`, but quicker for a short list of small ones."""
+        try:
+            return msgspec.convert(items, list[shape], strict=False)  # type: ignore[valid-type]
+        except msgspec.ValidationError:
+            return list(self.records(items, shape, noun))
+
     def paired_records(self, items: object, shape: type[Record], noun: str) -> Iterator[tuple[Record, Any]]:
         """Like `records`, each with the item that it was made from."""
         if not isinstance(items, list):
@@ -110,6 +118,16 @@ class Reading:
         except msgspec.ValidationError as error:
             self.warn(place, f"skipped as damaged: {error}")
             return None
+
+    def json_objects(self, text: str) -> Iterator[dict[str, Any]]:
+        """For tools that write a record as each is done, so that a crash leaves their list unclosed."""
+        for index, (end, found) in enumerate(json_objects(text)):
+            if index % 1024 == 0:
+                self.progress(end / len(text))
+            if isinstance(found, ReadError):
+                self.warn("skipped a record", str(found))
+            else:
+                yield found
 
     def json_lines(self, text: str, shape: type[Record], needle: str) -> Iterator[tuple[str, Record | None]]:
         """Each line, with its JSON object if it holds `needle` and is whole."""

@@ -44,8 +44,8 @@ class Format(Struct, frozen=True, kw_only=True, eq=False):
     """One tool's results in all their forms. The kinds of reader are tried in the order of these fields."""
 
     name: str
-    binary: Sequence[Reader[bytes, bytes]] = ()  # one that returns no runs passes the file on
-    whole: Sequence[Reader[str, str]] = ()  # text that is all this tool's, such as XML or JSON lines
+    binary: Sequence[Reader[bytes, bytes]] = ()  # one that finds nothing passes the file on
+    whole: Sequence[Reader[str, str]] = ()  # likewise, for text that is all this tool's: XML, JSON lines
     json: Sequence[Reader[Any, Any]] = ()  # a JSON object or list, perhaps amid prose
     logs: Sequence[Reader[str, str]] = ()  # console output; every log that fits a text is read
     excerpts: Sequence[Reader[str, str]] = ()  # rows that were copied without their header
@@ -57,6 +57,7 @@ class Format(Struct, frozen=True, kw_only=True, eq=False):
     # Joins, names and orders the runs that an opened folder's files of this format gave.
     gather: Callable[[list[Run], Path], list[Run]] | None = None
 
+    file_names: Sequence[str] = ()  # how its files' names end, where a folder would pass them over
     advice: Mapping[str, str] = {}  # a string in a file that nothing reads → what to tell the user
     # A desktop opens a file with sidebench if its first 4,000 bytes hold every string of one entry.
     # One string alone would also claim prose about the tool.
@@ -117,11 +118,11 @@ def read_text(text: str, reading: Reading) -> list[Run]:
     """The runs in a decoded file. Raises ReadError if its format is unknown."""
     for each in formats():
         for reader in each.whole:
-            if reader.fits(text):
-                return _read(each, reader, text, reading)
-    runs, damage = _read_json(text, reading)
-    if runs is not None:
-        return runs
+            if reader.fits(text) and ((runs := _read(each, reader, text, reading)) or reading.warnings):
+                return runs
+    found, damage = _read_json(text, reading)
+    if found is not None:
+        return found
     if damage and starts_as_json(text):
         raise damage
     logs = [(each, reader) for each in formats() for reader in each.logs if reader.fits(text)]
@@ -142,8 +143,9 @@ def export_reader(rows: list["Row"]) -> Callable[["Sheet", Reading], list[Run]] 
 
 
 def _read(owner: Format, reader: Reader[Any, Content], content: Content, reading: Reading) -> list[Run]:
-    reading.tools.add(owner.name)
-    return reader.read(content, reading)
+    if runs := reader.read(content, reading):
+        reading.tools.add(owner.name)
+    return runs
 
 
 def _read_json(text: str, reading: Reading) -> tuple[list[Run] | None, ReadError | None]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from math import nan
 from typing import Any, cast
@@ -55,6 +55,12 @@ def direction_of(unit: str) -> Direction | None:
     return "lower" if unit.endswith(("/op", "/iter")) else "higher" if unit.endswith(("/s", "/sec")) else None
 
 
+def usual_direction(unit: str) -> Direction | None:
+    """For a file that states none: times and costs per operation should fall, and rates rise."""
+    kind = parse_unit(unit).kind
+    return "lower" if kind == "s" else "higher" if kind == "fps" else direction_of(kind)
+
+
 def mean(values: Sequence[float]) -> float:
     return sum(values) / len(values) if values else nan
 
@@ -72,6 +78,13 @@ def iso_date(text: object) -> str:
         return datetime.fromisoformat(str(text).replace("/", "-")).isoformat(timespec="seconds")
     except ValueError:
         return ""
+
+
+def epoch_date(milliseconds: object) -> str:
+    """The date in ISO 8601, or "" unless it is a count of milliseconds since 1970."""
+    if not isinstance(milliseconds, int | float) or not 0 < milliseconds < 1e14:
+        return ""
+    return datetime.fromtimestamp(milliseconds // 1000, UTC).isoformat()
 
 
 def as_mapping(value: object) -> dict[str, Any]:
@@ -99,3 +112,20 @@ def folded(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def joined(*parts: object) -> str:
     return " ".join(str(part) for part in parts if part)
+
+
+def name_of(family: str, parameters: Mapping[str, str]) -> str:
+    return "/".join([family, *map("=".join, parameters.items())]) if parameters else family
+
+
+def impersonal(text: str) -> str:
+    """The text without home folders and e-mail addresses, which must not travel on in reports."""
+    if "/" in text or "\\" in text:
+        text = _HOME.sub("~", text)
+    return _ADDRESS.sub("…", text) if "@" in text else text
+
+
+_HOME = lazy_regex(
+    r"(?<![\w.])(?:(?:/mnt/\w|[A-Za-z]:)?[/\\]++(?:home|Users)[/\\]++[^/\\\s'\"]++|/root(?=/))"
+)
+_ADDRESS = lazy_regex(r"(?<![\w.+-])[\w.+-]++@[A-Za-z][\w-]*+(?:\.[A-Za-z][\w-]*+)++")

@@ -57,6 +57,7 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False, forbid_unk
     status: Status = "ok"
     message: str = ""  # why it failed, or a doubt that the user must see beside the value
     had_errors: bool = False  # there is a value, but some of its runs ended in an error
+    void: bool = False  # the value is shown but gets no ratio, as when requests were lost; `message` says why
     samples: Sequence[float] = field(default_factory=lambda: [])
     sampling: Sampling = "runs"
     invocations: tuple[int, ...] = ()  # how many of the samples each process gave, in order, if several did
@@ -70,6 +71,7 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False, forbid_unk
     outliers: dict[str, int] = {}  # such as {"high mild": 3}
     series: list[float] = []  # a sensor's readings, in order
     workload: str = ""  # what exactly was timed; rows of different workloads get no verdict
+    workload_optional: bool = False  # other files of its tool may state none, and are then taken to agree
     details: dict[str, str] = {}  # whatever else the file says, for display only
     # Fields of a document that a later version wrote. They are saved again as they came.
     unknown: dict[str, Any] | None = field(default=None, name="$unknown")

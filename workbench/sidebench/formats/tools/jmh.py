@@ -110,6 +110,7 @@ def _measurement(score: _Score, modes: set[str], varying: dict[str, int | None])
         workload=f"{counted(score.threads, 'thread')}, batch size {score.batch}"
         if score.threads and score.batch
         else "",
+        workload_optional=True,
         details={"Mode": score.mode},
     )
 

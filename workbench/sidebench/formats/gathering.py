@@ -1,0 +1,104 @@
+"""Helps a format to turn a folder's files into the runs that their author meant."""
+
+import os
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sidebench.formats.values import lazy_regex, mean
+from sidebench.results.model import Measurement, Run
+
+# A separator between digits belongs to a version or a date.
+_WORD = lazy_regex(r"(?:[^\s/\\._-]|(?<=\d)[._-](?=\d++(?![A-Za-z])))++")
+
+
+def row_of(measurement: Measurement) -> Hashable:
+    return measurement.family, frozenset(measurement.parameters.items()), measurement.metric
+
+
+def rows_of(run: Run) -> set[Hashable]:
+    return set(map(row_of, run.measurements))
+
+
+def split_labels(
+    names: Sequence[str], rows: Sequence[Iterable[Hashable]]
+) -> list[tuple[str, frozenset[str]]]:
+    """Each file's name in two parts: the words that tell rival files apart, and the other words.
+
+    Files are rivals if they share a row. Of `llama-cuda`, `llama-vulkan` and `qwen-cuda`, only the first two
+    are, so the back ends are such words and the models are not.
+    """
+    words = [frozenset(_WORD.findall(name)) for name in names]
+    holders = defaultdict(set)
+    for own, held in zip(words, rows, strict=True):
+        for row in held:
+            holders[row].add(own)
+    groups = set(map(frozenset, holders.values()))
+    telling = frozenset().union(
+        *(frozenset.union(*group) - frozenset.intersection(*group) for group in groups)
+    )
+    return [(_label(name, telling), own - telling) for name, own in zip(names, words, strict=True)]
+
+
+def _label(name: str, telling: frozenset[str]) -> str:
+    found = list(_WORD.finditer(name))
+    kept = [place for place, word in enumerate(found) if word[0] in telling]
+    if not kept:
+        return ""
+    if kept[0] and found[kept[0]][0][0].isdigit() and found[kept[0] - 1][0].isalpha():
+        kept.insert(0, kept[0] - 1)  # the rocm of rocm-6.4
+    label = found[kept[0]][0]
+    for left, right in pairwise(kept):
+        label += name[found[left].end() : found[right].end()] if right == left + 1 else f" {found[right][0]}"
+    return label
+
+
+def merged(runs: Sequence[Run], name: str) -> Run:
+    """One run of them all. A row that several hold becomes their mean, with their values as its samples."""
+    rows: dict[Hashable, list[Measurement]] = defaultdict(list)
+    system: dict[str, dict[str, None]] = defaultdict(dict)
+    for run in runs:
+        for measurement in run.measurements:
+            rows[row_of(measurement)].append(measurement)
+        for key, value in run.system.items():
+            system[key][value] = None
+    return replace(
+        runs[0],
+        id="",
+        name=name,
+        source=(runs[0].source and os.path.commonpath([run.source for run in runs])) or runs[0].source,
+        date=min(run.date for run in runs),
+        warnings=list(dict.fromkeys(warning for run in runs for warning in run.warnings)),
+        system={key: "; ".join(list(values)[:10]) for key, values in system.items()},
+        measurements=[repeats[0] if len(repeats) == 1 else _pooled(repeats) for repeats in rows.values()],
+    )
+
+
+def _pooled(repeats: list[Measurement]) -> Measurement:
+    sound = [each for each in repeats if each.value is not None and not each.void]
+    if not sound:
+        return repeats[0]
+    samples = [
+        sample
+        for each in sound
+        for sample in (each.samples if each.samples and each.sampling == "runs" else [each.value or 0.0])
+    ]
+    failures = len(repeats) - len(sound)
+    return replace(
+        sound[0],
+        value=mean(samples),
+        samples=samples,
+        sampling="runs",
+        count=None,
+        interval=None,
+        deviation=None,
+        had_errors=bool(failures),
+        message=f"{failures} of {len(repeats)} repeats failed, and are left out" if failures else "",
+    )
+
+
+def folder_name(path: Path) -> str:
+    return path.absolute().resolve().name if path.name in ("", "..") else path.name
