@@ -66,6 +66,7 @@ CASES = {
     "500 bars": ("bars", lambda: table(250, 2)),
     "10,000 ratios": ("overview", lambda: table(2500, 5)),
     "10,000 points on 5 curves": ("scaling", lambda: curves(range(1, 2001), 5)),
+    "10,000 points on 1 curve": ("scaling", lambda: curves(range(1, 10_001), 1)),
     "10,000 points of a history": ("history", lambda: table(100, 100)),
     "10,000 samples": ("samples", lambda: samples(10_000)),
     "a million samples": ("samples", lambda: samples(1_000_000)),

@@ -281,3 +281,9 @@ def test_the_question_of_price_gets_score_against_price():
     assert made.figure.title.endswith("score against price")
     assert (guide.positions.tolist(), guide.values) == ([100, 300, 900], pytest.approx([1, 2, 4]))
     assert [each.label(0) for each in points] == list(prices)
+
+
+def test_a_selected_row_far_down_a_large_family_gets_its_whole_curve():
+    rows = [measurement(f"x/case=c{case}/n={n}", case + n) for case in range(700) for n in (1, 2, 3)]
+    figure = drawn("scaling", compared(run("a", *rows)), selected=[2098])
+    assert (values_of(figure), figure.omissions) == ([700, 701, 702], [])

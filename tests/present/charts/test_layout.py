@@ -11,7 +11,7 @@ from sidebench.formats.load import load_path
 from sidebench.present.charts.catalogue import KINDS, chart
 from sidebench.present.charts.drawing import Box, Font, Lines, Points, Rectangles, Text
 from sidebench.present.charts.figure import Axis, Figure, Pane, Series, as_csv
-from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.layout import ChartLayout
 from sidebench.present.charts.marks import clipped
 from sidebench.present.charts.subject import Subject
 from sidebench.present.charts.svg import inline_svg
@@ -60,7 +60,7 @@ def missing_names(layout):
 
 def test_the_check_sees_an_overlap():
     line = Series("line", np.arange(2.0), np.arange(2.0))
-    layout = Layout(
+    layout = ChartLayout(
         Figure([Pane("one", Axis(), Axis(), [line]), Pane("two", Axis(), Axis(), [line])]), *PANEL
     )
     assert faults(layout) == []
@@ -81,7 +81,7 @@ def test_no_label_of_any_kind_overlaps_or_is_cut_in_any_real_file(folder):
     for runs in groups:
         for section in Comparer(identified(runs)).compare(View()).sections:
             for figure in figures(section):
-                page, panel = Layout(figure), Layout(figure, *PANEL)
+                page, panel = ChartLayout(figure), ChartLayout(figure, *PANEL)
                 found = (
                     faults(page) + missing_names(page) + faults(panel) + faults(panel, panel.overflow * 0.6)
                 )
@@ -120,8 +120,8 @@ def test_every_kind_copes_with_missing_zero_and_lone_values(table, scale, show, 
     for section in sections(*identified(runs), common_rows=common_rows):
         for figure in figures(section, scale=scale, x_scale=scale, show=show):
             assert figure.panes
-            assert faults(Layout(figure, *PANEL)) == []
-            assert "nan" not in inline_svg(Layout(figure)) + as_csv([figure])
+            assert faults(ChartLayout(figure, *PANEL)) == []
+            assert "nan" not in inline_svg(ChartLayout(figure)) + as_csv([figure])
 
 
 @pytest.mark.parametrize("values", [[], [np.nan], [0.0], [0.0, 0.0]])
@@ -131,7 +131,7 @@ def test_a_series_may_have_nothing_to_draw(values, log):
     series = [
         Series(style, values, values, name="a", low=values, high=values) for style in ("line", "points")
     ]
-    layout = Layout(Figure([Pane("t", Axis(log=log), Axis(log=log), series)]), *PANEL)
+    layout = ChartLayout(Figure([Pane("t", Axis(log=log), Axis(log=log), series)]), *PANEL)
     assert faults(layout) == []
     assert "nan" not in inline_svg(layout)
 
@@ -143,7 +143,7 @@ def test_long_names_are_written_whole_above_their_bars():
     ]
     names = [f"{name}::{name}" for name in names]
     (section,) = sections(run("r", *(measurement(name, 1.0) for name in names)))
-    layout = Layout(next(figures(section)), *PANEL)
+    layout = ChartLayout(next(figures(section)), *PANEL)
     assert faults(layout) + missing_names(layout) == []
     bars = of_type(Rectangles, layout.shapes())[-1]
     assert (bars.edges[:, 2] - bars.edges[:, 0]).min() > 400
@@ -151,7 +151,7 @@ def test_long_names_are_written_whole_above_their_bars():
 
 def test_lines_that_end_together_are_labelled_apart_and_need_no_legend():
     (section,) = sections(*(run(name, measurement("x/1", 1.0), measurement("x/2", 2.0)) for name in "abc"))
-    layout = Layout(chart(Subject(section, settings=ChartSettings(kind="scaling"))).figure, *PANEL)
+    layout = ChartLayout(chart(Subject(section, settings=ChartSettings(kind="scaling"))).figure, *PANEL)
     labels = [text for text in of_type(Text, layout.shapes()) if text.text in "abc"]
     assert [text.colour for text in labels] == [column.colour for column in section.columns]
     assert min(text.box.left for text in labels) > 500
@@ -161,7 +161,7 @@ def test_lines_that_end_together_are_labelled_apart_and_need_no_legend():
 def test_many_panes_scroll_and_do_not_shrink():
     rows = [measurement(f"f{family}/{size}", 1.0) for family in range(6) for size in (1, 2)]
     (section,) = sections(run("a", *rows), run("b", *rows))
-    layout = Layout(chart(Subject(section, settings=ChartSettings(kind="scaling"))).figure, *PANEL)
+    layout = ChartLayout(chart(Subject(section, settings=ChartSettings(kind="scaling"))).figure, *PANEL)
     layout.shapes()
     plot = layout.panes[0].view.clip
     assert len(layout.panes) == 6 and layout.overflow > 1000
@@ -172,7 +172,7 @@ def test_a_million_samples_are_thinned_and_keep_their_spike():
     values = np.random.default_rng(1).normal(size=1_000_000)
     values[123_457] = 50
     series = [Series(style, np.arange(1e6), values, "#112233") for style in ("line", "points")]
-    layout = Layout(Figure([Pane("", Axis(), Axis(), series)]), *PANEL)
+    layout = ChartLayout(Figure([Pane("", Axis(), Axis(), series)]), *PANEL)
     line, specks = (shape for shape in layout.shapes() if shape.colour == "#112233")
     assert (type(line), type(specks)) == (Lines, Points)
     assert line.x.size < 700 and specks.x.size < 10_000

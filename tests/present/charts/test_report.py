@@ -9,7 +9,7 @@ import pytest
 
 from sidebench.analysis.comparer import Comparer
 from sidebench.analysis.view import ChartSettings, View
-from sidebench.present.charts.report import report_charts
+from sidebench.present.charts.svg import report_charts
 from sidebench.present.formats import render
 from sidebench.results.identity import identified
 from tests.analysis.builders import measurement, run

@@ -222,3 +222,14 @@ def test_arrow_keys_go_on_from_the_tables_selection_and_pass_over_failures(panel
         panel.show_section(panel.section, ids(panel, selected))
         QTest.keyClick(panel.plot, Key.Key_Right)
     assert panel.picks == [ids(panel, 1), ids(panel, 3)]
+
+
+def test_a_line_keeps_its_colour_when_a_reload_puts_another_before_it(panel):
+    def colours(families):
+        rows = [measurement(f"{family}/n={n}", 1.0 * n) for family in families for n in (1, 2)]
+        panel.show_section(section(*identified([run("old", *rows, source="old")])), [])
+        panel.change(kind="scaling")
+        return {line.name: line.colour for line in panel.plot.figure.panes[0].series}
+
+    before, after = colours("bc"), colours("abc")
+    assert before.items() < after.items() and len(set(after.values())) == 3

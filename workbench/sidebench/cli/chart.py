@@ -8,9 +8,9 @@ from sidebench.analysis.view import ChartSettings
 from sidebench.cli.console import Status, report
 from sidebench.cli.inputs import add_view_options, comparison_from
 from sidebench.cli.qt_start import start_qt
-from sidebench.present.charts.catalogue import KINDS, chart, offered_kinds, subject_of
+from sidebench.present.charts.catalogue import KINDS, Chart, chart, offered_kinds, subject_of
 from sidebench.present.charts.figure import RATIO, Figure, as_csv
-from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.layout import ChartLayout
 from sidebench.present.charts.subject import Subject
 from sidebench.present.charts.svg import svg_document
 from sidebench.results.errors import SidebenchError, ViewError
@@ -18,7 +18,6 @@ from sidebench.results.files import write_atomically
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".csv")
 _SCALES = ("linear", "log")
-_FLAGS = {"x": "--x", "y": "--y", "series": "--series", "panes": "--panes"}
 _EXAMPLES = """examples:
   sidebench chart old.json new.json -o changes.png
   sidebench chart *.txt --kind bars --filter 'Size: 16 .*ResNet-50' -o resnet.svg
@@ -92,38 +91,37 @@ def _figure(subject: Subject, asked: dict[str, object]) -> Figure:
     """A section that cannot be drawn as asked keeps its place, as a caption that says why."""
     subject = replace(subject, settings=subject.settings.changed(**asked))
     drawn = chart(subject)
-    if drawn is None:
-        obstacle = "no row has a figure to show"
-    elif asked.get("kind", drawn.kind.name) != drawn.kind.name:
-        offered = ", ".join(offered_kinds(subject))
-        obstacle = f"a {asked['kind']} chart has nothing to show; the kinds that apply are {offered}"
-    elif refused := [
-        name for name in _FLAGS if asked.get(name, "") not in ("", *drawn.choices.get(name, ()))
-    ]:
-        name = refused[0]
-        flag = "--along" if (drawn.kind.name, name) == ("scaling", "x") else _FLAGS[name]
-        valid = ", ".join(map(repr, drawn.choices.get(name, ()))) or "nothing here"
-        obstacle = f"{flag} cannot be {asked[name]!r}; choose from {valid}"
-    elif asked.get("show", "") not in ("", *drawn.choices.get("show", ())) and not _is_ratios(
-        drawn.figure, asked
-    ):
-        obstacle = f"its {drawn.kind.name} chart has no {asked['show']} to show"
-    else:
+    obstacle = _obstacle(drawn, asked) if drawn else "no row has a figure to show"
+    if drawn and not obstacle:
         return drawn.figure
     return Figure([], title=subject.section.title, omissions=[f"Not drawn: {obstacle}."])
 
 
-def _is_ratios(figure: Figure, asked: dict[str, object]) -> bool:
-    return asked["show"] == "ratios" and all(pane.value.unit == RATIO for pane in figure.panes)
+def _obstacle(drawn: Chart, asked: dict[str, object]) -> str:
+    kind = drawn.kind.name
+    if asked.get("kind", kind) != kind:
+        offered = ", ".join(offered_kinds(drawn.subject))
+        return f"a {asked['kind']} chart has nothing to show; the kinds that apply are {offered}"
+    for name in ("x", "y", "series", "panes"):
+        choices = drawn.choices.get(name, ())
+        if name in asked and asked[name] not in choices:
+            flag = "along" if (kind, name) == ("scaling", "x") else name
+            valid = f"choose from {', '.join(map(repr, choices))}" if choices else "there is only one line"
+            return f"--{flag} cannot be {asked[name]!r}; {valid}"
+    shows = [*drawn.choices.get("show", ())]
+    shows += ["ratios"] if all(pane.value.unit == RATIO for pane in drawn.figure.panes) else []
+    if "show" in asked and asked["show"] not in shows:
+        return f"its {kind} chart has no {asked['show']} to show"
+    return ""
 
 
 def _write(figures: list[Figure], path: Path) -> None:
     if path.suffix.lower() == ".csv":
         write_atomically(path, as_csv(figures).encode())
     elif path.suffix.lower() == ".svg":
-        write_atomically(path, svg_document([Layout(figure) for figure in figures]).encode())
+        write_atomically(path, svg_document([ChartLayout(figure) for figure in figures]).encode())
     else:
         start_qt(needs_display=False)
         from sidebench.ui.charts.export import export
 
-        export([Layout(figure) for figure in figures], path)
+        export([ChartLayout(figure) for figure in figures], path)

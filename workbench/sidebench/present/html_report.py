@@ -12,7 +12,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from sidebench import __version__
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.gate import Gate
-from sidebench.present.charts.report import report_charts
+from sidebench.present.charts.svg import report_charts
 from sidebench.present.sheet import NO_ROWS, Sheet, bar_reach, systems_of
 from sidebench.results.text import printable
 

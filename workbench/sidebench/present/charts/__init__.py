@@ -1,1 +1,1 @@
-"""Charts without Qt: a kind makes a Figure, and a Layout turns it into shapes for the window or for SVG."""
+"""Charts without Qt: a kind makes a figure, and the layout turns it into shapes for the window or SVG."""

@@ -7,11 +7,13 @@ from math import ceil, floor, log10
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sidebench.present.charts.figure import RATIO, Axis, Floats
 from sidebench.results.units import format_ratio, format_value, scale_for
 
 Span = tuple[float, float]
+_Item = TypeVar("_Item", bound=np.generic)
 _Numbers = TypeVar("_Numbers", float, Floats)
 
 # An axis covers at least this share of its values, so that a wobble looks like one.
@@ -21,7 +23,7 @@ _LARGEST = 1e300  # leaves room for margins below the largest float
 _SMALLEST = 1e-290  # pixels divided by a narrower span would overflow
 
 
-class Scale(NamedTuple):
+class PixelScale(NamedTuple):
     """Maps the coordinates `low` to `high` onto the pixels `start` to `end`."""
 
     low: float
@@ -40,6 +42,12 @@ def suits_log(values: Floats, spread: float = 25) -> bool:
     """Whether they are all positive and lie too far apart for a linear axis."""
     values = values[np.isfinite(values)]
     return bool(values.size and values.min() > 0 and values.max() / spread >= values.min())
+
+
+def unique(values: NDArray[_Item]) -> NDArray[_Item]:
+    """NumPy's own imports its masked arrays, which would slow the start."""
+    ordered = np.sort(values)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
 
 def coordinates(axis: Axis, values: Floats) -> Floats:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.present.charts.axes import Span, size_text, value_text
+from sidebench.present.charts.axes import Span, size_text, unique, value_text
 from sidebench.present.charts.drawing import Box, Lines, Points, Rectangles, Shape
 from sidebench.present.charts.figure import RATIO, Indices
-from sidebench.present.charts.layout import Layout
-from sidebench.present.charts.marks import Trace
+from sidebench.present.charts.layout import ChartLayout
+from sidebench.present.charts.marks import PlacedSeries
 from sidebench.present.charts.panes import ListLayout, PaneLayout
 from sidebench.results.text import SEPARATOR
 
@@ -21,7 +21,7 @@ _DEEPEST_ZOOM = 1e-6  # of the coordinates' size; ticks have no more digits
 
 class Mark(NamedTuple):
     pane: PaneLayout
-    trace: Trace
+    trace: PlacedSeries
     number: int
 
     @property
@@ -67,7 +67,7 @@ class ReadOut(NamedTuple):
         return [self.heading, *(f"{name}: {value}" for _, name, value in self.entries), *self.details]
 
 
-def pane_at(layout: Layout, x: float, y: float) -> PaneLayout | None:
+def pane_at(layout: ChartLayout, x: float, y: float) -> PaneLayout | None:
     """Counts a pane's axes and labels as its own."""
     across = [pane for pane in layout.panes if pane.view and pane.left <= x <= pane.right]
     reach = layout.font.height * 3
@@ -91,7 +91,7 @@ def marks_at(pane: PaneLayout, x: float, y: float) -> list[Mark]:
     return [nearest] if nearest else []
 
 
-def _readable(pane: PaneLayout) -> list[Trace]:
+def _readable(pane: PaneLayout) -> list[PlacedSeries]:
     return [trace for trace in pane.traces if trace.series.style != "guide" and trace.x.size]
 
 
@@ -177,7 +177,7 @@ def _own_name(mark: Mark) -> str:
     return mark.description()[0 if mark.trace.series.describe else 1]
 
 
-def crosshair(layout: Layout, marks: list[Mark], x: float, y: float) -> list[Shape]:
+def crosshair(layout: ChartLayout, marks: list[Mark], x: float, y: float) -> list[Shape]:
     """A line through the marks, and their read-out beside the pointer."""
     pane, shapes = marks[0].pane, list[Shape]()
     assert pane.view
@@ -191,7 +191,7 @@ def crosshair(layout: Layout, marks: list[Mark], x: float, y: float) -> list[Sha
     return shapes + _read_out_box(layout, read_out(marks, detailed), x, y)
 
 
-def _read_out_box(layout: Layout, reading: ReadOut, x: float, y: float) -> list[Shape]:
+def _read_out_box(layout: ChartLayout, reading: ReadOut, x: float, y: float) -> list[Shape]:
     font, bold, room = layout.font, layout.font._replace(bold=True), min(layout.width - 24, 400)
     values = max((bold.width(value) + 16 for _, _, value in reading.entries), default=0)
     lines = [("", line, "", "muted") for line in font.wrap(reading.heading, room)]
@@ -231,10 +231,10 @@ def rows_in(pane: PaneLayout, box: Box) -> Indices:
             found.append(rows[(trace.y >= top) & (trace.y <= bottom)])
         else:
             found.append(rows[trace.within(*pane.view.spans(box.grown(3)))])
-    return np.unique(np.concatenate(found))
+    return unique(np.concatenate(found))
 
 
-def first_selected(layout: Layout) -> Mark | None:
+def first_selected(layout: ChartLayout) -> Mark | None:
     """Of those that have a place. In a list, even a result without a value has one."""
     for pane in layout.panes:
         for trace in pane.traces:
@@ -244,7 +244,7 @@ def first_selected(layout: Layout) -> Mark | None:
     return None
 
 
-def step(layout: Layout, mark: Mark | None, right: int, down: int) -> Mark | None:
+def step(layout: ChartLayout, mark: Mark | None, right: int, down: int) -> Mark | None:
     """Left and right follow a line, and up and down change lines. Other marks are taken in their order."""
     if mark and mark.trace.series.style == "line" and not down:
         numbers = np.flatnonzero(np.isfinite(mark.trace.x + mark.trace.y))
@@ -285,28 +285,28 @@ def axes_at(pane: PaneLayout, x: float, y: float) -> tuple[bool, bool]:
     return not beside, beside or not under
 
 
-def zoom_about(layout: Layout, pane: PaneLayout, x: float, y: float, factor: float) -> None:
+def zoom_about(layout: ChartLayout, pane: PaneLayout, x: float, y: float, factor: float) -> None:
     assert pane.view
     centres = pane.view.x.coordinate(x), pane.view.y.coordinate(y)
     spans = zip(pane.spans(layout.zooms), centres, axes_at(pane, x, y), strict=True)
     _zoom_to(layout, pane, [_scaled(span, factor if acts else 1, centre) for span, centre, acts in spans])
 
 
-def zoom_to_box(layout: Layout, pane: PaneLayout, box: Box) -> None:
+def zoom_to_box(layout: ChartLayout, pane: PaneLayout, box: Box) -> None:
     """A box as tall as the plot's visible part leaves y alone."""
     assert pane.view
     x, y = pane.view.spans(box)
     _zoom_to(layout, pane, [x, pane.spans(layout.zooms)[1] if box.height >= pane.view.clip.height else y])
 
 
-def pan(layout: Layout, pane: PaneLayout, right: float, down: float) -> None:
+def pan(layout: ChartLayout, pane: PaneLayout, right: float, down: float) -> None:
     """Moves the marks by so many pixels."""
     assert pane.view
     moves = zip(pane.spans(layout.zooms), (right, down), pane.view[:2], strict=True)
     _zoom_to(layout, pane, [_shifted(span, move / (scale.start - scale.end)) for span, move, scale in moves])
 
 
-def bring_into_view(layout: Layout, mark: Mark) -> None:
+def bring_into_view(layout: ChartLayout, mark: Mark) -> None:
     point = float(mark.trace.x[mark.number]), float(mark.trace.y[mark.number])
     spans = [
         _shifted((low, high), (at - low) / (high - low) - 0.5) if at < low or at > high else (low, high)
@@ -315,7 +315,7 @@ def bring_into_view(layout: Layout, mark: Mark) -> None:
     _zoom_to(layout, mark.pane, spans)
 
 
-def keep_marks_in_view(layout: Layout) -> None:
+def keep_marks_in_view(layout: ChartLayout) -> None:
     """For a zoom that was made on other data. Of panes that share it, one with marks is enough."""
     zoomed = [pane for pane in layout.panes if not layout.zooms.keys().isdisjoint(pane.identities)]
     empty = [p for p in zoomed if not any(t.within(*p.spans(layout.zooms)).any() for t in _readable(p))]
@@ -323,7 +323,7 @@ def keep_marks_in_view(layout: Layout) -> None:
         _zoom_to(layout, pane, pane.spans(layout.zooms))
 
 
-def _zoom_to(layout: Layout, pane: PaneLayout, spans: Sequence[Span]) -> None:
+def _zoom_to(layout: ChartLayout, pane: PaneLayout, spans: Sequence[Span]) -> None:
     """Shows `spans`, moved as little as it takes to stay within the data and to have a mark in view."""
     limits = pane.spans({})
     x, y = (_within(span, limit) for span, limit in zip(spans, limits, strict=True))

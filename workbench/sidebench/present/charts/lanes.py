@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidebench.present.charts.axes import unique
 from sidebench.present.charts.figure import Axis, Categories, Floats, Indices, LegendEntry
 from sidebench.present.charts.subject import MOST_PANES, Subject
 from sidebench.present.charts.wording import (
@@ -31,7 +32,7 @@ class Lanes(NamedTuple):
 
     def by_column(self) -> Iterator[tuple[int, Indices, Floats]]:
         """Each column with its rows and their positions."""
-        for column in np.unique(self.columns).tolist():
+        for column in unique(self.columns).tolist():
             lanes = np.flatnonzero(self.columns == column)
             yield column, self.rows[lanes], lanes.astype(float) + 0.5
 
@@ -55,7 +56,7 @@ def arrange(subject: Subject, rows: Indices, apart: bool = False) -> list[Lanes]
 
 
 def row_count(panes: list[Lanes]) -> int:
-    return sum(np.unique(lanes.rows).size for lanes in panes)
+    return sum(unique(lanes.rows).size for lanes in panes)
 
 
 def lanes_legend(subject: Subject, panes: list[Lanes]) -> list[LegendEntry]:
@@ -67,7 +68,7 @@ def _lanes(subject: Subject, rows: list[int], common: Name) -> Lanes:
     section = subject.section
     places, columns = np.nonzero(section.present[rows])
     categories = listed(subject, rows, np.bincount(places).tolist())
-    by_colour = len(rows) > 1 and np.unique(columns).size <= _MOST_BY_COLOUR
+    by_colour = len(rows) > 1 and unique(columns).size <= _MOST_BY_COLOUR
     if not by_colour:
         headings = [joined(parts) for parts in zip(categories.groups, categories.names, strict=True)]
         groups = [headings[place] if len(rows) > 1 else "" for place in places.tolist()]

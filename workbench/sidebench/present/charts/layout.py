@@ -8,7 +8,7 @@ import numpy as np
 
 from sidebench.present.charts.drawing import Box, Font, Lines, Points, Rectangles, Shape
 from sidebench.present.charts.figure import Figure, Indices, LegendEntry
-from sidebench.present.charts.marks import Trace
+from sidebench.present.charts.marks import PlacedSeries
 from sidebench.present.charts.panes import ListLayout, PaneLayout, PlotLayout, Zooms, end_labels
 from sidebench.results.text import SEPARATOR
 
@@ -19,7 +19,7 @@ _GAP = 18  # between panes
 _LEAST_PANE_WIDTH, _LEAST_PANE_HEIGHT = 32, 17
 
 
-class Layout:
+class ChartLayout:
     """Given a `height` the panes scroll between title and notes. Without one it is as tall as they need."""
 
     def __init__(
@@ -142,7 +142,7 @@ class Layout:
     def _link_axes(self) -> None:
         """Names each axis so that it keeps its zoom under new data. Shared axes have one name."""
         seen: Counter[str] = Counter()
-        sharing: dict[Hashable, list[Trace]] = {}
+        sharing: dict[Hashable, list[PlacedSeries]] = {}
         for pane in self.panes:
             title = pane.pane.title
             seen[title] += 1

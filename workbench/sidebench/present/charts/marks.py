@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.present.charts.axes import Scale, Span, coordinates, extent
+from sidebench.present.charts.axes import PixelScale, Span, coordinates, extent, unique
 from sidebench.present.charts.drawing import Area, Box, Lines, Points, Rectangles, Shape, segments
 from sidebench.present.charts.figure import Floats, Indices, Mask, Pane, Series
 
@@ -19,8 +19,8 @@ _CHANGES = ("up", "down")
 class Viewport(NamedTuple):
     """How a pane's coordinates map to pixels, and the part of its plot that is in sight."""
 
-    x: Scale
-    y: Scale
+    x: PixelScale
+    y: PixelScale
     clip: Box
     lane: float = 0  # the height of one, in a sideways pane
 
@@ -29,7 +29,7 @@ class Viewport(NamedTuple):
         return (self.x.coordinate(box.left), self.x.coordinate(box.right)), (top, bottom)
 
 
-class Trace:
+class PlacedSeries:
     """A series in the coordinates of its pane. In a sideways pane `y` is pixels from the top of the list."""
 
     def __init__(self, pane: Pane, series: Series) -> None:
@@ -59,7 +59,7 @@ class Trace:
         return np.zeros(marks.size, bool) if self.series.unlike is None else self.series.unlike[marks]
 
 
-def draw_marks(traces: list[Trace], view: Viewport) -> Iterator[Shape]:
+def draw_marks(traces: list[PlacedSeries], view: Viewport) -> Iterator[Shape]:
     spans = view.spans(view.clip)
     in_view = [trace.within(*spans) for trace in traces]
     crowded = sum(map(np.count_nonzero, in_view)) > MOST_SYMBOLS
@@ -86,7 +86,7 @@ def draw_marks(traces: list[Trace], view: Viewport) -> Iterator[Shape]:
             yield _specks(trace, marks, view)._replace(colour="text", opacity=1)
 
 
-def _symbols(trace: Trace, marks: Indices, view: Viewport) -> Iterator[Shape]:
+def _symbols(trace: PlacedSeries, marks: Indices, view: Viewport) -> Iterator[Shape]:
     series, unlike = trace.series, trace.unlike(marks)
     size, opacity = (5, 0.55) if series.faint else (9 if series.symbol in _CHANGES else 7, 1)
     for chosen, symbol in ((marks[~unlike], series.symbol or "circle"), (marks[unlike], "cross")):
@@ -95,12 +95,12 @@ def _symbols(trace: Trace, marks: Indices, view: Viewport) -> Iterator[Shape]:
             yield Points(x, y, series.colour, symbol, size, opacity)
 
 
-def _specks(trace: Trace, marks: Mask | Indices, view: Viewport) -> Points:
+def _specks(trace: PlacedSeries, marks: Mask | Indices, view: Viewport) -> Points:
     """One for each cell of a fine grid that has a mark."""
     clip = view.clip
     across, down = int(clip.width / SPECK) + 2, int(clip.height / SPECK) + 2
     x, y = (
-        Scale(scale.low, scale.high, (scale.start - edge) / SPECK, (scale.end - edge) / SPECK)
+        PixelScale(scale.low, scale.high, (scale.start - edge) / SPECK, (scale.end - edge) / SPECK)
         for scale, edge in ((view.x, clip.left), (view.y, clip.top))
     )
     taken = np.zeros(down * across, bool)
@@ -111,7 +111,7 @@ def _specks(trace: Trace, marks: Mask | Indices, view: Viewport) -> Points:
     )
 
 
-def _error_bars(trace: Trace, marks: Indices, view: Viewport, colour: str) -> Iterator[Shape]:
+def _error_bars(trace: PlacedSeries, marks: Indices, view: Viewport, colour: str) -> Iterator[Shape]:
     """With the stems. Only sideways panes have either."""
     if not trace.pane.sideways:
         return
@@ -126,7 +126,7 @@ def _error_bars(trace: Trace, marks: Indices, view: Viewport, colour: str) -> It
         yield Lines(*clipped(*segments(ends[high - low > 2]), view.clip), colour)
 
 
-def _bars(trace: Trace, view: Viewport) -> Iterator[Shape]:
+def _bars(trace: PlacedSeries, view: Viewport) -> Iterator[Shape]:
     """Bars from zero, or boxes from quartile to quartile."""
     series, clip, y = trace.series, view.clip, view.y.pixels(trace.y)
     half = min(view.lane * 0.4, 18)
@@ -147,7 +147,7 @@ def _bars(trace: Trace, view: Viewport) -> Iterator[Shape]:
         yield Lines(*clipped(*segments(medians), clip), "text", 2)
 
 
-def _line(trace: Trace, visible: Mask, view: Viewport, crowded: bool, among: int) -> Iterator[Shape]:
+def _line(trace: PlacedSeries, visible: Mask, view: Viewport, crowded: bool, among: int) -> Iterator[Shape]:
     series, x, y = trace.series, trace.x, trace.y
     if trace.ascending:
         first, last = np.searchsorted(x, [view.x.low, view.x.high])
@@ -173,20 +173,20 @@ def _thinned(x: Floats, y: Floats, view: Viewport) -> tuple[Floats, Floats]:
     if x.size <= 2 * stretches:
         return x, y
     inner = np.searchsorted(x, np.linspace(view.x.low, view.x.high, stretches + 1))
-    starts = np.unique(np.clip([0, *inner, x.size - 1], 0, x.size - 1))
+    starts = unique(np.clip([0, *inner, x.size - 1], 0, x.size - 1))
     least, greatest = np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)
     falling = np.gradient(least + greatest) < 0
     pairs = [np.where(falling, greatest, least), np.where(falling, least, greatest)]
     return np.repeat(x[starts], 2), np.column_stack(pairs).ravel()
 
 
-def _band(trace: Trace, low: Floats, high: Floats, view: Viewport) -> Iterator[Shape]:
+def _band(trace: PlacedSeries, low: Floats, high: Floats, view: Viewport) -> Iterator[Shape]:
     known, clip = np.isfinite(trace.y), view.clip
     if np.count_nonzero(known) < 2 or not np.isfinite(low).any():
         return
     x = view.x.pixels(trace.x[known])
     # Points in between let the band be cut at the plot's edges by moving them.
-    across = np.union1d(np.arange(clip.left, clip.right, 8), x[:: x.size // 200 + 1])
+    across = np.sort(np.concatenate([np.arange(clip.left, clip.right, 8), x[:: x.size // 200 + 1]]))
     across = across[(across >= max(clip.left, x[0])) & (across <= min(clip.right, x[-1]))]
     lower, upper = (
         np.interp(across, x, view.y.pixels(np.where(np.isfinite(end), end, trace.y)[known]))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.present.charts.axes import Scale, Span, coordinates, extent, full_span, ticks
+from sidebench.present.charts.axes import PixelScale, Span, coordinates, extent, full_span, ticks, unique
 from sidebench.present.charts.drawing import Anchor, Box, Font, Lines, Rectangles, Shape, Text, segments
 from sidebench.present.charts.figure import Axis, Pane, Series
-from sidebench.present.charts.marks import Trace, Viewport, draw_marks
+from sidebench.present.charts.marks import PlacedSeries, Viewport, draw_marks
 
 Zooms = dict[Hashable, Span]  # by the identity of an axis
 
@@ -26,7 +26,7 @@ class PaneLayout:
     def __init__(self, pane: Pane, hidden: Set[str], font: Font, left: float, width: float, caption: str):
         self.pane, self.font, self.left, self.right = pane, font, left, left + width
         self.bold = font._replace(bold=True)
-        self.traces = [Trace(pane, each) for each in pane.series if hidden.isdisjoint(each.keys)]
+        self.traces = [PlacedSeries(pane, each) for each in pane.series if hidden.isdisjoint(each.keys)]
         self.axes = (pane.value, pane.position) if pane.sideways else (pane.position, pane.value)
         self.title, self.caption = self.bold.wrap(pane.title, width), font.wrap(caption, width)
         self.heading_height = (len(self.title) + len(self.caption)) * font.height
@@ -67,7 +67,7 @@ class PaneLayout:
             self.caption, self.left, below, "muted"
         )
 
-    def _ticks_across(self, axis: Axis, scale: Scale, top: float) -> tuple[list[float], list[Text]]:
+    def _ticks_across(self, axis: Axis, scale: PixelScale, top: float) -> tuple[list[float], list[Text]]:
         """Their pixels and labels. Evenly spaced ones are thinned evenly until they fit."""
         found = ticks(axis, scale[:2], (scale.end - scale.start) / (self.font.size * 6.5))
         room = min(self.font.size * 12, (self.right - self.left) / 3)
@@ -95,7 +95,7 @@ def _rules(ends: list[tuple[float, float, float, float]], colour: str) -> Lines:
     return Lines(*segments(np.floor(ends) + 0.5), colour)
 
 
-def _reference(axis: Axis, scale: Scale) -> list[float]:
+def _reference(axis: Axis, scale: PixelScale) -> list[float]:
     points = coordinates(axis, np.array([0 if axis.from_zero else None, axis.reference], float)).tolist()
     return [scale.pixels(point) for point in points if scale.low <= point <= scale.high]
 
@@ -181,13 +181,13 @@ class ListLayout(PaneLayout):
         top = max(box.top, min(window.top, box.bottom - head))
         left, right = box.left + self._names_width, box.right - self._labels_width
         clip = Box(left, max(top + head, window.top), right, min(box.bottom, window.bottom))
-        x = Scale(*self.spans(zooms)[0], left, right)
+        x = PixelScale(*self.spans(zooms)[0], left, right)
         places, labels = self._ticks_across(self.pane.value, x, top + self.heading_height + 2)
         yield from self._heading(top) + labels
         if clip.height < 1:
             return
         self.view = view = Viewport(
-            x, Scale(0, self._list_height, box.top + head, box.bottom), clip, self._lane
+            x, PixelScale(0, self._list_height, box.top + head, box.bottom), clip, self._lane
         )
         yield self._selection(view)
         texts = [text for text in self._names_and_labels(view) if clip.top <= text.box.top]
@@ -207,7 +207,7 @@ class ListLayout(PaneLayout):
 
     def _selection(self, view: Viewport) -> Rectangles:
         lanes = [trace.series.positions[trace.selected].astype(int) for trace in self.traces]
-        tops = view.y.pixels(self.lane_tops[np.unique(np.concatenate([np.empty(0, int), *lanes]))])
+        tops = view.y.pixels(self.lane_tops[unique(np.concatenate([np.empty(0, int), *lanes]))])
         tops, bottoms = np.clip([tops, tops + self._lane], view.clip.top, view.clip.bottom)
         edges = np.column_stack(np.broadcast_arrays(self.left - 4, tops, self.right + 4, bottoms))
         return Rectangles(edges[bottoms > tops], "selection")
@@ -262,7 +262,7 @@ class PlotLayout(PaneLayout):
     def _shapes(self, box: Box, window: Box, zooms: Zooms) -> Iterator[Shape]:
         font, (across, up) = self.font, self.spans(zooms)
         top, bottom = box.top + self.heading_height + font.height * 0.75, box.bottom - self._foot_height
-        y = Scale(*up, bottom, top)
+        y = PixelScale(*up, bottom, top)
         levels: list[tuple[float, str]] = []
         for coordinate, text in ticks(self.pane.value, up, min(8, (bottom - top) / (font.height * 2.4))):
             if not levels or levels[-1][0] - y.pixels(coordinate) >= font.height:
@@ -270,7 +270,7 @@ class PlotLayout(PaneLayout):
         # In steps, so that the plot does not tremble while a zoom changes the ticks.
         left = box.left + (max((font.width(text) for _, text in levels), default=0) // 16 + 1.5) * 16
         names = (self.bold.width(line) for lines in self._end_labels.values() for line in lines)
-        x = Scale(*across, left, box.right - max(names, default=0) - _GAP)
+        x = PixelScale(*across, left, box.right - max(names, default=0) - _GAP)
         places, labels = self._ticks_across(self.pane.position, x, bottom + font.height / 2)
         caption = font.wrap(self.pane.position.caption, box.width)
         centre = (box.left + box.right) / 2
@@ -346,7 +346,7 @@ class PlotLayout(PaneLayout):
         return texts
 
 
-def _crosses(trace: Trace, x: Span, y: Span) -> bool:
+def _crosses(trace: PlacedSeries, x: Span, y: Span) -> bool:
     """Whether a line may pass through these spans."""
     first, last = np.searchsorted(trace.x, x)
     ends = extent([trace.y[max(first - 1, 0) : last + 1]] if trace.ascending and first < trace.x.size else [])

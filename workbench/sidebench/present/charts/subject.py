@@ -40,6 +40,8 @@ class Subject:
     selected: Sequence[int] = ()  # ascending indices of rows; none means the whole section
     # Work on the section that other selections and settings can reuse: `replace` hands it on.
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    # What `colour_of` has given out. The window hands it on through reloads.
+    colours: dict[Hashable, dict[str, int]] = field(default_factory=dict, repr=False)
 
     def remembered(self, key: Hashable, make: Callable[[], _Value]) -> _Value:
         if key not in self.memory:
@@ -113,14 +115,12 @@ class Subject:
 
         `name_of` gives a measurement's name, or "" if it has none; `scheme` stands for that function.
         """
-
-        def number() -> dict[str, int]:
+        if scheme not in self.colours:
             runs = (run for column in self.section.columns for run in column.runs)
             measurements = islice((each for run in runs for each in run.measurements), _MOST_NAMED)
             names = dict.fromkeys(filter(None, map(name_of, measurements)))
-            return {each: place for place, each in enumerate(names)}
-
-        places = self.remembered(("colours", scheme), number)
+            self.colours[scheme] = {each: place for place, each in enumerate(names)}
+        places = self.colours[scheme]
         return colour(places.setdefault(name, len(places)))
 
     def rate_unit(self, row: int) -> str:
@@ -136,7 +136,7 @@ class Subject:
     def shown(self, rows: Indices) -> Indices:
         """Those that have what the settings show."""
         if self.settings.show == "throughput":
-            return rows[np.array([bool(self.rate_unit(row)) for row in rows.tolist()], bool)]
+            return rows.compress([bool(self.rate_unit(row)) for row in rows.tolist()])
         figures = self.section.ratios if self.settings.show == "ratios" else self.section.values
         return rows.compress(np.isfinite(figures[rows]).any(axis=1))
 

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from html import escape
 
 import numpy as np
 
+from sidebench.analysis.comparison import Section
+from sidebench.analysis.view import ChartSettings, View
+from sidebench.present.charts.axes import unique
+from sidebench.present.charts.catalogue import chart, offered_kinds, subject_of
 from sidebench.present.charts.drawing import (
     DASHES,
     INK_SHARE,
@@ -21,7 +26,7 @@ from sidebench.present.charts.drawing import (
 )
 from sidebench.present.charts.explore import Mark, marks_at, read_out
 from sidebench.present.charts.figure import Floats
-from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.layout import ChartLayout
 from sidebench.present.charts.panes import ListLayout, PaneLayout
 from sidebench.results.text import printable
 
@@ -37,7 +42,7 @@ _LONGEST_PATH = 2000  # marks; Qt cuts a path of very many parts short
 _MOST_TARGETS = 150  # read-outs of scattered points
 
 
-def svg_document(layouts: Sequence[Layout]) -> str:
+def svg_document(layouts: Sequence[ChartLayout]) -> str:
     """The charts one below another, on white."""
     width, height = layouts[0].width, sum(layout.height for layout in layouts)
     parts = [
@@ -53,7 +58,18 @@ def svg_document(layouts: Sequence[Layout]) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
-def inline_svg(layout: Layout) -> str:
+def report_charts(section: Section, view: View) -> dict[str, str]:
+    """Each kind's SVG by its name. The first is the chart that the window would show."""
+    subject, drawings = subject_of(section, view), {}
+    first = chart(subject)
+    others = (name for name in offered_kinds(subject) if first and name != first.kind.name)
+    for each in [first, *(chart(replace(subject, settings=ChartSettings(kind=name))) for name in others)]:
+        if each:  # the page gives the caveats and the sources itself
+            drawings[each.kind.name] = inline_svg(ChartLayout(replace(each.figure, context=[])))
+    return drawings
+
+
+def inline_svg(layout: ChartLayout) -> str:
     """For a page that sets the variables `--chart-text` and so on. Hovering shows the read-outs."""
     drawn = list(_elements(layout.shapes(), {name: f"var(--chart-{name})" for name in LIGHT}))
     targets = [
@@ -85,7 +101,7 @@ def _targets(pane: PaneLayout) -> Iterator[tuple[Box, Sequence[str]]]:
     y = view.y.pixels(np.concatenate([trace.y for trace in traces]))
     x, y = x[clip.holds(x, y)], y[clip.holds(x, y)]
     if any(trace.series.style == "line" for trace in traces):
-        places = np.unique(x)
+        places = unique(x)
         places = places[:: places.size * 8 // int(clip.width) + 1]
         edges = [clip.left, *(places[1:] + places[:-1]) / 2, clip.right]
         for index, at in enumerate(places.tolist()):

@@ -9,7 +9,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
 
 from sidebench.present.charts.figure import as_csv
-from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.layout import ChartLayout
 from sidebench.present.charts.svg import svg_document
 from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.files import write_atomically
@@ -27,7 +27,7 @@ _FILTERS = {
 }
 
 
-def export(pages: Sequence[Layout], path: Path) -> None:
+def export(pages: Sequence[ChartLayout], path: Path) -> None:
     """Writes the charts one below another; in a PDF, each on a page."""
     match path.suffix.lower():
         case ".png":
@@ -43,7 +43,7 @@ def export(pages: Sequence[Layout], path: Path) -> None:
     write_atomically(path, content)
 
 
-def image(pages: Sequence[Layout]) -> QImage:
+def image(pages: Sequence[ChartLayout]) -> QImage:
     width, height = round(pages[0].width), round(sum(page.height for page in pages))
     scale = min(2, _TALLEST_IMAGE // height)
     if not scale:
@@ -54,12 +54,12 @@ def image(pages: Sequence[Layout]) -> QImage:
     return picture
 
 
-def copy(pages: Sequence[Layout]) -> None:
+def copy(pages: Sequence[ChartLayout]) -> None:
     QGuiApplication.clipboard().setImage(image(pages))
 
 
 def add_export_actions(
-    menu: QMenu, owner: QWidget, page: Callable[[], Layout], check: Callable[[Path], None]
+    menu: QMenu, owner: QWidget, page: Callable[[], ChartLayout], check: Callable[[Path], None]
 ) -> None:
     def reporting(action: Callable[[], None]) -> Callable[[], None]:
         def act() -> None:
@@ -97,7 +97,7 @@ def _buffered(write: Callable[[QBuffer], object]) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _write_pdf(pages: Sequence[Layout], buffer: QBuffer) -> None:
+def _write_pdf(pages: Sequence[ChartLayout], buffer: QBuffer) -> None:
     writer = QPdfWriter(buffer)
     writer.setResolution(_DPI)
     writer.setTitle(printable("; ".join(page.figure.title for page in pages)))

@@ -1,6 +1,6 @@
 """The chart beside the table: its kind, its settings, and its link to the selection."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -33,9 +33,10 @@ class ChartPanel(QWidget):
         self.chart: Chart | None = None  # the one on show
         self._section: Section | None = None
         self._view = View()
+        self._colours: dict[Hashable, dict[str, int]] = {}
         self._selected: frozenset[str] = frozenset()
         self._followed: frozenset[str] = frozenset()  # the rows that the chart is about
-        self._picked: frozenset[str] | None = None  # in the chart, and yet to come back from the table
+        self._picks: list[frozenset[str]] = []  # made in the chart, and yet to come back from the table
         self.plot = Plot()
         self.plot.setAccessibleName("Chart")
         self.plot.rows_selected.connect(self._pick)
@@ -72,19 +73,22 @@ class ChartPanel(QWidget):
 
     def show_section(self, section: Section | None, row_ids: Sequence[str], view: View | None = None) -> None:
         """New data for the same section and selection keeps the zoom and what is hidden."""
-        selected, before = frozenset(row_ids), (self._section, self._followed, self._view)
+        selected, shown = frozenset(row_ids), (self._followed, self._view)
+        picked = selected in self._picks
+        moved = selected != self._selected and not picked
+        if picked:
+            del self._picks[: self._picks.index(selected) + 1]
         if section is None or self._section is None or section.id != self._section.id:
+            self._colours = {}
             self.plot.hidden.clear()
             self.plot.laid_out.zooms.clear()
-            self._followed = selected
-        elif selected not in (self._selected, self._picked) or not selected:
-            # Rows picked in the chart are only highlighted, so that it stays under the pointer.
-            self._followed = selected
-        moved = selected not in (self._selected, self._picked)
-        if selected != self._selected:
-            self._selected, self._picked = selected, None
-        self._section, self._view = section, view or self._view
-        if section is not before[0] or (self._followed, self._view) != before[1:]:
+            moved = True
+        # Rows picked in the chart are only highlighted, so that it stays under the pointer.
+        if moved or not selected:
+            self._followed, self._picks = selected, [] if moved else self._picks
+        is_new = section is not self._section
+        self._section, self._selected, self._view = section, selected, view or self._view
+        if is_new or (self._followed, self._view) != shown:
             self._redraw(reveal=moved)
         elif moved:
             self._highlight(reveal=True)
@@ -97,10 +101,13 @@ class ChartPanel(QWidget):
 
     def change(self, **fields: object) -> None:
         """Changes the settings of the section on show."""
+        self._choose(self.settings.changed(**fields))
+
+    def _choose(self, settings: ChartSettings) -> None:
         if self._section:
-            settings = self.settings.changed(runs=tuple(run_ids(self._section)), **fields)
+            settings = settings.changed(runs=tuple(run_ids(self._section)))
+            self._followed = self._followed if settings.kind == self.settings.kind else self._selected
             self._view = self._view.with_chart(settings)
-            self._followed = self._selected if "kind" in fields else self._followed
             self._redraw(reveal=True)
             self.settings_changed.emit(settings)
 
@@ -114,8 +121,8 @@ class ChartPanel(QWidget):
 
     def _subject(self, section: Section, selected: list[int]) -> Subject:
         subject = replace(subject_of(section, self._view), selected=selected)
-        known = self.chart and self.chart.subject.section is section
-        return replace(subject, memory=self.chart.subject.memory) if self.chart and known else subject
+        known = self.chart.subject.memory if self.chart and self.chart.subject.section is section else {}
+        return replace(subject, memory=known, colours=self._colours)
 
     def _indices(self, row_ids: frozenset[str]) -> list[int]:
         found = map(self._section.index_of, row_ids) if self._section else ()
@@ -138,19 +145,19 @@ class ChartPanel(QWidget):
     def _highlight(self, reveal: bool) -> None:
         """The selection, unless the chart shows nothing else."""
         rows = self._indices(self._selected)
-        drawn = [s.rows for pane in self.plot.figure.panes for s in pane.series if s.rows is not None]
-        only = (
-            self.chart and self.chart.subject.selected == rows and all(np.isin(d, rows).all() for d in drawn)
+        drawn = (
+            each.rows for pane in self.plot.figure.panes for each in pane.series if each.rows is not None
         )
-        self.plot.highlight([] if only and self._picked is None else rows, reveal)
+        if rows and self._followed == self._selected and all(np.isin(each, rows).all() for each in drawn):
+            rows = []
+        self.plot.highlight(rows, reveal)
 
     def _pick(self, rows: list[int]) -> None:
-        if self._section:
-            ids = [self._section.rows[row].id for row in rows[:MOST_NAMED]]
-            self._picked = frozenset(ids)
-            if len(ids) < len(rows):  # the table holds no more
-                self.plot.highlight(rows[:MOST_NAMED])
-            self.rows_selected.emit(ids)
+        if len(rows) > MOST_NAMED:  # the table holds no more
+            self.plot.highlight(rows := rows[:MOST_NAMED])
+        ids = [self._section.rows[row].id for row in rows] if self._section else []
+        self._picks.append(frozenset(ids))
+        self.rows_selected.emit(ids)
 
     def _is_log(self) -> bool:
         return any(pane.value.log for pane in self.chart.figure.panes) if self.chart else False
@@ -171,10 +178,7 @@ class ChartPanel(QWidget):
         """Automatic also forgets the other settings, so that one click undoes any tangle."""
         offered = offered_kinds(self._subject(self._section, [])) if self._section else []
         chosen = self.kind if self.settings.kind == self.kind else ""
-        defaults = {
-            name: getattr(ChartSettings(), name) for name in ChartSettings.__struct_fields__ if name != "runs"
-        }
-        add_choice(menu, "&Automatic", not chosen, partial(self.change, **defaults))
+        add_choice(menu, "&Automatic", not chosen, partial(self._choose, ChartSettings()))
         for name in (name for name in KINDS if name in (*offered, chosen)):
             text = f"{name.capitalize()}\t{KINDS[name].purpose}"
             add_choice(menu, text, name == chosen, partial(self.change, kind=name))

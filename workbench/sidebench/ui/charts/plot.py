@@ -23,7 +23,7 @@ from sidebench.present.charts import explore
 from sidebench.present.charts.drawing import Box, Font, Rectangles, Shape
 from sidebench.present.charts.explore import Mark
 from sidebench.present.charts.figure import Figure
-from sidebench.present.charts.layout import Layout
+from sidebench.present.charts.layout import ChartLayout
 from sidebench.present.charts.panes import PaneLayout
 from sidebench.results.errors import WriteError
 from sidebench.ui.charts.export import add_export_actions, copy
@@ -55,7 +55,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.corner = 0  # pixels kept free at the top right, for the owner's controls
         self.drag: Drag = "select"
         self.check_output: Callable[[Path], None] = lambda _: None  # may refuse the path of an export
-        self.laid_out = Layout(self.figure)
+        self.laid_out = ChartLayout(self.figure)
         self.shapes: list[Shape] = []  # as drawn
         self.overlay: list[Shape] = []  # the crosshair, or the box being dragged
         self._rows = np.empty(0, np.intp)
@@ -98,9 +98,9 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.hidden ^= {key}
         self.show_figure(self.figure)
 
-    def page(self) -> Layout:
+    def page(self) -> ChartLayout:
         """The figure as it is now, laid out for a file."""
-        return Layout(self.figure, hidden=self.laid_out.hidden, zooms=self.laid_out.zooms)
+        return ChartLayout(self.figure, hidden=self.laid_out.hidden, zooms=self.laid_out.zooms)
 
     def lay_out(self, scroll: int | None = None) -> None:
         info = QFontInfo(self.font())
@@ -108,7 +108,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         font = Font(max(11, round(info.pixelSize() * 0.95)), measure=measure_in(self._family))
         hidden = self.hidden & {entry.key for entry in self.figure.legend}
         width, height = max(self.width(), 200), max(self.height(), 100)
-        self.laid_out = layout = Layout(
+        self.laid_out = layout = ChartLayout(
             self.figure, width, height, font, hidden, self.laid_out.zooms, self.corner
         )
         explore.keep_marks_in_view(layout)

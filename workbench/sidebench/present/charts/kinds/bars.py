@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from sidebench.present.cells import ABSENT, UNLIKE
-from sidebench.present.charts.axes import suits_log, value_text
+from sidebench.present.charts.axes import suits_log, unique, value_text
 from sidebench.present.charts.figure import Figure, Floats, Indices, Pane, Series
 from sidebench.present.charts.lanes import Lanes, arrange, fitting, lanes_legend, row_count
 from sidebench.present.charts.subject import MOST_MARKS, Kind, Subject
@@ -21,7 +21,7 @@ def _merit(subject: Subject) -> int:
     """Best for a selection, or for a handful of values."""
     section, rows = subject.section, subject.rows
     few = rows.size <= _FEW and (rows.size == 1 or section.present[rows].sum() <= _FEW)
-    plain = few and np.unique(section.unit_codes[rows]).size <= 2 and not section.reporting_columns
+    plain = few and unique(section.unit_codes[rows]).size <= 2 and not section.reporting_columns
     return 60 if subject.selected or plain else 20
 
 

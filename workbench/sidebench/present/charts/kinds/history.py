@@ -7,7 +7,7 @@ import numpy as np
 
 from sidebench.analysis.comparison import Row, Section
 from sidebench.present.cells import UNLIKE
-from sidebench.present.charts.axes import suits_log
+from sidebench.present.charts.axes import suits_log, unique
 from sidebench.present.charts.figure import Axis, Figure, Indices, LegendEntry, Pane, Series
 from sidebench.present.charts.panes import MOST_END_LABELS
 from sidebench.present.charts.subject import MOST_MARKS, MOST_PANES, Kind, Subject
@@ -142,7 +142,7 @@ def _ratios(subject: Subject) -> Figure:
 def _title(section: Section, rows: Indices) -> str:
     """The section's own title would name the first run."""
     about = topic(section, rows.tolist())
-    several = about == section.title and np.unique(section.families[rows]).size > 2
+    several = about == section.title and unique(section.families[rows]).size > 2
     return f"{counted(rows.size, 'benchmark') if several else about}, from run to run"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from sidebench.analysis.comparison import Row
 from sidebench.present.cells import UNLIKE
-from sidebench.present.charts.axes import suits_log
+from sidebench.present.charts.axes import suits_log, unique
 from sidebench.present.charts.figure import Axis, Figure, Floats, Indices, LegendEntry, Pane, Series
 from sidebench.present.charts.panes import MOST_END_LABELS
 from sidebench.present.charts.subject import MOST_MARKS, MOST_PANES, MOST_SEARCHED, Kind, Subject
@@ -27,7 +27,7 @@ from sidebench.results.names import quantity
 # Besides the parameters, these can make the series or the panes.
 RUN, BENCHMARK, NOTHING = "run", "benchmark", "none"
 _METRIC = "\0metric"
-_MOST_ROWS = 2000  # that are sorted into curves, one by one
+_MOST_ROWS = 12_000  # that are sorted into curves, one by one
 _MOST_BANDED = 1500  # points, each of which takes a cell
 
 Traits = dict[str, str]  # what a line stands for: its run, its benchmark and the other parameters
@@ -49,23 +49,29 @@ class _Line(NamedTuple):
 
 
 def _curves(subject: Subject, most: int = _MOST_ROWS) -> dict[str, list[_Curve]]:
-    """By parameter, the one with the longest curve first."""
-    return subject.remembered(("curves", most, *subject.selected), lambda: _find_curves(subject, most))
+    """Those among `most` related rows, by parameter, the one with the longest curve first."""
+
+    def find() -> dict[str, list[_Curve]]:
+        rows = _related(subject)
+        start = max(0, int(np.argmax(rows == subject.rows[0])) - most // 2) if rows.size > most else 0
+        described = {index: subject.section.rows[index] for index in rows[start : start + most].tolist()}
+        names = dict.fromkeys(name for row in described.values() for name in row.parameters)
+        found = {name: list(_along(subject, described, name)) for name in names}
+        wanted = [name for name, curves in found.items() if any(_meets(subject, curve) for curve in curves)]
+        return {
+            name: found[name] for name in sorted(wanted, key=lambda n: -max(c.rows.size for c in found[n]))
+        }
+
+    return subject.remembered(("curves", most, *subject.selected), find)
 
 
-def _find_curves(subject: Subject, most: int) -> dict[str, list[_Curve]]:
-    """Among `most` rows of the families of the subject's rows."""
+def _related(subject: Subject) -> Indices:
+    """The rows of the subject's families, in the table's order."""
     section, order = subject.section, subject.outline.order
-    if not (section.parameters and subject.rows.size):
-        return {}
-    related = np.isin(section.families, section.families[subject.rows])
-    rows = order[(related & np.isin(section.folded, np.unique(section.folded[subject.rows])))[order]]
-    start = max(0, int(np.argmax(rows == subject.rows[0])) - most // 2)
-    described = {index: section.rows[index] for index in rows[start : start + most].tolist()}
-    names = dict.fromkeys(name for row in described.values() for name in row.parameters)
-    found = {name: list(_along(subject, described, name)) for name in names}
-    wanted = [name for name, curves in found.items() if any(_meets(subject, curve) for curve in curves)]
-    return {name: found[name] for name in sorted(wanted, key=lambda n: -max(c.rows.size for c in found[n]))}
+    if not (subject.selected and section.parameters):
+        return subject.rows if section.parameters else order[:0]
+    kinds = section.families * 2 + section.folded
+    return order[np.isin(kinds, kinds[subject.rows], kind="table")[order]]
 
 
 def _along(subject: Subject, described: dict[int, Row], parameter: str) -> Iterator[_Curve]:
@@ -99,6 +105,11 @@ def _parameter(subject: Subject) -> str:
     return subject.settings.x if subject.settings.x in _curves(subject) else next(iter(_curves(subject)))
 
 
+def _applies(subject: Subject) -> bool:
+    """The top of a long table nearly always has a curve if the rest has."""
+    return bool(_curves(subject, MOST_SEARCHED) or _curves(subject, MOST_SEARCHED * 7))
+
+
 def _merit(subject: Subject) -> int:
     """Best for one selected row, which it shows among its neighbours."""
     if subject.selected:
@@ -112,7 +123,7 @@ def _choices(subject: Subject) -> dict[str, list[str]]:
     varying = [name for name in _varying(curve.traits for curve in curves) if name != _METRIC]
     varying = list(dict.fromkeys([RUN, *varying] if len(subject.section.columns) > 1 else varying))
     rows = np.array([curve.rows[0] for curve in curves if _meets(subject, curve)][:MOST_SEARCHED])
-    rated = any(np.isin(curve.rows, subject.rated).any() for curve in curves[:MOST_SEARCHED])
+    rated = np.isin(np.concatenate([curve.rows for curve in curves]), subject.rated).any()
     return {
         "show": [each for each in subject.can_show(rows) if each != "ratios" or rated],
         "x": list(_curves(subject)),
@@ -128,18 +139,13 @@ def _varying(traits: Iterable[Traits]) -> list[str]:
 
 
 def _lines(subject: Subject, curves: list[_Curve]) -> Iterator[_Line]:
-    section = subject.section
-    figures = section.ratios if subject.settings.show == "ratios" else section.values
+    section, show = subject.section, subject.settings.show
+    figures = section.ratios if show == "ratios" else section.values
     for curve in curves:
-        if (
-            rows := subject.shown(
-                curve.rows[[0, -1]] if subject.settings.show == "throughput" else curve.rows
-            )
-        ).size:
-            axis = subject.value_axis(int(rows[0]))
-            for column in np.flatnonzero(np.isfinite(figures[curve.rows]).any(axis=0)).tolist():
-                name = short_name(section, column) if len(section.columns) > 1 else ""
-                yield _Line(curve, column, axis, curve.traits | {RUN: joined([curve.traits[RUN], name])})
+        rows = subject.shown(curve.rows[[0, -1]] if show == "throughput" else curve.rows)
+        for column in np.flatnonzero(np.isfinite(figures[rows]).any(axis=0)).tolist():
+            run = joined([curve.traits[RUN], short_name(section, column) if len(section.columns) > 1 else ""])
+            yield _Line(curve, column, subject.value_axis(int(rows[0])), curve.traits | {RUN: run})
 
 
 def _grouped(lines: Iterable[_Line], traits: Iterable[str]) -> list[list[_Line]]:
@@ -177,42 +183,45 @@ def _divided(lines: list[_Line]) -> Iterator[list[_Line]]:
 def _figure(subject: Subject) -> Figure:
     section, parameter = subject.section, _parameter(subject)
     curves = _curves(subject)[parameter]
-    if len(section.columns) > 1 and not (subject.settings.series or subject.settings.panes):
-        curves = [curve for curve in curves if _meets(subject, curve)][:MOST_PANES]
+    if len(curves) * len(section.columns) > MOST_MARKS:
+        curves = [curve for curve in curves if _meets(subject, curve)]
     lines = list(islice(_lines(subject, curves), MOST_MARKS))
     # A pane with a selected row keeps its other lines, for comparison.
     wanted = (group for group in _panes(subject, lines) if any(_meets(subject, line.curve) for line in group))
     groups = list(islice(wanted, MOST_PANES))
     drawn = [line for group in groups for line in group]
     banded = sum(line.curve.rows.size for line in drawn) <= _MOST_BANDED
-    varying, spreads = _varying(line.traits for line in drawn), list[str]()
-    panes = []
+    varying, spreads, panes = _varying(line.traits for line in drawn), list[str](), []
     for group in groups:
-        series = list(
-            _styled(subject, parameter, group, [_series(subject, n, banded, spreads) for n in group])
-        )
-        own = _varying(line.traits for line in group)
-        title = joined(group[0].traits.get(name, "") for name in varying if name not in [*own, _METRIC])
-        panes.append(_pane(title, parameter, group[0].axis, series))
-    shared = (
-        joined(text for name, text in drawn[0].traits.items() if name not in [*varying, _METRIC])
-        if drawn
-        else ""
-    )
-    covered = np.intersect1d(subject.rows, np.concatenate([[], *(line.curve.rows for line in drawn)])).size
-    full = len(groups) == MOST_PANES or len(lines) == MOST_MARKS or subject.rows.size > _MOST_ROWS
-    lack = f"a curve of {subject.settings.show or 'values'} along {parameter}"
-    notes = spread_note("Bands", spreads) if banded else ["Too many points for error bands."]
+        plain = [_series(subject, line, banded, spreads) for line in group]
+        own = [*_varying(line.traits for line in group), _METRIC]
+        title = _text(group[0].traits, [name for name in varying if name not in own])
+        panes.append(_pane(title, parameter, group[0].axis, list(_styled(subject, parameter, group, plain))))
+    shared = [
+        text for line in drawn[:1] for name, text in line.traits.items() if name not in [*varying, _METRIC]
+    ]
+    notes = spread_note("Bands", spreads) if banded else []
     if any(each.unlike is not None and each.unlike.any() for pane in panes for each in pane.series):
         notes.insert(0, f"Crosses are {UNLIKE}.")
     named = {each.name: each for pane in panes for each in pane.series if each.name}
     return Figure(
         panes,
         [LegendEntry(name, name, each.colour, "line", dash=each.dash) for name, each in named.items()],
-        f"{shared or section.title} by {parameter}",
-        omissions=left_out(subject.rows.size, covered, 0 if full else subject.rows.size - covered, lack),
-        notes=notes,
+        f"{joined(shared) or section.title} by {parameter}",
+        omissions=_omissions(subject, drawn, full=len(groups) == MOST_PANES or len(lines) == MOST_MARKS),
+        notes=notes if banded else [*notes, "Too many points for error bands."],
     )
+
+
+def _omissions(subject: Subject, drawn: list[_Line], full: bool) -> list[str]:
+    on_curves = np.zeros(len(subject.section.rows), bool)
+    for line in drawn:
+        on_curves[line.curve.rows] = True
+    asked, covered = subject.rows.size, int(on_curves[subject.rows].sum())
+    cut = _related(subject).size > _MOST_ROWS
+    lack = f"a curve of {subject.settings.show or 'values'} along {_parameter(subject)}"
+    omissions = left_out(asked, covered, 0 if full or cut else asked - covered, lack)
+    return omissions or ([f"Drawn from the {_MOST_ROWS:,} rows around the selection."] if cut else [])
 
 
 def _styled(subject: Subject, parameter: str, lines: list[_Line], series: list[Series]) -> Iterator[Series]:
@@ -262,7 +271,7 @@ def _series(subject: Subject, line: _Line, banded: bool, spreads: list[str]) -> 
 
 
 def _pane(title: str, parameter: str, axis: Axis, series: list[Series]) -> Pane:
-    positions = np.unique(np.concatenate([line.positions for line in series]))
+    positions = unique(np.concatenate([line.positions for line in series]))
     ticks = tuple(positions.tolist()) if positions.size <= 16 else ()
     along = Axis(parameter, log=suits_log(positions, spread=8), ticks=ticks)
     log = suits_log(np.concatenate([line.values for line in series]))
@@ -273,8 +282,7 @@ KIND = Kind(
     "scaling",
     "Value against a numeric parameter",
     order=20,
-    # The top of a long table nearly always has a curve if the rest has.
-    applies=lambda subject: bool(_curves(subject, MOST_SEARCHED) or _curves(subject)),
+    applies=_applies,
     figure=_figure,
     merit=_merit,
     choices=_choices,

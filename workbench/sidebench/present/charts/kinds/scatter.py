@@ -8,7 +8,7 @@ import numpy as np
 
 from sidebench.analysis.view import ChartSettings
 from sidebench.present.cells import UNLIKE
-from sidebench.present.charts.axes import suits_log, value_text
+from sidebench.present.charts.axes import suits_log, unique, value_text
 from sidebench.present.charts.figure import (
     RATIO,
     Axis,
@@ -38,7 +38,7 @@ _MOST_TRIED = 8  # metrics, in the search for two that go together
 _FRONTIER, _SCORE = "best trade-offs", "score"
 
 
-class _Metric(NamedTuple):
+class _Dimension(NamedTuple):
     """Either some rows, or a figure for each column."""
 
     name: str
@@ -50,8 +50,8 @@ class _Metric(NamedTuple):
 
 
 class _Points(NamedTuple):
-    x: _Metric
-    y: _Metric
+    x: _Dimension
+    y: _Dimension
     across: Floats
     up: Floats
     columns: Indices
@@ -59,8 +59,8 @@ class _Points(NamedTuple):
     unlike: Mask
 
 
-def _metrics(subject: Subject) -> dict[str, _Metric]:
-    def find() -> dict[str, _Metric]:
+def _metrics(subject: Subject) -> dict[str, _Dimension]:
+    def find() -> dict[str, _Dimension]:
         costs = _column_metrics(subject)
         found = [*costs, *_row_metrics(subject)] if costs or subject.any_measurement("metric") else []
         return {metric.name: metric for metric in found}
@@ -68,11 +68,11 @@ def _metrics(subject: Subject) -> dict[str, _Metric]:
     return subject.remembered("metrics", find)
 
 
-def _column_metrics(subject: Subject) -> list[_Metric]:
+def _column_metrics(subject: Subject) -> list[_Dimension]:
     section = subject.section
     prices, watts = np.array([(column.price, column.watts) for column in section.columns], float).T
     metrics = [
-        _Metric(name, Axis(f"{name}, lower is better", unit), -1, True, {}, costs)
+        _Dimension(name, Axis(f"{name}, lower is better", unit), -1, True, {}, costs)
         for name, unit, costs in (("price", "", prices), ("watts", "W", watts))
         if np.isfinite(costs).sum() > 1
     ]
@@ -82,12 +82,12 @@ def _column_metrics(subject: Subject) -> list[_Metric]:
         scores *= {"price": prices, "watt": watts, "": 1}[subject.view.per]  # the ranking divided by these
         reference = section.baseline if np.isfinite(scores[section.baseline]) else int(np.nanargmin(scores))
         axis = Axis(f"score against “{short_name(section, reference)}”, higher is better", RATIO)
-        metrics.append(_Metric(_SCORE, axis, 1, True, {}, scores / scores[reference]))
+        metrics.append(_Dimension(_SCORE, axis, 1, True, {}, scores / scores[reference]))
     return metrics
 
 
-def _row_metrics(subject: Subject) -> list[_Metric]:
-    section, metrics = subject.section, dict[str, _Metric]()
+def _row_metrics(subject: Subject) -> list[_Dimension]:
+    section, metrics = subject.section, dict[str, _Dimension]()
     plain = replace(subject, settings=ChartSettings())
     for index in np.flatnonzero(np.isfinite(section.values[:_MOST_ROWS]).any(axis=1)).tolist():
         row = section.rows[index]
@@ -95,14 +95,14 @@ def _row_metrics(subject: Subject) -> list[_Metric]:
         if name in metrics and metrics[name].axis.unit != row.unit:
             name = f"{name} ({row.unit})"
         if name not in metrics:
-            metrics[name] = _Metric(
+            metrics[name] = _Dimension(
                 name, plain.value_axis(index), int(section.signs[index]), row.headline, {}
             )
         metrics[name].rows[row.run, row.family, frozenset(row.parameters.items())] = index
     return list(metrics.values())
 
 
-def _paired(subject: Subject, x: _Metric, y: _Metric) -> _Points:
+def _paired(subject: Subject, x: _Dimension, y: _Dimension) -> _Points:
     section = subject.section
     benchmarks = [key for key in y.rows or x.rows if all(key in each.rows for each in (x, y) if each.rows)]
     rows = [[each.rows[key] for key in benchmarks] for each in (x, y) if each.rows]
@@ -136,7 +136,7 @@ def _points(subject: Subject) -> _Points | None:
 
 
 def _one_benchmark(subject: Subject, points: _Points) -> bool:
-    return points.rows is None or np.unique(subject.section.families[points.rows]).size == 1
+    return points.rows is None or unique(subject.section.families[points.rows]).size == 1
 
 
 def _merit(subject: Subject) -> int:
@@ -153,8 +153,8 @@ def _merit(subject: Subject) -> int:
 def _figure(subject: Subject) -> Figure:
     section, points = subject.section, _points(subject)
     assert points
-    x, y, used = points.x, points.y, np.unique(points.columns).tolist()
-    rows = [] if points.rows is None else np.unique(points.rows).tolist()
+    x, y, used = points.x, points.y, unique(points.columns).tolist()
+    rows = [] if points.rows is None else unique(points.rows).tolist()
     shared = shared_parts(name_of(section.rows[row]) for row in rows)
     names = {row: joined(own_parts(name_of(section.rows[row]), shared)) for row in rows}
     if len(used) <= _MOST_COLOURED:
