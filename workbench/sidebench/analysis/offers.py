@@ -76,7 +76,8 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
             only = _with_best_baselines(comparer, side_by_side.changed(only={best.best_of: value}))
             found.append(Offer(f"{value} only", only, contested))
         found.append(Offer(f"Every {best.best_of.lower()}", _with_best_baselines(comparer, tidy), contested))
-    others = _reported_offer(grids, side_by_side) + _pivot_offers(comparer, side_by_side)
+    pivots = [each for each in _pivot_offers(comparer, side_by_side) if _concerns_most_rows(each, grids)]
+    others = _reported_offer(grids, side_by_side) + pivots
     found += [replace(offer, text=_label(offer.view)) for offer in others if contested.isdisjoint(offer.runs)]
     found = list({(offer.text, offer.runs): offer for offer in reversed(found)}.values())[::-1]
     if not found:
@@ -109,6 +110,13 @@ def hints(comparer: "Comparer", view: View) -> list[Offer]:
 
 def _runs_of(grid: Grid) -> frozenset[str]:
     return frozenset(run for head in grid.heads for run in head.runs)
+
+
+def _concerns_most_rows(offer: Offer, grids: Sequence[Grid]) -> bool:
+    """In a suite of many programs, one program's parameter is no way to look at the whole."""
+    own = (grid for grid in grids if _runs_of(grid) == offer.runs)
+    name = offer.view.columns
+    return not name or any(2 * (grid.by_parameter(name).codes >= 0).sum() > grid.size for grid in own)
 
 
 def _has_choices(grid: Grid) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sidebench.analysis.comparison import Row, Section
+from sidebench.analysis.comparison import STATUSES, Mask, Row, Section
 from sidebench.present.cells import ARROWS, DIRECTIONS
 from sidebench.results.names import quantity
 from sidebench.results.text import SEPARATOR, printable
@@ -23,8 +23,9 @@ _Paths = dict[int, _Path]  # by row
 # Reading every name takes too long beyond this many rows, which are then grouped by family alone.
 _MOST_ROWS_READ = 1500
 _LEAST_PER_HEADING = 3
-_LONGEST_UNIT_REPEATED = 5
+_LONGEST_UNIT_REPEATED = 3
 _PLAIN_START = re.compile(r"[\w.:/-]{0,200}")
+_PROGRAM = re.compile(r"[\w .+-]{2,60}? - ")  # as in "FFmpeg - Memory Usage"
 # What ends a folder, module or class in front of a name; and also a word such as "Benchmark" or "BM_".
 _PATH_END = re.compile(r"/|::|\.(?=[^\W\d])")
 _WORD_END = re.compile(rf"{_PATH_END.pattern}|_|(?<=[a-z])(?=[A-Z])")
@@ -58,6 +59,7 @@ class Outline:
         count = len(section.rows)
         tops = np.flatnonzero(~section.folded)
         self.parents: Indices = np.maximum.accumulate(np.where(section.folded, 0, np.arange(count)))
+        self._valued: Mask = np.isfinite(section.values).any(axis=1)
         self.prefix = ""  # of every name
         self._titles: list[str] = []
         self._names: dict[int, str] = {}
@@ -109,6 +111,8 @@ class Outline:
         if unit in (above[0].unit, above[1].unit) or (row.parent and unit == row.label):
             unit = ""
         arrow = "" if DIRECTIONS[row.better] in (each.direction for each in above) else ARROWS[row.better]
+        if not self._valued[index]:  # such as a sensor, or a test that passes or fails
+            unit, arrow = unit if STATUSES.index("series") in self.section.statuses[index] else "", ""
         return UnitPlaces(unit, len(unit) > _LONGEST_UNIT_REPEATED and unit == row.unit, arrow)
 
     def _shared_by(self, rows: Indices) -> Shared:
@@ -119,18 +123,22 @@ class Outline:
         first = section.rows[int(rows[0])]
         # Each row of times or rates picks its own prefix.
         is_fixed = scale_for([1e-9], first.unit) == scale_for([1e9], first.unit)
-        one_unit, one_direction = (np.ptp(codes[rows]) == 0 for codes in (section.unit_codes, section.signs))
+        one_unit, directed = np.ptp(section.unit_codes[rows]) == 0, rows[self._valued[rows]]
+        one_direction = len(directed) > 0 and np.ptp(section.signs[directed]) == 0
         return Shared(
             printable(first.unit) if one_unit and is_fixed else "",
-            DIRECTIONS[first.better] if one_direction else "",
+            DIRECTIONS[section.rows[int(directed[0])].better] if one_direction else "",
         )
 
     def _read_names(self, tops: list[int], headings: Indices, places: Indices, grouped: bool) -> None:
         paths = {index: _path(self.section.rows[index]) for index in tops}
         words, paths = _without_leading_words(paths)
         shared, paths = _without_shared_parts(paths)
-        self.prefix = printable(SEPARATOR.join(filter(None, [words and f"{words}…", *shared])))
-        families, complete = self.section.families.tolist(), self.section.present.all(axis=1).tolist()
+        self.prefix = printable(SEPARATOR.join(filter(None, [words and f"{words.rstrip(' -')}…", *shared])))
+        families, complete = (
+            self.section.families.tolist(),
+            np.atleast_1d(self.section.present.all(axis=1)).tolist(),
+        )
         blocks = _blocks(paths, families, complete) if grouped else [((), paths)]
         for title, members in blocks:
             for index, path in members.items():
@@ -160,7 +168,9 @@ def _runs_of_several(codes: Indices) -> Indices:
 def _stems(name: str, ending: re.Pattern[str]) -> set[str]:
     """The beginnings of a name that could be said once for several."""
     plain = found[0] if (found := _PLAIN_START.match(name)) else ""
-    ends = (each.end() for each in ending.finditer(plain))
+    ends = [each.end() for each in ending.finditer(plain)]
+    if program := _PROGRAM.match(name):
+        ends = [program.end()]
     return {name[:end] for end in ends if end > 2 and name[end : end + 1].isalnum()}
 
 
@@ -203,7 +213,7 @@ def _by_stem(paths: _Paths) -> Iterator[tuple[_Path, _Paths]]:
     for stem, found_rows in groupby(paths, stems.__getitem__):
         rows = list(found_rows)
         cut = len(stem) if len(rows) > 1 else 0
-        title = (stem.rstrip("/:."),) if cut else ()
+        title = (stem.rstrip("/:. -"),) if cut else ()
         yield title, {index: (paths[index][0][cut:], *paths[index][1:]) for index in rows}
 
 

@@ -108,9 +108,9 @@ class RankingBars(QAbstractScrollArea):
         self.fit()
 
     def fit(self) -> None:
-        """Takes at most a fifth of the window. Half a bar at the end shows that there are more."""
+        """Takes under a quarter of the window. Half a bar at the end shows that there are more."""
         step, count = self._step(), len(self.places)
-        most = max(3, self.window().height() // 5 // step)
+        most = max(3, self.window().height() * 2 // 9 // step)
         self.setFixedHeight(count * step if count <= most else most * step - step // 2)
         bar = self.verticalScrollBar()
         bar.setRange(0, count * step - self.height())
@@ -143,7 +143,7 @@ class RankingBars(QAbstractScrollArea):
                 label = QRectF(0, number * step - offset, left - GAP, step)
                 used = write(place.name, label, look.text, bold(self.font()))
                 write(place.detail, label.adjusted(used + GAP, 0, 0, 0), look.muted, self.font())
-                bar = QRectF(left, label.top() + 4, max(2, place.share * track), step - 8)
+                bar = QRectF(left, label.top() + step / 7, max(2, place.share * track), step * 5 / 7)
                 path = QPainterPath()
                 path.addRoundedRect(bar, 3, 3)
                 painter.fillPath(path, QColor(place.colour))
@@ -155,7 +155,7 @@ class RankingBars(QAbstractScrollArea):
                 )
 
     def _step(self) -> int:
-        return self.fontMetrics().height() + (12 if len(self.places) <= 4 else 8)
+        return self.fontMetrics().height() + (12 if len(self.places) <= 4 else 4)
 
 
 class OneLine(PlainLabel):

@@ -17,11 +17,13 @@ from sidebench.ui.comparing.commands import TableCommands
 from sidebench.ui.comparing.toolbar import Toolbar, run_ids
 from sidebench.ui.controller import Controller
 from sidebench.ui.facts import FactsView
+from sidebench.ui.table.grid import TableRoom
 from sidebench.ui.table.view import ComparisonTable
 from sidebench.ui.widgets import button, caption, menu_link, styled, tooltip
 
 LEAST_CHART_WIDTH = 400
 LEAST_STACKED_HEIGHT = 520
+SPARE_HEIGHT = 45  # under a short table, for a scroll bar and the line of details
 TABLE_SHARES = (0.54, 0.62)  # the least, and the most that it gets without need
 LONGEST_TITLE = 36
 MOST_TABS_WITHOUT_LIST = 3
@@ -104,7 +106,7 @@ class ComparePage(QFrame):
         self.toolbar.show_section(self.section)
         self.table.show_section(self.section, with_mean=not self.answer.ranking.places)
         if not self.toolbar.filter.text():  # steady while the user types
-            self.divider.fit(self.table.needed_widths())
+            self.divider.fit(self.table.room())
         self._follow_selection(by_user=False)
 
     def _maximise_chart(self, maximised: bool) -> None:
@@ -205,24 +207,28 @@ class Divider(QSplitter):
 
     def __init__(self, table: QWidget, chart: QWidget) -> None:
         super().__init__()
-        self._chart, self._needed = chart, (0, 0)
+        self._chart, self._needed = chart, TableRoom()
         self._dragged = [0.0, 0.0]  # the table's share beside and above the chart; 0 if not dragged
         self.addWidget(table)
         self.addWidget(chart)
         self.setChildrenCollapsible(False)
         self.splitterMoved.connect(self._note_drag)
 
-    def fit(self, table_widths: tuple[int, int]) -> None:
-        """Takes the width that the table needs, and the width that it would like."""
-        needed, liked = self._needed = table_widths
+    def fit(self, needed: TableRoom) -> None:
+        self._needed = needed
         spare = self.width() - max(LEAST_CHART_WIDTH, self._chart.minimumSizeHint().width())
         # In a low window neither would be of use above the other, so the table scrolls sideways.
-        fits = max(needed, LEAST_CHART_WIDTH) <= spare
-        stacked = not fits and (self.height() >= LEAST_STACKED_HEIGHT or spare < 2 * LEAST_CHART_WIDTH)
+        too_low = self.height() < min(LEAST_STACKED_HEIGHT, needed.height / TABLE_SHARES[1])
+        stacked = max(needed.width, LEAST_CHART_WIDTH) > spare and (
+            spare < 2 * LEAST_CHART_WIDTH or not too_low
+        )
         self.setOrientation(Qt.Orientation.Vertical if stacked else Qt.Orientation.Horizontal)
         room = self.height() if stacked else self.width()
         least, most = (share * room for share in TABLE_SHARES)
-        wanted = most if stacked else min(max(least, needed, min(liked, most)), spare)
+        if stacked:
+            wanted = min(needed.height + SPARE_HEIGHT, most)
+        else:
+            wanted = min(max(least, needed.width, min(needed.width_for_whole_names, most)), spare)
         table = round(self._dragged[stacked] * room or wanted)
         self.setSizes([table, room - table])
 

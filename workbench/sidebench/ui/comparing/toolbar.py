@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget
@@ -87,7 +88,7 @@ class Toolbar(QWidget):
         yield from chips[-1:]  # as in the files
         for each in _restrictions(view, section, next((way.view for way in ways if way.current), None)):
             yield Chip(f"{each.text}  ✕", partial(self._take, each.view), True)
-        if section and (section.signs[section.counted] == 0).any():
+        if section and np.isfinite(section.values[section.counted & (section.signs == 0)]).any():
             yield Chip("Say which way is better…", partial(self.menu.ask_for_units, []))
 
     def _cost_chips(self, view: View, section: Section) -> Iterator[Chip]:

@@ -1,5 +1,6 @@
 """Shares the table's width among its fields. It measures a sample and the extremes, never every row."""
 
+import re
 from heapq import nlargest
 from itertools import groupby, takewhile
 from typing import NamedTuple, get_args
@@ -57,7 +58,7 @@ class Geometry:
         unit_widths = [(column, self.plain.horizontalAdvance(f" {unit}")) for column, unit in units]
         self._first_unit = min(max((width for _, width in unit_widths), default=0), LONGEST_UNIT)
         self._other_units = max((width for column, width in unit_widths if column), default=0)
-        corner = self.plain.horizontalAdvance(self.corner()[1]) + MARGIN + PAD
+        corner = min(max(map(self.plain.horizontalAdvance, self.corner())) + MARGIN + PAD, USUAL_NAME)
         self._name = max(LEAST_NAME, corner, *map(self._name_width, lines))
 
     def unit_width(self, column: int) -> int:
@@ -68,7 +69,7 @@ class Geometry:
         """The lines over the names."""
         outline = self.model.outline
         shared = outline.shared_by_all
-        arrows = "↑ higher, ↓ lower is better" if len(outline.order) else ""
+        arrows = "↑ higher, ↓ lower is better" if np.isfinite(outline.section.values[:1000]).any() else ""
         return [outline.prefix, ", ".join(filter(None, [shared.unit, shared.direction or arrows]))]
 
     def subtitle(self, column: int) -> str:
@@ -104,10 +105,10 @@ class Geometry:
         apart = ("ratio", "reported-change") if len(self.model.section.columns) == 2 else ("reported-change",)
         headed = takewhile(lambda at: self.model.fields[at].kind not in apart, fields)
         name = [printable(self.model.section.columns[column].short[:200])]
-        if self._head_width(name) > USUAL_HEAD and " " in name[0]:
-            words = name[0].split(" ")
-            halves = ([" ".join(words[:cut]), " ".join(words[cut:])] for cut in range(1, len(words)))
-            name = min(halves, key=lambda lines: max(map(len, lines)))
+        if self._head_width(name) > USUAL_HEAD and len(self.model.section.columns) > 2:
+            cuts = [found.end() for found in re.finditer(r"[ _/-](?=\w)", name[0])]
+            halves = ([name[0][:cut].rstrip(), name[0][cut:]] for cut in cuts)
+            name = min(halves, key=lambda lines: max(map(len, lines)), default=name)
         return Span(column, fields, list(headed), name)
 
     def _head_width(self, name: list[str]) -> int:
@@ -117,7 +118,7 @@ class Geometry:
         texts, reported_head = self.text_widths, max(map(self.plain.horizontalAdvance, REPORTED_HEAD))
         by_kind: dict[Kind, int] = {
             "name": 0,
-            "value": texts["value"] + 2 * PAD,
+            "value": texts["value"] + 3 * PAD,
             "spread": texts["spread"] + 2 if with_spreads else 0,
             "throughput": texts["throughput"] + 2 * PAD,
             "ratio": texts["ratio"] + MARK + PAD,

@@ -1,5 +1,7 @@
 """A table view that paints a section in one pass and keeps the names in sight while it scrolls sideways."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QEvent, QModelIndex, QPoint, QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QToolTip
@@ -20,6 +22,14 @@ HINTS: dict[Kind, str] = {
     "interval": "The ratio's 95% interval, from samples that were taken in turns.",
     "reported-change": "The file's own comparison with an earlier run, which it does not contain.",
 }
+
+
+class TableRoom(NamedTuple):
+    """What it takes to show every run and every line."""
+
+    width: int = 0
+    width_for_whole_names: int = 0
+    height: int = 0
 
 
 class PaintedTable(QTableView):
@@ -52,8 +62,9 @@ class PaintedTable(QTableView):
             each.deleteLater()
         self._fit()
 
-    def needed_widths(self) -> tuple[int, int]:
-        return self.measured.needed_widths() if self.measured else (0, 0)
+    def room(self) -> TableRoom:
+        height = self.header.sizeHint().height() + self.verticalHeader().length()
+        return TableRoom(*self.measured.needed_widths(), height) if self.measured else TableRoom()
 
     def field_left(self, field: int) -> int:
         return self.columnViewportPosition(field) if field else 0
