@@ -6,7 +6,6 @@ from sidebench.cli.main import main as sidebench
 from sidebench.cli.qt_start import start_qt
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-MACHINES = {"ptRun2": "Ryzen", "240225pytorch": "Core i7"}
 
 
 def examples(word):
@@ -30,26 +29,16 @@ def photograph(name, theme, paths, arrange):
     window.shutdown()
 
 
-def take_offer(window, words):
-    (offer,) = [offer for offer in window.controller.offers if words in offer.text]
-    window.controller.change_view("Change view", offer.view)
-
-
-def three_machines(window):
-    take_offer(window, "repeats")
-    controller = window.controller
-    names = {run.id: MACHINES[run.name] for run in controller.workspace.runs if run.name in MACHINES}
-    controller.change_view("Rename", controller.view.changed(names=names))
+def select_a_batch_size(window):
     page = window.tabs.page
-    page.toolbar.filter.setText("ResNet-50")
-    chart = page.chart.panel()
-    chart.tabs.setCurrentIndex(chart.offered_kinds().index("bars"))
+    row = next(row for row in page.section.rows if {"16", "ResNet-50"} <= set(row.parameters.values()))
+    page.table.select_rows([row.id], column=1)
 
 
-def reported_changes(window):
-    take_offer(window, "worst first")
+def unfold_the_worst(window):
     page = window.tabs.page
     page.table.select_rows([page.section.rows[0].id], column=0)
+    page.details.toggle()
 
 
 def main():
@@ -58,8 +47,8 @@ def main():
 
     silence_offscreen_platform()
     IMAGES.mkdir(exist_ok=True)
-    photograph("compare.png", "light", examples("pytorch"), three_machines)
-    photograph("criterion.png", "dark", examples("criterion"), reported_changes)
+    photograph("compare.png", "light", examples("pytorch"), select_a_batch_size)
+    photograph("criterion.png", "dark", examples("criterion"), unfold_the_worst)
     options = ["--columns", "Device", "--baseline", "CPU", "-o", str(IMAGES / "overview.png")]
     return sidebench(["chart", *map(str, examples("ryzen")), *options])
 

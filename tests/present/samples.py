@@ -66,3 +66,21 @@ def named_everywhere(text):
         for name, value in (("old", 1.0), (text, 2.0))
     ]
     return comparison(*runs)
+
+
+def several_metrics():
+    """The rate doubles while the latency gets ten times worse."""
+
+    def results(name, rate, latency):
+        figures = [
+            measurement(f"load {size}", value, metric=metric, unit=unit, better=better, headline=headline)
+            for size in (1, 2)
+            for value, metric, unit, better, headline in [
+                (rate, "rate", "req/s", "higher", True),
+                (latency, "p99", "ms", "lower", True),
+                (64.0, "memory", "MB", "lower", None),
+            ]
+        ]
+        return run(name, *figures)
+
+    return comparison(results("old", 100.0, 1.0), results("new", 200.0, 10.0))

@@ -8,7 +8,7 @@ from sidebench.formats.load import load_path
 from sidebench.present.formats import export, render
 from sidebench.results.text import printable
 from tests.analysis.builders import load, measurement, run
-from tests.present.samples import AWKWARD, comparison, named_everywhere, old_and_new
+from tests.present.samples import AWKWARD, comparison, named_everywhere, old_and_new, several_metrics
 
 
 def figures(compared):
@@ -88,3 +88,17 @@ def test_a_byte_order_mark_comes_only_where_excel_needs_it(tmp_path, unit, marke
     content = (tmp_path / "out.csv").read_bytes()
     assert content.startswith(codecs.BOM_UTF8) == marked
     assert f"x,,{unit},lower,1.0,x\r\n" in content.decode()
+
+
+def test_numbers_are_written_as_python_writes_them():
+    values = [1e-5, 0.0001, 0.1 + 0.2, -3.0, 1e15, 1e16, 1.5e300, 5e-324]
+    rows = [measurement(f"row {index}", value) for index, value in enumerate(values)]
+    written = csv.DictReader(io.StringIO(render(comparison(run("a", *rows)), "csv")))
+    assert [row["a"] for row in written] == list(map(repr, values))
+
+
+def test_which_rows_count_is_written_only_where_needed_and_reads_back(read_back):
+    assert "headline" not in render(old_and_new(), "csv")
+    (section,) = comparison(*read_back(several_metrics())).sections
+    counted = {(row.metric, row.headline) for row in section.rows}
+    assert counted == {("rate", True), ("p99", True), ("memory", False)}

@@ -7,7 +7,7 @@ from statistics import fmean
 from msgspec import Struct
 
 from sidebench.analysis.comparison import Cell, Section, Verdict
-from sidebench.results.model import Change, Direction
+from sidebench.results.model import Change, Direction, Throughput
 from sidebench.results.text import printable
 from sidebench.results.units import (
     Scale,
@@ -87,9 +87,7 @@ class RowWording:
             return CellText(ABSENT)
         text = CellText(self._value(cell), spread_text(cell), cell=cell)
         if cell.throughput:
-            text.throughput = printable(
-                ", ".join(format_value(rate.value, rate.unit) for rate in cell.throughput)
-            )
+            text.throughput = printable(", ".join(self._rate(rate, cell) for rate in cell.throughput))
         if column != self._section.baseline:
             self._add_judgement(text, cell)
         if cell.chosen and len(self._section.chosen[column]) > 1:
@@ -125,6 +123,12 @@ class RowWording:
         values = [value / self.scale.divisor for value in self._values if isfinite(value)]
         exact = (n for n in range(4) if all(isclose(v, round(v, n), rel_tol=1e-12) for v in values))
         return next(exact, None)
+
+    def _rate(self, rate: Throughput, cell: Cell) -> str:
+        if not self._rounded:
+            return format_value(rate.value, rate.unit)
+        scale = scale_for([rate.value], rate.unit)
+        return f"{rounded_number(rate.value / scale.divisor, reach_of(cell) or 0)} {scale.unit}"
 
     def _add_judgement(self, text: CellText, cell: Cell) -> None:
         if cell.ratio is not None:

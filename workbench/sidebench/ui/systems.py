@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
+    QHBoxLayout,
     QLineEdit,
     QMenu,
     QTableWidget,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from sidebench.analysis.comparison import RunLabel
 from sidebench.analysis.systems import SystemField, system_fields
+from sidebench.analysis.view import AUTOMATIC
 from sidebench.present.csv_report import defused
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
@@ -78,7 +80,10 @@ class SystemsPage(QWidget):
         layout.setSpacing(0)
         layout.addLayout(bar)
         layout.addWidget(self.table, 1)
-        layout.addWidget(self.minor, alignment=Qt.AlignmentFlag.AlignLeft)
+        footer = QHBoxLayout()
+        footer.setContentsMargins(8, 3, 8, 3)
+        footer.addWidget(self.minor, alignment=Qt.AlignmentFlag.AlignLeft)
+        layout.addLayout(footer)
         controller.compared.connect(self._refresh)
 
     def copy(self) -> None:
@@ -124,7 +129,8 @@ class SystemsPage(QWidget):
         self._field, text = next(iter(view.where.items()), (self._field, ""))
         self._field = self._field if text or self._field in names else next(iter(names), "")
         self.label_by.show_choices(
-            [("Their own names", ""), *((name, name) for name in names)], view.label_by
+            [("Their own names", ""), ("What sets them apart", AUTOMATIC), *((name, name) for name in names)],
+            view.label_by,
         )
         self.field.show_choices([(name, name) for name in dict.fromkeys([*names, self._field])], self._field)
         self.text.setEnabled(bool(self._field))

@@ -25,7 +25,7 @@ from sidebench.ui.widgets import PlainLabel, button, markup, styled, tooltip
 MARGIN = 20
 GAP = 8
 LONGEST_BAR = 760
-LONGEST_TITLE, LONGEST_TEXT = 120, 500  # in characters
+LONGEST_TITLE, LONGEST_TEXT = 200, 500  # in characters
 UNFOLDED_LINES = 9  # more scroll
 
 
@@ -207,7 +207,7 @@ class Notes(QWidget):
         self._update()
 
     def _update(self) -> None:
-        words = counted(len(self._caveats), "note") if self._caveats else "In full"
+        words = counted(len(self._caveats), "note") if self._caveats else "Summary"
         self.link.setText(f"{words} {'▾' if self._unfolded else '▸'}")
         self.link.setProperty("role", "notes" if self._caveats else "link")
         self.link.style().polish(self.link)

@@ -22,7 +22,7 @@ from sidebench.ui.table.view import ComparisonTable
 from sidebench.ui.widgets import button, caption, menu_link, styled, tooltip
 
 LEAST_CHART_WIDTH = 400
-LEAST_STACKED_HEIGHT = 520
+LEAST_STACKED_HEIGHT, LEAST_SCROLLING_WIDTH = 520, 600
 SPARE_HEIGHT = 45  # under a short table, for a scroll bar and the line of details
 TABLE_SHARES = (0.54, 0.62)  # the least, and the most that it gets without need
 LONGEST_TITLE = 36
@@ -220,7 +220,7 @@ class Divider(QSplitter):
         # In a low window neither would be of use above the other, so the table scrolls sideways.
         too_low = self.height() < min(LEAST_STACKED_HEIGHT, needed.height / TABLE_SHARES[1])
         stacked = max(needed.width, LEAST_CHART_WIDTH) > spare and (
-            spare < 2 * LEAST_CHART_WIDTH or not too_low
+            spare < LEAST_SCROLLING_WIDTH or not too_low
         )
         self.setOrientation(Qt.Orientation.Vertical if stacked else Qt.Orientation.Horizontal)
         room = self.height() if stacked else self.width()

@@ -84,20 +84,22 @@ class Geometry:
         return runs + min(self._name, USUAL_NAME), runs + self._name + len(self.spans) * PAD
 
     def widths(self, available: int, name_width: int | None) -> list[int]:
-        """Short of room, the spreads go. Spare room goes to the bars, and then between the runs."""
+        """Short of room, the spreads go. Spare room goes to the heads, the bars, and between the runs."""
         widths = self._least_widths(with_spreads=True)
         if sum(widths) + (name_width or min(self._name, available // 2)) > available:
             widths = self._least_widths(with_spreads=False)
         room = max(available - sum(widths), min(available // 3, USUAL_NAME))
         widths[0] = name_width or max(LEAST_NAME, min(self._name, room))
-        if len(self.spans) == 2 and (spare := available - sum(widths) - 8 * PAD) >= LEAST_BAR + PAD:
+        lacking = [self._head_width(each.name) - sum(widths[at] for at in each.headed) for each in self.spans]
+        spare = available - sum(widths) - sum(max(each, 4 * PAD) for each in lacking)
+        if len(self.spans) == 2 and spare >= LEAST_BAR + PAD:
             widths[[field.kind for field in self.model.fields].index("ratio")] += min(LONGEST_BAR, spare)
         for done, span in enumerate(self.spans):
-            lacking = max(ROOMY_COLUMN, self._head_width(span.name)) - sum(widths[at] for at in span.headed)
+            wanted = max(lacking[done], ROOMY_COLUMN - sum(widths[at] for at in span.headed), 2 * PAD)
             share = (available - PAD - sum(widths)) // (len(self.spans) - done)
             if share <= 0:
                 break
-            widths[span.fields[0]] += min(max(lacking, 2 * PAD), share)
+            widths[span.fields[0]] += min(wanted, share)
         return widths
 
     def _span(self, column: int, fields: list[int]) -> Span:
@@ -105,7 +107,7 @@ class Geometry:
         apart = ("ratio", "reported-change") if len(self.model.section.columns) == 2 else ("reported-change",)
         headed = takewhile(lambda at: self.model.fields[at].kind not in apart, fields)
         name = [printable(self.model.section.columns[column].short[:200])]
-        if self._head_width(name) > USUAL_HEAD and len(self.model.section.columns) > 2:
+        if self._head_width(name) > (USUAL_HEAD if len(self.model.section.columns) > 2 else USUAL_NAME):
             cuts = [found.end() for found in re.finditer(r"[ _/-](?=\w)", name[0])]
             halves = ([name[0][:cut].rstrip(), name[0][cut:]] for cut in cuts)
             name = min(halves, key=lambda lines: max(map(len, lines)), default=name)

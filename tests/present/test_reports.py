@@ -1,0 +1,74 @@
+"""What every report has in common."""
+
+import json
+
+import pytest
+
+from sidebench.present.clipboard import answer_as_markdown
+from sidebench.present.formats import render
+from sidebench.results.errors import SidebenchError
+from tests.analysis.builders import measurement, run
+from tests.present.samples import comparison, several_metrics
+
+READ = ["table", "markdown", "html"]
+
+
+@pytest.fixture
+def at_their_best():
+    def machine(name, **times):
+        rows = [
+            measurement(f"infer/device={device}/n={size}", time)
+            for device, by_size in times.items()
+            for size, time in enumerate(by_size)
+        ]
+        return run(name, *rows)
+
+    runs = [machine("desk", cpu=[8, 8]), machine("rack", cpu=[1, 4], tensor=[2, 1])]
+    return comparison(*runs, best_of="device", title="Which to buy")
+
+
+@pytest.mark.parametrize("format", READ)
+def test_title_answer_and_ranking_lead_and_the_best_device_is_named(at_their_best, format):
+    text = render(at_their_best, format).rpartition("</style>\n</head>")[2]
+    parts = ["Which to buy", "rack is 8.0× as fast as desk", "8.00×", "1.00×", "tensor"]
+    assert sorted(parts, key=text.index) == parts
+
+
+def test_json_has_the_answer_the_ranking_and_the_best_device(at_their_best):
+    (section,) = json.loads(render(at_their_best, "json"))["sections"]
+    assert section["answer"].startswith("rack is 8.0× as fast as desk")
+    assert section["ranking"] == [
+        {"column": 1, "name": "rack", "score": pytest.approx(8)},
+        {"column": 0, "name": "desk", "score": 1},
+    ]
+    assert [row["cells"][1]["chosen"] for row in section["rows"]] == ["cpu", "tensor"]
+
+
+@pytest.mark.parametrize("format", READ)
+def test_each_headline_metric_has_a_mean(format):
+    text = render(several_metrics(), format)
+    totals = text.rpartition("<tfoot>" if format == "html" else "───")[2].partition("**Changes")[0]
+    assert all(words in totals for words in ("rate", "2.00×", "p99", "0.10×"))
+
+
+def test_a_mostly_empty_section_is_listed_and_refused_as_a_grid(monkeypatch):
+    monkeypatch.setattr("sidebench.analysis.comparison.MOST_EMPTY_CELLS", 100)
+    runs = [run(f"run {n}", measurement("shared", 1.0 + n), measurement(f"own {n}", 2.0)) for n in range(30)]
+    compared = comparison(*runs)
+    for format in READ:
+        assert "run 29: own 29" in render(compared, format)
+    for format in ("csv", "json"):
+        with pytest.raises(SidebenchError, match="the limit is 100"):
+            render(compared, format)
+
+
+def test_a_long_copied_table_folds_behind_its_changes_and_fits_a_comment():
+    runs = [
+        run(
+            name, *(measurement(f"benchmark number {row}", 1.0 + slow * (row == 2999)) for row in range(3000))
+        )
+        for name, slow in (("old", 0), ("new", 1))
+    ]
+    text = answer_as_markdown("Title", comparison(*runs).sections[0])
+    assert "| benchmark number 2999 |" in text.partition("<details>")[0]
+    assert len(text) < 65_536 and "more would not fit" in text
