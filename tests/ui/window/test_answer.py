@@ -120,7 +120,7 @@ def test_copy_gives_the_edited_title_the_answer_and_a_table_with_its_legend(mach
 
 
 def test_before_and_after_has_a_tally_and_no_bars(user, logs):
-    user.open(*logs, best=True)
+    user.open(*sorted(logs), best=True)  # a file dialog gives "new" first
     assert user.page.answer.headline.text() == "new against old: 1 faster, 1 slower, 1 the same"
     assert not user.page.answer.ranking.isVisible()
     user.keys("Ctrl+C")

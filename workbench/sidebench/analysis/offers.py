@@ -19,7 +19,7 @@ from sidebench.analysis.systems import distinguishing_hardware, hardware_differs
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import AUTOMATIC, View
 from sidebench.results.errors import ViewError
-from sidebench.results.names import quantity
+from sidebench.results.names import earlier_first, quantity
 from sidebench.results.units import format_ratio
 
 if TYPE_CHECKING:
@@ -226,7 +226,8 @@ def _best_baseline(grid: Grid, labels: Labels) -> int:
     # A row that only one column has gets no ratio, whatever the baseline.
     contested = np.bincount(grid.row[valued], minlength=grid.size) > 1
     kept = np.bincount(grid.column[valued & contested[grid.row]], minlength=len(grid.heads))
-    first = int(kept.argmax())
+    names = [labels[head.runs[0]].run.name for head in grid.heads]
+    first = max(earlier_first(names), key=lambda column: kept[column])
     machines = set(distinguishing_hardware([labels[head.runs[0]].run for head in grid.heads]))
     if not grid.pivoted and len(machines) < len(grid.heads):
         return first  # revisions or settings: the first is the one to beat

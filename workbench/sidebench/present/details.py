@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sidebench.analysis.comparison import Cell, Section
-from sidebench.present.cells import MARKS, CellText, RowWording, reported_p
+from sidebench.present.cells import MARKS, CellText, RowWording, change_text, reported_p
 from sidebench.results.model import Change, Measurement, Run
 from sidebench.results.text import SEPARATOR, counted
-from sidebench.results.units import format_number, format_p, format_percent, format_value, scale_for
+from sidebench.results.units import format_number, format_p, format_value, scale_for
 
 Fact = tuple[str, str]
 _MOST_SOURCES = 20
@@ -23,15 +23,15 @@ class Topic(NamedTuple):
 
 
 def cell_in_brief(section: Section, row: int, column: int) -> str:
-    wording, name = RowWording(section, row, rounded=True), section.columns[column].name
+    wording, name = RowWording(section, row, rounded=True), section.columns[column].short
     text = wording.text(column)
     if not (cell := text.cell):
         return f"{name} has no such result"
     value = text.value if text.value == cell.status else f"{text.value} {wording.scale.unit}".rstrip()
     reason = cell.reason if column != section.baseline or cell.value is None else cell.message
-    return SEPARATOR.join(
-        filter(None, [f"{name}: {value}", f"{text.ratio_in_full} {text.verdict}".strip(), reason])
-    )
+    reported = text.reported_change and f"its file reports {text.reported_change}"
+    parts = [f"{name}: {value}", f"{text.ratio_in_full} {text.verdict}".strip(), reason, reported]
+    return SEPARATOR.join(filter(None, parts))
 
 
 def cell_topics(section: Section, row: int, column: int) -> list[Topic]:
@@ -54,7 +54,7 @@ def cell_topics(section: Section, row: int, column: int) -> list[Topic]:
     topics = [Topic(name, facts)]
     if column != section.baseline:
         topics.append(Topic(f"Against {section.columns[section.baseline].name}", _verdict_facts(cell, text)))
-    if len(cell.samples) > 1:
+    if len(cell.samples) > 1 and np.isfinite(cell.samples).all():
         sampling = _SAMPLING["runs" if len(cell.sources) > 1 else cell.sources[0][1].sampling]
         if len(cell.sources) == 1 and (invocations := cell.sources[0][1].invocations):
             sampling = f"from {counted(len(invocations), 'invocation')}"
@@ -100,7 +100,7 @@ def _statistics(samples: Sequence[float], unit: str) -> list[Fact]:
     values = np.asarray(samples)
     figures = {
         "Min": values.min(),
-        "Median": np.median(values),
+        "Median": np.median(values / 2) * 2,  # halved, so that no sum overflows
         "Mean": (values / len(values)).sum(),
         "Max": values.max(),
     }
@@ -116,7 +116,7 @@ def _file_facts(measurement: Measurement) -> Iterator[Fact]:
         scale = scale_for([measurement.value], unit)
         yield "Value", f"{measurement.value / scale.divisor:,.10g} {scale.unit}"
     if measurement.change:
-        yield from _change_facts(measurement.change)
+        yield from _change_facts(measurement.change, unit)
     if measurement.deviation is not None:
         yield "Deviation", format_value(measurement.deviation, unit)
     if measurement.extremes:
@@ -131,12 +131,12 @@ def _file_facts(measurement: Measurement) -> Iterator[Fact]:
     yield from measurement.details.items()
 
 
-def _change_facts(change: Change) -> Iterator[Fact]:
+def _change_facts(change: Change, unit: str) -> Iterator[Fact]:
     if change.estimate is not None:
-        ends = [format_percent(end) for end in (change.low, change.high) if end is not None]
+        ends = [change_text(end, unit) for end in (change.low, change.high) if end is not None]
         yield (
             "Change",
-            format_percent(change.estimate) + (f" ({' to '.join(ends)})" if len(ends) == 2 else ""),
+            change_text(change.estimate, unit) + (f" ({' to '.join(ends)})" if len(ends) == 2 else ""),
         )
     yield "p", "" if change.p is None else reported_p(change.p)
     yield "Verdict", change.verdict or ""

@@ -173,6 +173,7 @@ class CellDetails(QFrame):
         self.line.clicked.connect(self.toggle)
         self.link = button("", self.toggle, "link")
         self.facts = styled(FactsView(), "side")
+        self.facts.setViewportMargins(MARGIN - round(self.facts.document().documentMargin()), 0, 0, 0)
         self.facts.setFixedHeight(DETAILS_LINES * (self.fontMetrics().lineSpacing() + 2))
         bar = QWidget()
         layout = QHBoxLayout(bar)

@@ -279,7 +279,7 @@ class SectionModel(QAbstractTableModel):
                 verdict = REPORTED_VERDICTS.get(text.reported_verdict, "unknown")
                 return _judged(text.reported_change or text.reported_verdict, verdict)
             case "spread":
-                return Content(text.spread, "faint")
+                return Content(text.spread, "muted")
             case "interval":
                 return Content(text.interval, "muted")
             case "chosen":
