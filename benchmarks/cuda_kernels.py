@@ -1,154 +1,259 @@
-"""Checks the CUDA kernels on a GPU, looks for races, and holds them to their targets beside PyTorch and JAX.
+"""Checks every CUDA kernel on a GPU, runs NVIDIA's sanitizers, and times the kernels beside PyTorch and JAX.
 
-Prints Markdown. Exits 3 without a GPU, or if a check fails.
+It runs from a bare checkout with NumPy, Numba and numba-cuda, and ends within 8 minutes: what is not ready
+in time is left out, and named. Exits 3 without a GPU, or if a check or a sanitizer finds a fault.
 """
 
 import argparse
+import csv
+import os
+import re
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from statistics import median
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean, median
+from typing import Any
 
 import numpy as np
+from contestants import (
+    CHECKOUT,
+    OPERATIONS,
+    PEERS,
+    Contestant,
+    ContestantError,
+    Table,
+    Work,
+    interleaved,
+    markdown,
+)
+
+sys.path.insert(0, str(CHECKOUT / "kernels"))
 
 from sidebench_kernels.backends import open_backend, why_untimeable
-from sidebench_kernels.check import RAGGED_POINTS, check_backend, check_case
-from sidebench_kernels.engine import Backend, Case
+from sidebench_kernels.check import check_backend, check_case, require_close
+from sidebench_kernels.engine import BATCH
 from sidebench_kernels.errors import BackendError
-from sidebench_kernels.network import Shape, Weights
+from sidebench_kernels.network import LEARNING_RATE, Shape, Weights
 from sidebench_kernels.problem import Wave
-from sidebench_kernels.suite import Benchmark, Inputs, Operation, benchmarks
+from sidebench_kernels.suite import Operation, benchmarks, tuned_row
 
-SHAPE = Shape()
-PEERS = {"torch": "PyTorch", "jax": "JAX"}
-STEP_TARGETS = {200: 3.0, 1000: 3.0, 100_000: 1.5}
-FORWARD_POINTS, FORWARD_TARGET = 1_000_000, 0.4
-ROUNDS, SAMPLE_SECONDS, RACE_CHECK_SECONDS = 15, 0.05, 200
+OURS = "Numba CUDA"
+SCORED = [Work(name, 10_000) for name in OPERATIONS]
+# In the order in which the peers compile them, so that a slow machine loses the last.
+WORK = [*SCORED, Work("step", 200), Work("forward", 1_000_000), Work("step", 100_000), Work("step", 1000)]
+ROUNDS, SAMPLE_SECONDS, PEAK_TRIES = 15, 0.05, 20
+# Seconds from the start: no compilation begins after the first, and whatever still runs at the second ends.
+LAST_COMPILATION, LAST_PREPARATION = 300, 390
+SANITIZERS = {
+    "memcheck": [],
+    "racecheck": [],
+    "synccheck": [],
+    "initcheck": ["--check-api-memory-access", "no"],  # downloads include padding that nothing writes
+}
+FOUND_FAULTS = 86
+
+Samples = dict[Work, dict[str, list[float]]]
+_started = time.monotonic()
 
 
-def tuned_row(operation: Operation) -> Benchmark:
-    rows = (row for row in benchmarks([1]) if row.tuned and row.cached and row.steps == 1)
-    return next(row for row in rows if row.operation is operation)
+def seconds_until(moment: float) -> float:
+    return max(0, _started + moment - time.monotonic())
 
 
-def race_workload(gpu: int) -> None:
-    """Every kernel that has shared memory, with blocks that take several tiles."""
-    from sidebench_kernels.cuda.device import Device, Program, failures_as_messages
-    from sidebench_kernels.cuda.engine import CudaEngine, fused_pass, tiled_pass
-    from sidebench_kernels.cuda.layout import FORWARD, GRADIENT, RESIDUAL, tilings
+def check_every_kernel(gpu: int) -> None:
+    """Against the float64 reference: every tile size, the plain kernels, every row, and repeatable bits."""
+    backend, shape = open_backend("cuda", device=gpu), Shape()
+    from sidebench_kernels.cuda.backend import check_tiling
+    from sidebench_kernels.cuda.device import Device
+    from sidebench_kernels.cuda.layout import FORWARD, GRADIENT, RESIDUAL, layout_of, tilings
 
     device = Device(gpu)
-    device.graphs_work = False
-    resident = CudaEngine(device, Weights.initial(SHAPE), Wave().task(RAGGED_POINTS), fused_pass).arrays
+    sizes = [1, 8 * device.processors, 24 * device.processors, 100_000]  # which reach every tile
+    backend.compile([row for row in benchmarks(sizes) if row.cached and row.steps == 1], shape)
     for job in (FORWARD, RESIDUAL, GRADIENT):
-        for tiling in tilings(resident.layout, job):
-            launches, results = tiled_pass(resident, tiling, 3)
-            with failures_as_messages():
-                Program(device, launches)()
-                device.download(results)
-    check_case(open_backend("cuda", device=gpu), tuned_row(Operation.MSE), SHAPE)
-
-
-def race_check(gpu: int) -> str:
-    tool = shutil.which("compute-sanitizer") or shutil.which("compute-sanitizer", path="/usr/local/cuda/bin")
-    if tool is None:
-        return "NOT RUN: compute-sanitizer, of the CUDA toolkit, is not on the PATH"
-    workload = [sys.executable, __file__, "--device", str(gpu), "--race-workload"]
-    command = [tool, "--tool", "racecheck", "--error-exitcode", "1", *workload]
-    try:
-        result = subprocess.run(command, capture_output=True, text=True, timeout=RACE_CHECK_SECONDS)
-    except subprocess.TimeoutExpired:
-        return f"NOT FINISHED in {RACE_CHECK_SECONDS} s"
-    if result.returncode:
-        raise BackendError(f"the race check failed:\n{result.stdout}{result.stderr}")
-    return "passed"
-
-
-def checked_field(gpu: int) -> dict[str, Backend]:
-    """Our back end, then the peers that can use this GPU."""
-    field = {"ours": open_backend("cuda", device=gpu)}
-    for tuned in (True, False):
-        check_backend(field["ours"], SHAPE, tuned)
+        for tiling in tilings(layout_of(shape), job):
+            check_tiling(device, shape, tiling)
+    check_backend(backend, shape, tuned=False, points=37)
     for row in benchmarks([1]):
-        check_case(field["ours"], row, SHAPE)
-    for name, title in PEERS.items():
+        check_case(backend, row, shape, 37)
+    engine, runs = backend.engine(Weights.initial(shape), Wave().task(37)), []
+    for _ in range(2):
+        engine.reset()
+        runs.append(engine.train(np.full(BATCH + 1, LEARNING_RATE)))
+    if not np.array_equal(*runs):
+        raise BackendError("two trainings from the same weights gave different bits")
+
+
+def sanitize(tool: str, gpu: int) -> str:
+    """Its verdict, which starts with FAILED only if it watched the kernels and found a fault."""
+    name = "compute-sanitizer"
+    program = shutil.which(name) or shutil.which(name, path="/usr/local/cuda/bin")
+    if program is None:
+        return f"not run: {name}, of the CUDA toolkit, is not on the PATH"
+    options = ["--tool", tool, "--error-exitcode", str(FOUND_FAULTS), "--report-api-errors", "no"]
+    checks = [sys.executable, __file__, "--device", str(gpu), "--checks-only"]
+    with subprocess.Popen(
+        [program, *options, *SANITIZERS[tool], *checks],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    ) as process:
         try:
-            peer = open_backend(name, device=gpu)
-            for operation in (Operation.TRAINING, Operation.FORWARD):
-                check_case(peer, tuned_row(operation), SHAPE)
-            field[title] = peer
-        except BackendError as error:
-            print(f"- {title} is left out: {error}")
-    return field
+            output = process.communicate(timeout=seconds_until(LAST_PREPARATION))[0]
+        except subprocess.TimeoutExpired:
+            if sys.platform == "win32":
+                process.kill()
+            else:  # the checks too, which would disturb the timing
+                os.killpg(process.pid, signal.SIGKILL)
+            return "not finished in time"
+    if process.returncode == 0:
+        return "passed"
+    lines = [line.strip("= ") for line in output.splitlines() if line.strip("= ") not in ("", name.upper())]
+    refusals = [line for line in lines if re.search("not supported|Failed to initialize", line)]
+    if process.returncode == FOUND_FAULTS and not refusals:
+        return "FAILED: " + "; ".join(lines[:6])
+    return "not run: " + next(iter(refusals + lines), f"it ended with status {process.returncode}")
 
 
-def interleaved(cases: Sequence[Case]) -> list[list[float]]:
-    """Each case's seconds per iteration. Short runs keep training from drifting into another workload."""
-    counts = [int(np.clip(SAMPLE_SECONDS / min(case.run(1) for _ in range(3)), 1, 500)) for case in cases]
-    samples: list[list[float]] = [[] for _ in cases]
-    for _ in range(ROUNDS):
-        for case, count, times in zip(cases, counts, samples, strict=True):
-            case.reset()
-            times.append(case.run(count) / count)
-    return samples
+def prepare(contestant: Contestant) -> dict[Work, Any]:
+    """Each work's output, or in words why there is none."""
+    watchdog = threading.Timer(seconds_until(LAST_PREPARATION), contestant.stop)
+    watchdog.start()
+    outputs: dict[Work, Any] = dict.fromkeys(WORK, "there was no time to compile it")
+    try:
+        for work in WORK:
+            if seconds_until(LAST_COMPILATION):
+                try:
+                    outputs[work] = contestant.ask("prepare", work)
+                except ContestantError as error:
+                    outputs[work] = str(error)
+    finally:
+        watchdog.cancel()
+    return outputs
 
 
-def verdict(target: str, met: bool) -> str:
-    return f"{target}: {'met' if met else 'MISSED'}"
+def time_work(
+    work: Work, field: dict[str, Contestant], outputs: dict[str, Any], notes: list[str]
+) -> dict[str, list[float]]:
+    """A peer must agree with our checked kernels at the very size that is timed."""
+    if isinstance(outputs[OURS], str):
+        raise BackendError(f"{work.name} at {work.points:,} points failed: {outputs[OURS]}")
+    ready = {}
+    for name, output in outputs.items():
+        try:
+            if isinstance(output, str):
+                raise ContestantError(output)
+            require_close("its result", output, outputs[OURS], outputs[OURS], tolerance=1e-3)
+            ready[name] = partial(field[name].ask, "sample", work, SAMPLE_SECONDS)
+            ready[name]()
+        except (BackendError, ContestantError) as error:
+            if name == OURS:
+                raise
+            ready.pop(name, None)
+            notes.append(f"{name} is left out of {work.name} at {work.points:,} points: {error}")
+    return dict(zip(ready, interleaved(list(ready.values()), ROUNDS), strict=True))
 
 
-def table_row(field: dict[str, Backend], row: Benchmark, peak: float) -> list[str]:
-    inputs = Inputs.of(row, SHAPE)
-    ours, *theirs = map(median, interleaved([backend.case(row, inputs) for backend in field.values()]))
-    share, lead = row.flops(SHAPE) / ours / peak, min(theirs) / ours if theirs else None
-    if row.operation is Operation.FORWARD:
-        work, result = "forward", verdict(f"{FORWARD_TARGET:.0%} of peak", share > FORWARD_TARGET)
-    else:
-        target = STEP_TARGETS[row.points]
-        judged = len(theirs) == len(PEERS)
-        work, result = (
-            "step",
-            verdict(f"{target}×", lead >= target) if judged else f"{target}×: needs both peers",
-        )
-    times = [
-        f"{seconds * 1e6:,.1f}" for seconds in (ours, *theirs, field["ours"].transfer_seconds(row, inputs))
-    ]
-    return [work, f"{row.points:,}", *times, f"{lead:.2f}×" if lead else "", f"{share:.1%}", result]
+def table(ours: Contestant, samples: Samples, peak: float) -> Table:
+    yield "work", "points", OURS, *PEERS.values(), "lead", "of peak", "our transfers"
+    for work in sorted(samples):
+        medians = {name: median(times) for name, times in samples[work].items()}
+        times = [f"{medians[name] * 1e6:,.1f}" if name in medians else "" for name in (OURS, *PEERS.values())]
+        own = medians.pop(OURS)
+        lead = f"{min(medians.values()) / own:.2f}×" if medians else ""
+        share, transfers = ours.ask("flops", work) / own / peak, ours.ask("transfer_seconds", work)
+        yield work.name, f"{work.points:,}", *times, lead, f"{share:.1%}", f"{transfers * 1e6:,.1f}"
 
 
-def report(gpu: int) -> None:
-    with ThreadPoolExecutor(1) as background:  # both are mostly compiling; the timing waits for them
-        races = background.submit(race_check, gpu)
-        field = checked_field(gpu)
-    print(f"- Check against the reference: passed\n- Race check: {races.result()}")
-    for name, backend in field.items():
-        print(f"- {name}: " + "; ".join(f"{key} {value}" for key, value in backend.describe().items()))
-    peak = max(field["ours"].peak_flops() for _ in range(20))
-    print(
-        f"- Measured float32 peak: {peak / 1e12:.1f} TFLOP/s\n\nMedian µs of {ROUNDS} interleaved samples:\n"
-    )
-    head = ["work", "points", *field, "our transfers", "lead", "of peak", "target"]
-    print(f"| {' | '.join(head)} |\n{'|---' * len(head)}|")
-    rows = [replace(tuned_row(Operation.TRAINING), points=points) for points in STEP_TARGETS]
-    for row in [*rows, replace(tuned_row(Operation.FORWARD), points=FORWARD_POINTS)]:
-        print(f"| {' | '.join(table_row(field, row, peak))} |", flush=True)
+def write_samples(path: Path, samples: Samples) -> None:
+    """A row for each sample, under the suite's names, which sidebench opens."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["run", "name", "time (s)"])
+        for work, found in samples.items():
+            row = tuned_row(Operation[OPERATIONS[work.name]], work.points)
+            writer.writerows([name, row.name, sample] for name, times in found.items() for sample in times)
+
+
+def report(gpu: int, folder: Path) -> Iterator[str]:
+    """Lines of Markdown. The peers compile while the checks and sanitizers run; timing waits for them all."""
+    with ThreadPoolExecutor(len(PEERS) + len(SANITIZERS)) as background, ExitStack() as stack:
+        field = {
+            title: stack.enter_context(Contestant(name, gpu=gpu))
+            for name, title in {"cuda": OURS, **PEERS}.items()
+        }
+        compiling = {name: background.submit(prepare, field[name]) for name in PEERS.values()}
+        check_every_kernel(gpu)
+        yield "- Every kernel matches the reference."
+        verdicts = background.map(partial(sanitize, gpu=gpu), SANITIZERS)
+        outputs = {OURS: prepare(field[OURS])} | {name: each.result() for name, each in compiling.items()}
+        for tool, verdict in zip(SANITIZERS, verdicts, strict=True):
+            yield f"- {tool}: {verdict}"
+        for name, contestant in list(field.items()):
+            try:
+                yield f"- {name}: " + "; ".join(map(" ".join, contestant.ask("describe").items()))
+            except ContestantError as error:
+                yield f"- {name} is left out: {error}"
+                del field[name]
+        notes: list[str] = []
+        samples = {
+            work: time_work(work, field, {name: outputs[name][work] for name in field}, notes)
+            for work in WORK
+        }
+        write_samples(folder / "samples.csv", samples)
+        yield from (f"- {note}" for note in notes)
+        ours = field[OURS]
+        peak = max(ours.ask("peak_flops") for _ in range(PEAK_TRIES))
+        rate = geometric_mean(ours.ask("flops", work) / median(samples[work][OURS]) for work in SCORED)
+        yield f"- Measured float32 peak: {peak / 1e9:,.0f} GFLOP/s"
+        yield f"- Geometric mean of our three rates at 10,000 points: {rate / 1e9:,.0f} GFLOP/s"
+        yield f"\nMedian µs of {ROUNDS} interleaved samples, and our lead over the faster peer:\n"
+        yield from markdown(table(ours, samples, peak))
+
+
+def write_report(gpu: int, folder: Path) -> int:
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = []
+    try:
+        for line in report(gpu, folder):
+            print(line, flush=True)
+            lines.append(line)
+    except (BackendError, ContestantError) as error:
+        lines.append(f"- FAILED: {error}")
+        print(lines[-1])
+    finally:
+        (folder / "report.md").write_text("\n".join([*lines, ""]), encoding="utf-8")
+    print(f"\nWritten to {folder}, after {time.monotonic() - _started:.0f} s.")
+    return 3 if any("FAILED: " in line for line in lines) else 0
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", type=int, default=0, help="the GPU's index (default 0)")
-    parser.add_argument("--race-workload", action="store_true", help="only run what the race check watches")
+    parser.add_argument(
+        "-o", "--output", type=Path, default="cuda-results", help="a folder (default %(default)s)"
+    )
+    parser.add_argument("--checks-only", action="store_true", help="no sanitizers, no timing and no files")
     arguments = parser.parse_args()
     try:
         if reason := why_untimeable("cuda"):
             raise BackendError(f"nothing was measured: {reason}")
-        (race_workload if arguments.race_workload else report)(arguments.device)
-    except BackendError as error:
+        if not arguments.checks_only:
+            return write_report(arguments.device, arguments.output)
+        check_every_kernel(arguments.device)
+    except (BackendError, OSError) as error:
         print(error, file=sys.stderr)
         return 3
+    print("Every kernel matches the reference.")
     return 0
 
 

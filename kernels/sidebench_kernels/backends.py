@@ -11,9 +11,6 @@ from sidebench_kernels.cuda import driver
 from sidebench_kernels.engine import Backend
 from sidebench_kernels.errors import BackendError, InputError
 
-# What is missing, in words, and the package that would add it. Quick, and imports no heavy library.
-FindMissing = Callable[[], tuple[str | None, str | None]]
-
 SIMULATED = (
     "the CUDA simulator runs on the CPU, so its times mean nothing; unset NUMBA_ENABLE_CUDASIM to time a GPU"
 )
@@ -21,17 +18,17 @@ SIMULATED = (
 
 @dataclass(frozen=True)
 class BackendInfo:
+    """Its functions are quick, and import no heavy library."""
+
     title: str
     module: str  # has open_backend(threads, device) -> Backend
     on_cpu: bool = True
     on_gpu: bool = False  # one that runs on both moves to a GPU only when a device is chosen
-    find_missing: FindMissing = lambda: (None, None)
+    library: str = ""  # the import that it needs beyond sidebench's own
+    packages: Callable[[], list[str]] = list  # what to install for that
+    missing_hardware: Callable[[], str | None] = lambda: None
     simulated: Callable[[], bool] = lambda: False  # then it can train, slowly, but not be timed
     compile_note: str = ""  # for a wait that would otherwise look like a hang
-
-
-def _needs(package: str, title: str) -> FindMissing:
-    return lambda: (None, None) if find_spec(package) else (f"{title} is not installed", package)
 
 
 BACKENDS = {
@@ -41,7 +38,9 @@ BACKENDS = {
         "cuda.backend",
         on_cpu=False,
         on_gpu=True,
-        find_missing=driver.what_is_missing,
+        library="numba_cuda",
+        packages=driver.packages,
+        missing_hardware=lambda: driver.survey().problem,
         simulated=driver.simulated,
     ),
     "numpy": BackendInfo("NumPy", "peers.numpy_backend"),
@@ -49,10 +48,11 @@ BACKENDS = {
         "PyTorch",
         "peers.torch_backend",
         on_gpu=True,
-        find_missing=_needs("torch", "PyTorch"),
+        library="torch",
+        packages=lambda: ["torch"],
         compile_note="PyTorch takes a few minutes to compile a network the first time",
     ),
-    "jax": BackendInfo("JAX", "peers.jax_backend", on_gpu=True, find_missing=_needs("jax", "JAX")),
+    "jax": BackendInfo("JAX", "peers.jax_backend", on_gpu=True, library="jax", packages=lambda: ["jax"]),
 }
 
 
@@ -64,18 +64,26 @@ def open_backend(name: str, threads: int | None = None, device: int | None = Non
         raise InputError(f"the number of threads must be at least 1, not {threads}")
     if reason := why_unavailable(name):
         raise BackendError(reason)
+    info = BACKENDS[name]
     try:
-        module = import_module(f"sidebench_kernels.{BACKENDS[name].module}")
+        module = import_module(f"sidebench_kernels.{info.module}")
     except (ImportError, OSError) as error:
-        raise BackendError(f"{BACKENDS[name].title} is installed, but does not load: {error}") from error
+        remedy = info.library and _pip_install(info.packages())
+        advice = f" Try: {remedy}" if remedy else ""
+        raise BackendError(f"{info.title} is installed, but does not load ({error}).{advice}") from error
     backend: Backend = module.open_backend(threads, device)
     return backend
 
 
 def why_unavailable(name: str) -> str | None:
     """What is missing and how to get it."""
-    problem, package = BACKENDS[name].find_missing()
-    return f"{problem}; {how_to_install(package)}" if package else problem
+    info = BACKENDS[name]
+    if info.simulated():
+        return None
+    problems = [info.missing_hardware()]
+    if _lacks_library(info):
+        problems.append(f"{info.title} is not installed; {how_to_install(info.packages())}")
+    return ". Also, ".join(filter(None, problems)) or None
 
 
 def why_untimeable(name: str) -> str | None:
@@ -85,17 +93,21 @@ def why_untimeable(name: str) -> str | None:
 
 def install_command(name: str) -> str | None:
     """A command to copy that adds the back end to this very Python; None where no package would help."""
-    package = BACKENDS[name].find_missing()[1]
-    return _installing(package) if package else None
+    info = BACKENDS[name]
+    return _pip_install(info.packages()) if _lacks_library(info) else None
 
 
-def how_to_install(*packages: str) -> str:
-    if command := _installing(*packages):
+def _lacks_library(info: BackendInfo) -> bool:
+    return bool(info.library) and not find_spec(info.library)
+
+
+def how_to_install(packages: list[str]) -> str:
+    if command := _pip_install(packages):
         return f"add it with: {command}"
     return "this bundle cannot take it, so use the Python installation of sidebench"
 
 
-def _installing(*packages: str) -> str | None:
+def _pip_install(packages: list[str]) -> str | None:
     if getattr(sys, "frozen", False):
         return None
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable

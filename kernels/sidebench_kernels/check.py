@@ -1,5 +1,6 @@
 """Checks before work is timed or trained: that it fits in memory, and that it matches the reference."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,9 @@ from sidebench_kernels.problem import Array, Task, Wave, times
 from sidebench_kernels.reference import ReferenceEngine, residual_of
 from sidebench_kernels.suite import Benchmark, Inputs, Operation
 
+Operations = Collection[Operation]
+
+NETWORK = (Operation.FORWARD, Operation.NETWORK_RESIDUAL, Operation.TRAINING)
 RAGGED_POINTS = 203  # a multiple of no tile
 _TOLERANCE = 1e-5
 _LOSS_TOLERANCE = 1e-3
@@ -49,28 +53,45 @@ def require_close(
         raise BackendError(f"{what} differs from the reference by {error:.3g}; {allowed:.3g} is allowed")
 
 
-def check_engine(engine: Engine, weights: Weights, task: Task) -> None:
-    """Checks a fresh engine's forward pass, residual, every gradient and a few steps, then resets it."""
-    found = _results(engine)
-    exact, single = (_results(ReferenceEngine(weights, task, dtype)) for dtype in (np.float64, np.float32))
+def check_engine(engine: Engine, weights: Weights, task: Task, operations: Operations = NETWORK) -> None:
+    """Checks a fresh engine's forward pass, residual, every gradient and a few steps, then resets it.
+
+    Fewer `operations` spare compiling kernels that will not run.
+    """
+    found = _results(engine, operations)
+    exact, single = (
+        _results(ReferenceEngine(weights, task, dtype), operations) for dtype in (np.float64, np.float32)
+    )
     for what in exact:
         tolerance = _LOSS_TOLERANCE if what == "training" else _TOLERANCE
         require_close(what, found[what], exact[what], single[what], tolerance)
     engine.reset()
 
 
-def _results(engine: Engine) -> dict[str, Array]:
-    results = {"the forward pass": engine.forward(), "the residual": engine.residual()}
-    gradients = engine.gradients()
-    results |= {f"the gradient of {name}": array for name, array in gradients.weights.named().items()}
-    results |= {"the coefficient's gradient": gradients.coefficient, "the loss": gradients.losses}
-    return results | {"training": engine.train(np.full(_STEPS, LEARNING_RATE))}
+def _results(engine: Engine, operations: Operations) -> dict[str, Array]:
+    results = {}
+    if Operation.FORWARD in operations:
+        results["the forward pass"] = engine.forward()
+    if Operation.NETWORK_RESIDUAL in operations:
+        results["the residual"] = engine.residual()
+    if Operation.TRAINING in operations:
+        gradients = engine.gradients()
+        results |= {f"the gradient of {name}": array for name, array in gradients.weights.named().items()}
+        results |= {"the coefficient's gradient": gradients.coefficient, "the loss": gradients.losses}
+        results["training"] = engine.train(np.full(_STEPS, LEARNING_RATE))
+    return results
 
 
-def check_backend(backend: Backend, shape: Shape, tuned: bool = True, points: int = RAGGED_POINTS) -> None:
+def check_backend(
+    backend: Backend,
+    shape: Shape,
+    tuned: bool = True,
+    points: int = RAGGED_POINTS,
+    operations: Operations = NETWORK,
+) -> None:
     weights = Weights.initial(shape)
     task = replace(Wave().task(points), data_weights=np.arange(1.0, points + 1) % 3, coefficient_rate=10)
-    check_engine(backend.engine(weights, task, tuned), weights, task)
+    check_engine(backend.engine(weights, task, tuned), weights, task, operations)
 
 
 def expected_output(benchmark: Benchmark, inputs: Inputs, iterations: int, dtype: DTypeLike) -> Array:

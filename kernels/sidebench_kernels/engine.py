@@ -1,12 +1,17 @@
 """What every back end implements."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from sidebench_kernels.network import Shape, Weights
 from sidebench_kernels.problem import Array, Task
 from sidebench_kernels.suite import Benchmark, Inputs
+
+_Result = TypeVar("_Result")
+
+# On a GPU every back end queues this many iterations at once, so that the host's speed decides nothing.
+BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -73,3 +78,13 @@ class Backend(Protocol):
     def transfer_seconds(self, benchmark: Benchmark, inputs: Inputs) -> float | None:
         """The time to copy inputs to the device and results back; None where nothing is copied."""
         return None
+
+
+def in_batches(once: Callable[[], _Result], batch: Callable[[], _Result], iterations: int) -> _Result | None:
+    """Does that many iterations, BATCH at a time while it can. Returns the last call's result."""
+    result = None
+    for _ in range(iterations // BATCH):
+        result = batch()
+    for _ in range(iterations % BATCH):
+        result = once()
+    return result

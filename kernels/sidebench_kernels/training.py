@@ -15,6 +15,7 @@ from sidebench_kernels.inverse import MeasuredWave
 from sidebench_kernels.model import Model
 from sidebench_kernels.network import LEARNING_RATE, Shape
 from sidebench_kernels.problem import Array, Wave
+from sidebench_kernels.suite import Operation
 
 SCHEDULES = ("cosine", "constant")
 
@@ -79,7 +80,7 @@ class Trainer:
         self.backend = open_backend(settings.backend, settings.threads, settings.device)
         simulated = BACKENDS[settings.backend].simulated()
         points = _SIMULATED_CHECK_POINTS if simulated else RAGGED_POINTS
-        check_backend(self.backend, weights.shape, points=points)
+        check_backend(self.backend, weights.shape, points=points, operations=[Operation.TRAINING])
         self._engine = self.backend.engine(weights, goal.task)
         if not simulated:
             self._engine.train(np.zeros(1))

@@ -1,9 +1,7 @@
 """How kernels are compiled: the vector width and block shape for this processor, and the decorators."""
 
-import hashlib
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,6 +9,7 @@ from typing import Any, TypeVar, cast
 from llvmlite import binding
 from numba import config, extending, njit
 
+from sidebench_kernels.caching import enable_caching, fingerprint
 from sidebench_kernels.errors import BackendError
 
 OVERRIDE = "SIDEBENCH_INSTRUCTION_SET"
@@ -79,24 +78,14 @@ _NO_ALLOCATION = {"_nrt": False}
 _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def _fingerprint() -> str:
-    """Numba watches only a kernel's own file, not what it imports. In a bundle it watches the program."""
-    folder = Path(__file__).parent
-    digest = hashlib.sha256(f"{CHOSEN} {config.CPU_NAME} {FEATURES}".encode())
-    for source in sorted([*folder.glob("*.py"), *folder.parent.glob("network.py")]):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()[:12]
-
-
-_FINGERPRINT = _fingerprint()
+_FINGERPRINT = fingerprint(Path(__file__).parent, CHOSEN, config.CPU_NAME, FEATURES)
 
 
 def _compiled(function: Function, cached: bool, **options: object) -> Function:
     function.__qualname__ += f"_{_FINGERPRINT}"  # names its cache files and its symbol
     dispatcher = njit(function, nogil=True, error_model="numpy", **options)
     if cached:
-        with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-            dispatcher.enable_caching()
+        enable_caching(dispatcher)
     return cast(Function, dispatcher)
 
 

@@ -1,32 +1,38 @@
 """The CUDA back end: its engines, and the suite's rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
 
 from sidebench_kernels import backends
+from sidebench_kernels.caching import awaits_caching, compile_in_parallel
 from sidebench_kernels.check import RAGGED_POINTS, check_engine, expected_output, require_close
-from sidebench_kernels.cuda import driver, small
+from sidebench_kernels.cuda import driver, plain, small
 from sidebench_kernels.cuda.device import Device, Launch, Program, failures_as_messages
 from sidebench_kernels.cuda.engine import (
     CudaEngine,
-    DeviceArrays,
     Pass,
     Planner,
     fused_pass,
     plain_pass,
     tiled_pass,
 )
-from sidebench_kernels.cuda.language import SIMULATED, Floats
+from sidebench_kernels.cuda.fused import fused_kernel
+from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel
 from sidebench_kernels.cuda.layout import (
     FORWARD,
     GRADIENT,
     RESIDUAL,
+    WIDEST,
+    CudaLayout,
     Tiling,
     groups_of,
     layout_of,
+    resident_blocks,
     tiling_for,
 )
 from sidebench_kernels.engine import Backend, Case, Engine
@@ -37,9 +43,9 @@ from sidebench_kernels.suite import Benchmark, Inputs, Operation, transfer_secon
 
 JOBS = {Operation.FORWARD: FORWARD, Operation.NETWORK_RESIDUAL: RESIDUAL, Operation.TRAINING: GRADIENT}
 _SQUARES_PER_BLOCK = 8 * small.SUM_THREADS
-_CHECK_BLOCKS = 3  # so that each takes several tiles
+_CHECK_BLOCKS = 3
 _CHECK_SQUARES_POINTS = 2003  # more than one block of the MSE takes
-_PEAK_THREADS, _PEAK_BLOCKS_EACH, _PEAK_ROUNDS, _PEAK_TRIES = 256, 12, 2048, 5
+_PEAK_THREADS, _PEAK_BLOCKS_EACH, _PEAK_ROUNDS, _PEAK_TRIES = 256, 12, 1024, 5
 
 
 def open_backend(threads: int | None, device: int | None) -> Backend:
@@ -48,8 +54,25 @@ def open_backend(threads: int | None, device: int | None) -> Backend:
     if not 0 <= index < len(names):
         choices = ", ".join(f"{number} ({name})" for number, name in enumerate(names))
         raise BackendError(f"there is no GPU {index}; choose from {choices}")
+    if not SIMULATED and driver.survey().gpus[index].needs_cuda_12 and driver.installed_cuda_major() == 13:
+        raise BackendError(
+            f"CUDA 13 does not support the {names[index]}, which needs CUDA 12; "
+            + backends.how_to_install(driver.packages())
+        )
     with failures_as_messages():
         return CudaBackend(Device(index), names[index])
+
+
+def check_tiling(device: Device, shape: Shape, tiling: Tiling) -> None:
+    """Holds one fused kernel to the reference, with so few blocks that each takes several tiles."""
+    weights, task = Weights.initial(shape), Wave().task(RAGGED_POINTS)
+    engine = CudaEngine(device, weights, task, lambda arrays, _: tiled_pass(arrays, tiling, _CHECK_BLOCKS))
+    check_engine(engine, weights, task, [operation for operation, job in JOBS.items() if job == tiling.job])
+
+
+def _compile_row(gpu: int, row: Benchmark, shape: Shape) -> None:
+    with suppress(BackendError, MemoryError):  # the row reports that when its turn comes
+        case_for(Device(gpu), row, Inputs.of(row, shape), fused_pass if row.tuned else plain_pass)
 
 
 def _refuse_simulator() -> None:
@@ -76,30 +99,41 @@ class CudaBackend(Backend):
 
     def engine(self, weights: Weights, task: Task, tuned: bool = True) -> Engine:
         if tuned and not SIMULATED:
-            self._check_tiling(weights.shape, GRADIENT, len(task.s))
+            self._check_tiling(weights.shape, Operation.TRAINING, len(task.s))
         return CudaEngine(self._device, weights, task, fused_pass if tuned else plain_pass)
 
     def case(self, benchmark: Benchmark, inputs: Inputs) -> Case | None:
         _refuse_simulator()
         if benchmark.uses_network and benchmark.tuned:
-            self._check_tiling(inputs.weights.shape, JOBS[benchmark.operation], len(inputs.x))
+            self._check_tiling(inputs.weights.shape, benchmark.operation, len(inputs.x))
         if benchmark.operation is Operation.MSE:
             self._check_mse(replace(benchmark, points=_CHECK_SQUARES_POINTS), inputs.weights.shape)
         return case_for(self._device, benchmark, inputs, fused_pass if benchmark.tuned else plain_pass)
 
-    def _check_tiling(self, shape: Shape, job: int, points: int) -> None:
-        """The usual check has few points, so it misses the larger tiles that many points bring in."""
-        layout = layout_of(shape)
-        tiling = tiling_for(layout, job, points, self._device.processors)
-        if (shape, tiling) in self._checked:
+    @failures_as_messages()
+    def compile(self, rows: Sequence[Benchmark], shape: Shape) -> None:
+        if SIMULATED or shape.width > WIDEST:
             return
+        # Each row is checked on a few points too, which may take a smaller tile.
+        sizes = [*rows, *(replace(row, points=RAGGED_POINTS) for row in rows)]
+        kernels = {self._main_kernel(row, layout_of(shape)): row for row in sizes if row.uses_network}
+        wanted = [row for kernel, row in kernels.items() if awaits_caching(kernel)]
+        wanted.sort(key=lambda row: row.operation is not Operation.TRAINING)
+        compile_in_parallel([partial(_compile_row, self._device.gpu.id, row, shape) for row in wanted])
 
-        def planner(arrays: DeviceArrays, asked: int) -> Pass:
-            return tiled_pass(arrays, tiling, _CHECK_BLOCKS) if asked == job else fused_pass(arrays, asked)
+    def _main_kernel(self, row: Benchmark, layout: CudaLayout) -> Kernel:
+        device, job = self._device, JOBS[row.operation]
+        if not row.tuned:
+            return plain.point_kernel(layout, job)
+        tiling = tiling_for(layout, job, row.points or 1, device.processors)
+        return fused_kernel(layout, tiling, resident_blocks(tiling, device.shared_bytes))
 
-        weights, task = Weights.initial(shape), Wave().task(RAGGED_POINTS)
-        check_engine(CudaEngine(self._device, weights, task, planner), weights, task)
-        self._checked.add((shape, tiling))
+    def _check_tiling(self, shape: Shape, operation: Operation, points: int) -> None:
+        """The usual check has few points, so it misses the larger tiles that many points bring in."""
+        tiling = tiling_for(layout_of(shape), JOBS[operation], points, self._device.processors)
+        if (shape, tiling) not in self._checked:
+            check_tiling(self._device, shape, tiling)
+            self._checked.add((shape, tiling))
 
     def _check_mse(self, benchmark: Benchmark, shape: Shape) -> None:
         inputs = Inputs.of(benchmark, shape)
@@ -113,7 +147,7 @@ class CudaBackend(Backend):
         _refuse_simulator()
         device = self._device
         blocks = _PEAK_BLOCKS_EACH * device.processors
-        values = device.upload(np.full(blocks * _PEAK_THREADS, 0.5))
+        values = device.upload(np.full(blocks * _PEAK_THREADS * small.PEAK_CHAINS, 0.5))
         program = Program(device, [Launch(small.multiply_add, blocks, _PEAK_THREADS, (values, _PEAK_ROUNDS))])
         flops = 2 * blocks * _PEAK_THREADS * _PEAK_ROUNDS * small.PEAK_ROUND * small.PEAK_CHAINS
         return flops / min(device.seconds(program) for _ in range(_PEAK_TRIES))

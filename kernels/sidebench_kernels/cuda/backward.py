@@ -13,7 +13,9 @@ from sidebench_kernels.cuda.forward import (
     own_items,
     position,
     saved_at,
+    saved_unit,
     set_jet,
+    spare_at,
     unit_at,
 )
 from sidebench_kernels.cuda.language import ONE, ZERO, Float, Floats, Quad, device_function, load4, store4
@@ -21,11 +23,6 @@ from sidebench_kernels.cuda.layout import ROW_GROUP, SPARE_ROWS, TAIL_SUMS
 from sidebench_kernels.network import STREAMS
 
 _U_BAR, _U_SS_BAR = 0, TAIL_SUMS  # spare rows, each the first of two
-
-
-@device_function
-def _spare_at(tile: Tile, row: int) -> int:
-    return tile.tiling.tile_floats + row * tile.tiling.span
 
 
 @device_function
@@ -56,11 +53,12 @@ def _row_sum(tile: Tile, row: int) -> Float:
 
 @device_function
 def publish_loss_terms(tile: Tile, y: Floats) -> None:
+    """They replace the output layer's parts, of which a thread reads only those of its own point."""
     for point in own_items(tile, tile.tiling.span):
         u, u_ss = displacement(tile, point), curvature(tile, point)
         terms = pointwise.loss_terms(tile.layout, tile.parameters, u, u_ss, y, tile.first + point)
         for row in range(SPARE_ROWS):
-            tile.shared[_spare_at(tile, row) + point] = terms[row]
+            tile.shared[spare_at(tile, row) + point] = terms[row]
 
 
 @device_function
@@ -70,18 +68,18 @@ def add_head_gradients(tile: Tile, sums: Floats) -> None:
         output, row = item // layout.width, unit_at(tile, item % layout.width)
         total = ZERO
         for point in range(0, tiling.span, 4):
-            u_bar = load4(shared, _spare_at(tile, _U_BAR + output) + point)
-            u_ss_bar = load4(shared, _spare_at(tile, _U_SS_BAR + output) + point)
+            u_bar = load4(shared, spare_at(tile, _U_BAR + output) + point)
+            u_ss_bar = load4(shared, spare_at(tile, _U_SS_BAR + output) + point)
             total = _dot(total, u_bar, load4(shared, row + point))
             total = _dot(total, u_ss_bar, load4(shared, row + 2 * tiling.span + point))
         _add(tile, sums, layout.head + item, total)
     for row in own_items(tile, TAIL_SUMS):
-        _add(tile, sums, layout.tail + row, _row_sum(tile, _spare_at(tile, row)))
+        _add(tile, sums, layout.tail + row, _row_sum(tile, spare_at(tile, row)))
 
 
 @device_function
 def _spare_quad(tile: Tile, row: int) -> Quad:
-    return load4(tile.shared, _spare_at(tile, row) + 4 * tile.group)
+    return load4(tile.shared, spare_at(tile, row) + 4 * tile.group)
 
 
 @device_function
@@ -157,7 +155,7 @@ def _add_to_patch(tile: Tile, inputs: int, outputs: int, quad: int) -> None:
         load4(tile.shared, at + 3 * stride),
     )
     for i in range(ROW_GROUP):
-        a = load4(tile.saved, inputs + 4 * (quad * tile.layout.width + i))
+        a = load4(tile.saved, inputs + 4 * quad * tile.layout.width + saved_unit(tile, i))
         for j in range(4):
             tile.registers[4 * i + j] = _dot(tile.registers[4 * i + j], a, bars[j])
 
@@ -175,7 +173,7 @@ def publish_frequency_terms(tile: Tile, chunk: int) -> None:
         for point in range(4):
             s, bar = position(tile, 4 * tile.group + point), get_jet(tile.registers, column, point)
             total += pointwise.frequency_slope(frequency, s, value[point], sign * partner[point], bar)
-        tile.shared[_spare_at(tile, 0) + tile.group * width + unit] = total
+        tile.shared[spare_at(tile, 0) + tile.group * width + unit] = total
 
 
 @device_function
@@ -184,6 +182,6 @@ def add_frequency_gradients(tile: Tile, sums: Floats, chunk: int) -> None:
     for pair in own_items(tile, width // 2):
         total = ZERO
         for group in range(tile.tiling.groups):
-            at = _spare_at(tile, 0) + group * width + 2 * pair
+            at = spare_at(tile, 0) + group * width + 2 * pair
             total += tile.shared[at] + tile.shared[at + 1]
         _add(tile, sums, chunk * width // 2 + pair, total)

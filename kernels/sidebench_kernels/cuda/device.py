@@ -4,12 +4,14 @@ import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel, cuda
 from sidebench_kernels.cuda.layout import groups_of
+from sidebench_kernels.engine import BATCH, in_batches
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.problem import Array
 
@@ -18,9 +20,9 @@ if not SIMULATED:  # the simulator needs no extra
 
 _THREADS = 128
 _BLOCKS_EACH = 8
-_ROUNDS_PER_GRAPH = 16  # so that the host keeps ahead of even the shortest kernel
 _SIMULATED_PROCESSORS = 1
 _SIMULATED_THREADS = 8
+_SIMULATED_SHARED_BYTES = 100 * 1024
 
 
 @contextmanager
@@ -48,10 +50,11 @@ class Device:
     def __init__(self, index: int) -> None:
         self.graphs_work = not SIMULATED
         if SIMULATED:
-            self.processors = _SIMULATED_PROCESSORS
+            self.processors, self.shared_bytes = _SIMULATED_PROCESSORS, _SIMULATED_SHARED_BYTES
         else:
             self.gpu = cuda.select_device(index)
             self.processors = int(self.gpu.MULTIPROCESSOR_COUNT)
+            self.shared_bytes = int(self.gpu.MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)
         self.stream = cuda.stream()
 
     def upload(self, array: Any) -> Floats:
@@ -77,13 +80,12 @@ class Device:
         return min(groups_of(threads, items), _BLOCKS_EACH * self.processors), threads
 
     def seconds(self, work: Callable[[], None]) -> float:
-        """Between events before and after the work, on the device's clock."""
-        start, end = cuda.event(), cuda.event()
-        start.record(self.stream)
+        """By the host's clock between two synchronisations, as the peers are timed."""
+        self.stream.synchronize()
+        start = perf_counter()
         work()
-        end.record(self.stream)
-        end.synchronize()
-        return float(start.elapsed_time(end)) / 1000
+        self.stream.synchronize()
+        return perf_counter() - start
 
 
 class Program:
@@ -91,17 +93,17 @@ class Program:
 
     def __init__(self, device: Device, launches: Sequence[Launch]) -> None:
         self._stream = device.stream
-        self._launches = [
-            launch._replace(kernel=launch.kernel.specialize(*launch.arguments)) for launch in launches
-        ]
+        self._launches = list(launches)
+        for kernel, _, _, arguments in [] if SIMULATED else launches:
+            # Unlike `specialize`, this goes through the cache. Binding now keeps loading out of a graph.
+            kernel.compile(tuple(map(kernel.typeof_pyval, arguments))).bind()
         self._once: Callable[[], None] = self._launch
-        self._many: Callable[[], None] = lambda: self._launch(_ROUNDS_PER_GRAPH)
+        self._batch: Callable[[], None] = lambda: self._launch(BATCH)
         if device.graphs_work:
             try:
-                self._once, self._many = Graph(self._stream, self._once), Graph(self._stream, self._many)
-            except (
-                Exception
-            ) as error:  # a launch that is itself at fault fails again when it is made directly
+                self._once, self._batch = Graph(self._stream, self._once), Graph(self._stream, self._batch)
+            # A launch that is itself at fault fails again when it is made directly.
+            except Exception as error:
                 device.graphs_work = False
                 warnings.warn(f"kernels are launched one by one, which is slower: {error}", stacklevel=1)
 
@@ -110,11 +112,7 @@ class Program:
             kernel[blocks, threads, self._stream](*arguments)
 
     def __call__(self, rounds: int = 1) -> None:
-        many, single = divmod(rounds, _ROUNDS_PER_GRAPH)
-        for _ in range(many):
-            self._many()
-        for _ in range(single):
-            self._once()
+        in_batches(self._once, self._batch, rounds)
 
 
 def _checked(status: Any, *results: Any) -> Any:

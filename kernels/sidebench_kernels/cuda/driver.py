@@ -4,7 +4,6 @@ import ctypes
 import os
 import sys
 from functools import cache
-from importlib.util import find_spec
 from typing import NamedTuple
 
 _SUCCESS, _STUB_LIBRARY, _NO_DEVICE = 0, 34, 100
@@ -12,7 +11,6 @@ _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # CUdevice_attribute
 _NAME_BYTES = 256
 _DRIVER = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _MANAGEMENT = "nvml.dll" if sys.platform == "win32" else "libnvidia-ml.so.1"
-_OLDEST_FOR_CUDA_13 = (7, 5)  # it dropped Maxwell, Pascal and Volta
 
 _NO_DRIVER = (
     "no NVIDIA driver is installed; with an NVIDIA GPU, get one from nvidia.com/drivers or your distribution"
@@ -23,6 +21,10 @@ _NO_GPU = "the NVIDIA driver sees no GPU; check nvidia-smi, and that CUDA_VISIBL
 class Gpu(NamedTuple):
     name: str
     capability: tuple[int, int]
+
+    @property
+    def needs_cuda_12(self) -> bool:
+        return self.capability < (7, 5)  # CUDA 13 dropped Maxwell, Pascal and Volta
 
 
 class Survey(NamedTuple):
@@ -42,16 +44,16 @@ def survey() -> Survey:
         return Survey(_NO_DRIVER)
     number, count = ctypes.c_int(), ctypes.c_int()
     driver.cuDriverGetVersion(ctypes.byref(number))
-    version = (number.value // 1000, number.value % 1000 // 10)
+    newest = (number.value // 1000, number.value % 1000 // 10)
     if status not in (_SUCCESS, _NO_DEVICE):
-        return Survey(f"the NVIDIA driver fails to start (CUDA error {status}); check nvidia-smi", version)
-    if version < (12, 0):
+        return Survey(f"the NVIDIA driver fails to start (CUDA error {status}); check nvidia-smi", newest)
+    if newest < (12, 0):
         return Survey(
-            f"the NVIDIA driver supports only CUDA {version[0]}; update it to CUDA 12 or later", version
+            f"the NVIDIA driver supports only CUDA {newest[0]}; update it to CUDA 12 or later", newest
         )
     driver.cuDeviceGetCount(ctypes.byref(count))
     gpus = tuple(_gpu(driver, index) for index in range(count.value))
-    return Survey(None if gpus else _NO_GPU, version, gpus)
+    return Survey(None if gpus else _NO_GPU, newest, gpus)
 
 
 def _gpu(driver: ctypes.CDLL, index: int) -> Gpu:
@@ -65,10 +67,26 @@ def _gpu(driver: ctypes.CDLL, index: int) -> Gpu:
 
 
 def cuda_major() -> int:
-    """The newest CUDA that both the driver and every card can take."""
+    """The CUDA to install for: 13 if the driver and every card take it, and nothing here has chosen 12."""
     found = survey()
-    all_recent = all(gpu.capability >= _OLDEST_FOR_CUDA_13 for gpu in found.gpus)
-    return 13 if found.cuda_version and found.cuda_version >= (13, 0) and all_recent else 12
+    if (found.cuda_version or (12, 0)) < (13, 0) or any(gpu.needs_cuda_12 for gpu in found.gpus):
+        return 12
+    return installed_cuda_major() or 13
+
+
+def installed_cuda_major() -> int | None:
+    """That of the bindings, which PyTorch shares with numba-cuda."""
+    from importlib.metadata import PackageNotFoundError, version  # slow to import, and seldom needed
+
+    try:
+        return 12 if version("cuda-bindings").startswith("12.") else 13
+    except PackageNotFoundError:
+        return None
+
+
+def packages() -> list[str]:
+    """As the extras in pyproject.toml."""
+    return [f"numba-cuda[cu{cuda_major()}]", "cuda-core<1.3"]
 
 
 def simulated() -> bool:
@@ -79,21 +97,10 @@ def simulated() -> bool:
         return False
 
 
-def what_is_missing() -> tuple[str | None, str | None]:
-    """The problem in words, and the package that mends its last part."""
-    if simulated():
-        return None, None
-    problem = survey().problem
-    if find_spec("numba_cuda"):
-        return problem, None
-    absent = "the CUDA extra is not installed"
-    return f"{problem}. Also, {absent}" if problem else absent, f"numba-cuda[cu{cuda_major()}]"
-
-
 def driver_description() -> str:
     """For a run's system fields, such as "550.54.15, CUDA 12.4"."""
-    version = survey().cuda_version
-    parts = [_release(), version and f"CUDA {version[0]}.{version[1]}"]
+    newest = survey().cuda_version
+    parts = [_release(), newest and f"CUDA {newest[0]}.{newest[1]}"]
     return ", ".join(part for part in parts if part) or "unknown"
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sidebench_kernels.cuda import plain
 from sidebench_kernels.cuda.adam import ENTRY, adam_kernel
 from sidebench_kernels.cuda.device import Device, Launch, Program, failures_as_messages
-from sidebench_kernels.cuda.fused import fused_kernel, resident_blocks
+from sidebench_kernels.cuda.fused import fused_kernel
 from sidebench_kernels.cuda.language import Floats
 from sidebench_kernels.cuda.layout import (
     FORWARD,
@@ -24,6 +24,7 @@ from sidebench_kernels.cuda.layout import (
     groups_of,
     layout_of,
     pack,
+    resident_blocks,
     tiling_for,
     unpack,
 )
@@ -57,7 +58,9 @@ Planner = Callable[[DeviceArrays, int], Pass]
 
 def fused_pass(arrays: DeviceArrays, job: int) -> Pass:
     tiling = tiling_for(arrays.layout, job, arrays.s.size, arrays.device.processors)
-    return tiled_pass(arrays, tiling, arrays.device.processors * resident_blocks(tiling))
+    return tiled_pass(
+        arrays, tiling, arrays.device.processors * resident_blocks(tiling, arrays.device.shared_bytes)
+    )
 
 
 def tiled_pass(arrays: DeviceArrays, tiling: Tiling, most_blocks: int) -> Pass:
@@ -69,8 +72,9 @@ def tiled_pass(arrays: DeviceArrays, tiling: Tiling, most_blocks: int) -> Pass:
         blocks = min(tiles, most_blocks)
     results = device.empty(blocks * layout.size if tiling.job == GRADIENT else 2 * s.size)
     saved = device.empty(max(4, blocks * tiling.saved_floats))
+    kernel = fused_kernel(layout, tiling, resident_blocks(tiling, device.shared_bytes))
     return Pass(
-        [Launch(fused_kernel(layout, tiling), blocks, tiling.threads, (parameters, s, y, saved, results))],
+        [Launch(kernel, blocks, tiling.threads, (parameters, s, y, saved, results))],
         results,
     )
 

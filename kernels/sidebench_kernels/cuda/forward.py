@@ -1,15 +1,27 @@
 """A block's view of its tile, and the steps of the forward sweep. No function here has a barrier."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from sidebench_kernels.cuda import pointwise
-from sidebench_kernels.cuda.language import ZERO, Float, Floats, Quad, device_function, load4, store4
+from sidebench_kernels.cuda.language import (
+    FIRST,
+    ZERO,
+    Float,
+    Floats,
+    Quad,
+    add_scaled,
+    device_function,
+    load4,
+    store4,
+    unrolled,
+)
 from sidebench_kernels.cuda.layout import FORWARD, GRADIENT, OUTPUT_BIAS, ROW_GROUP, CudaLayout, Tiling
 from sidebench_kernels.cuda.pointwise import Jet, Pair
 from sidebench_kernels.network import STREAMS
+
+Column: TypeAlias = tuple[Quad, Quad, Quad]  # one unit at four points, in each stream
 
 JET_FLOATS = 4 * STREAMS  # the registers of one column
 _MANY_ROWS = 32
@@ -35,13 +47,27 @@ class Tile(NamedTuple):
 @device_function
 def unit_at(tile: Tile, unit: int) -> int:
     """A unit's row in shared memory. Padding every fourth row puts neighbouring threads in other banks."""
-    return unit * STREAMS * tile.tiling.span + (unit & ~3)
+    return _unit_at(tile.tiling.span, unit)
+
+
+@device_function
+def _unit_at(span: int, unit: int) -> int:
+    return unit * STREAMS * span + (unit & ~3)
 
 
 @device_function
 def saved_at(tile: Tile, slab: int, stream: int, group: int, unit: int) -> int:
-    row = (slab * STREAMS + stream) * tile.tiling.groups + group
-    return tile.block * tile.tiling.saved_floats + 4 * (row * tile.layout.width + unit)
+    tiling = tile.tiling
+    row = (slab * STREAMS + stream) * tiling.groups + group
+    return tile.block * tiling.saved_floats + 4 * row * tile.layout.width + saved_unit(tile, unit)
+
+
+@device_function
+def saved_unit(tile: Tile, unit: int) -> int:
+    """Its place in a row of `saved`: by column first, so that neighbouring threads write side by side."""
+    if tile.tiling.columns == 1:
+        return 4 * unit
+    return 4 * (unit & 3) * tile.tiling.lanes + (unit & ~3)
 
 
 @device_function
@@ -137,46 +163,94 @@ def clear(tile: Tile) -> None:
 
 
 @device_function
-def _add_row(tile: Tile, square: int, start: int, step: int) -> None:
-    """Weights come straight from the cache, a row across the lanes; activations are broadcast to them."""
-    weights = own_columns(tile, square + (start + step) * tile.layout.width)
-    row = unit_at(tile, start) + unit_at(tile, step) + 4 * tile.group
-    for stream in range(STREAMS):
-        inputs = load4(tile.shared, row + stream * tile.tiling.span)
-        for column in range(tile.tiling.columns):
-            for point in range(4):
-                tile.registers[column * JET_FLOATS + 4 * stream + point] += weights[column] * inputs[point]
+def _get_column(registers: Floats, column: int) -> Column:
+    at, r = column * JET_FLOATS, registers
+    return (
+        (r[at], r[at + 1], r[at + 2], r[at + 3]),
+        (r[at + 4], r[at + 5], r[at + 6], r[at + 7]),
+        (r[at + 8], r[at + 9], r[at + 10], r[at + 11]),
+    )
 
 
-def _row_adder(rows: int) -> Callable[[Tile, int, int, int], None]:
-    """Unrolled by doubling, as Numba has no pragma for it. The assembler then starts the loads early."""
-    if rows == 1:
-        return _add_row
-    half = rows // 2
-    add_half = _row_adder(half)
-
-    @device_function
-    def add_rows(tile: Tile, square: int, start: int, step: int) -> None:
-        add_half(tile, square, start, step)
-        add_half(tile, square, start, step + half)
-
-    return add_rows
+@device_function
+def _set_column(registers: Floats, column: int, sums: Column) -> None:
+    for point in range(4):
+        set_jet(registers, column, point, (sums[0][point], sums[1][point], sums[2][point]))
 
 
-_add_few_rows, _add_many_rows = _row_adder(ROW_GROUP), _row_adder(_MANY_ROWS)
+class _Rows(NamedTuple):
+    """Some rows of a product: a thread's first weight and first input, and how far apart the rows are."""
+
+    parameters: Floats
+    weights: int
+    width: int
+    shared: Floats
+    inputs: int
+    span: int
+
+
+@device_function
+def _inputs(rows: _Rows, row: int) -> Column:
+    """Activations are broadcast to the lanes, while weights come from the cache, a row across the lanes."""
+    at = rows.inputs + _unit_at(rows.span, row)
+    return load4(rows.shared, at), load4(rows.shared, at + rows.span), load4(rows.shared, at + 2 * rows.span)
+
+
+@device_function
+def _add_weighted(sums: Column, weight: Float, inputs: Column) -> Column:
+    return (
+        add_scaled(sums[0], weight, inputs[0]),
+        add_scaled(sums[1], weight, inputs[1]),
+        add_scaled(sums[2], weight, inputs[2]),
+    )
+
+
+@device_function
+def _add_row_to_one(rows: _Rows, sums: Column, row: int) -> Column:
+    return _add_weighted(
+        sums, rows.parameters[np.uint64(rows.weights + row * rows.width)], _inputs(rows, row)
+    )
+
+
+@device_function
+def _add_row_to_four(rows: _Rows, sums: tuple[Column, ...], row: int) -> tuple[Column, ...]:
+    weights, inputs = load4(rows.parameters, rows.weights + row * rows.width), _inputs(rows, row)
+    return (
+        _add_weighted(sums[0], weights[0], inputs),
+        _add_weighted(sums[1], weights[1], inputs),
+        _add_weighted(sums[2], weights[2], inputs),
+        _add_weighted(sums[3], weights[3], inputs),
+    )
+
+
+# Unrolled, so that the assembler can start the loads early.
+_add_to_four, _add_to_one = unrolled(_add_row_to_four, ROW_GROUP), unrolled(_add_row_to_one, ROW_GROUP)
+_add_many_to_one = unrolled(_add_row_to_one, _MANY_ROWS)
 
 
 @device_function
 def add_product(tile: Tile, square: int) -> None:
     """Registers += the shared layer times the square at that offset."""
-    width = tile.layout.width
+    width, tiling, r = tile.layout.width, tile.tiling, tile.registers
     # With few warps to hide the cache's latency behind, each must have more loads in flight.
-    if tile.tiling.columns == 1 and width % _MANY_ROWS == 0:
-        for start in range(0, width, _MANY_ROWS):
-            _add_many_rows(tile, square, start, 0)
-    else:
-        for start in range(0, width, ROW_GROUP):
-            _add_few_rows(tile, square, start, 0)
+    many = tiling.columns == 1 and width % _MANY_ROWS == 0
+    for start in range(0, width, _MANY_ROWS if many else ROW_GROUP):
+        weights, inputs = square + start * width + tile.column, unit_at(tile, start) + 4 * tile.group
+        rows = _Rows(tile.parameters, weights, width, tile.shared, inputs, tiling.span)
+        if many:
+            _set_column(r, FIRST, _add_many_to_one(rows, _get_column(r, FIRST), FIRST))
+        elif tiling.columns == 1:
+            _set_column(r, FIRST, _add_to_one(rows, _get_column(r, FIRST), FIRST))
+        else:
+            sums = (
+                _get_column(r, FIRST),
+                _get_column(r, FIRST + 1),
+                _get_column(r, FIRST + 2),
+                _get_column(r, FIRST + 3),
+            )
+            sums = _add_to_four(rows, sums, FIRST)
+            for column in range(4):
+                _set_column(r, column, sums[column])
 
 
 @device_function
@@ -194,32 +268,56 @@ def activate(tile: Tile, layer: int) -> None:
 
 
 @device_function
-def head_product(tile: Tile, place: int) -> Pair:
-    """The output layer without its bias, for one place in the shared rows."""
-    head, width = tile.layout.head, tile.layout.width
+def spare_at(tile: Tile, row: int) -> int:
+    return tile.tiling.tile_floats + row * tile.tiling.span
+
+
+@device_function
+def publish_head_parts(tile: Tile) -> None:
+    """Shares out the output layer: each item is eight units at four points of a stream.
+
+    The parts go to the spare rows, as [eight units][stream][output]. Only the forward pass needs stream 1.
+    """
+    layout, tiling = tile.layout, tile.tiling
+    for item in own_items(tile, layout.width // ROW_GROUP * tiling.head_streams * tiling.groups):
+        row, group = item // tiling.groups, item % tiling.groups
+        unit, stream = row // tiling.head_streams * ROW_GROUP, row % tiling.head_streams
+        start = (stream if tiling.job == FORWARD else 2 * stream) * tiling.span + 4 * group
+        real = imaginary = ZERO, ZERO, ZERO, ZERO
+        for first in range(0, ROW_GROUP, 4):
+            to_real = load4(tile.parameters, layout.head + unit + first)
+            to_imaginary = load4(tile.parameters, layout.head + layout.width + unit + first)
+            for step in range(4):
+                a = load4(tile.shared, unit_at(tile, unit) + unit_at(tile, first + step) + start)
+                real, imaginary = (
+                    add_scaled(real, to_real[step], a),
+                    add_scaled(imaginary, to_imaginary[step], a),
+                )
+        store4(tile.shared, spare_at(tile, 2 * row) + 4 * group, real)
+        store4(tile.shared, spare_at(tile, 2 * row + 1) + 4 * group, imaginary)
+
+
+@device_function
+def _head_product(tile: Tile, stream: int, point: int) -> Pair:
+    """The output layer without its bias: the sum of its parts."""
     real = imaginary = ZERO
-    for start in range(0, width, 4):
-        to_real, to_imaginary = (
-            load4(tile.parameters, head + start),
-            load4(tile.parameters, head + width + start),
-        )
-        for step in range(4):
-            a = tile.shared[unit_at(tile, start) + unit_at(tile, step) + place]
-            real += to_real[step] * a
-            imaginary += to_imaginary[step] * a
+    for part in range(tile.layout.width // ROW_GROUP):
+        at = spare_at(tile, 2 * (part * tile.tiling.head_streams + stream)) + point
+        real += tile.shared[np.uint64(at)]
+        imaginary += tile.shared[np.uint64(at + tile.tiling.span)]
     return real, imaginary
 
 
 @device_function
 def displacement(tile: Tile, point: int) -> Pair:
-    real, imaginary = head_product(tile, point)
+    real, imaginary = _head_product(tile, point // tile.tiling.span, point % tile.tiling.span)
     bias = tile.layout.tail + OUTPUT_BIAS
     return real + tile.parameters[bias], imaginary + tile.parameters[bias + 1]
 
 
 @device_function
 def curvature(tile: Tile, point: int) -> Pair:
-    return head_product(tile, 2 * tile.tiling.span + point)
+    return _head_product(tile, FIRST + 1, point)
 
 
 @device_function

@@ -17,23 +17,19 @@ from sidebench_kernels.cuda.forward import (
     clear,
     publish,
     publish_features,
+    publish_head_parts,
     write_results,
 )
 from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel, cuda, device_function, kernel
-from sidebench_kernels.cuda.layout import GRADIENT, THREADS, CudaLayout, Tiling
+from sidebench_kernels.cuda.layout import GRADIENT, CudaLayout, Tiling
 
 _REGISTERS = 4 * JET_FLOATS
 _UNSAVED = -1
 
 
-def resident_blocks(tiling: Tiling) -> int:
-    """On one multiprocessor. Full blocks then have 168 registers a thread for gradients, and else 128."""
-    return max(1, (3 if tiling.job == GRADIENT else 4) * THREADS // max(tiling.threads, THREADS))
-
-
 @device_function
 def _forward_sweep(tile: Tile) -> None:
-    """Leaves the last layer's outputs in shared memory."""
+    """Leaves the last hidden layer in shared memory, and the parts of the output layer in the spare rows."""
     layout = tile.layout
     clear(tile)
     for square in range(layout.chunks + layout.depth - 1):
@@ -48,6 +44,8 @@ def _forward_sweep(tile: Tile) -> None:
             publish(tile, square + 1)
             cuda.syncthreads()  # its outputs are whole
             clear(tile)
+    publish_head_parts(tile)
+    cuda.syncthreads()  # the output layer's parts are whole
 
 
 @device_function
@@ -75,7 +73,7 @@ def _backward_sweep(tile: Tile, y: Floats, sums: Floats) -> None:
 
 
 @cache
-def fused_kernel(layout: CudaLayout, tiling: Tiling) -> Kernel:
+def fused_kernel(layout: CudaLayout, tiling: Tiling, resident_blocks: int) -> Kernel:
     """`results` takes u or r, or each block's sums of gradients. Only gradients use `y` and `saved`.
 
     It needs at most as many blocks as there are tiles.
@@ -102,4 +100,4 @@ def fused_kernel(layout: CudaLayout, tiling: Tiling) -> Kernel:
                 write_results(tile, results)
             first += cuda.gridDim.x * tiling.points
 
-    return kernel(fused, (tiling.threads, resident_blocks(tiling)))
+    return kernel(fused, (tiling.threads, resident_blocks))

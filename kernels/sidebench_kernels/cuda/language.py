@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from llvmlite import ir
 from numba import cuda
 
+from sidebench_kernels.caching import enable_caching, fingerprint
 from sidebench_kernels.cuda.driver import simulated
 
 __all__ = ["cuda"]
@@ -16,10 +19,15 @@ Floats: TypeAlias = Any  # a flat float32 array in global, shared or local memor
 Float: TypeAlias = Any  # a float32: a bare Python number would bring in double precision
 Quad: TypeAlias = tuple[Float, Float, Float, Float]
 Kernel: TypeAlias = Any
+Step: TypeAlias = Callable[[Any, Any, int], Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# numba-cuda registers this old name for vstack when it first compiles, and NumPy 2.5 removed it.
+vars(np).setdefault("row_stack", np.vstack)
 
 SIMULATED = simulated()
 ZERO, ONE, TWO, PI = (np.float32(number) for number in (0, 1, 2, math.pi))
+FIRST: Any = np.int64(0)  # for a literal 0, Numba would compile each function a second time
 PER_PI = np.float32(1 / math.pi)
 _VECTOR = ir.VectorType(ir.FloatType(), 4)
 _ALIGNMENT = 16
@@ -35,8 +43,44 @@ def device_function(function: _Function) -> _Function:
 
 def kernel(function: Callable[..., None], bounds: tuple[int, int] | None = None) -> Kernel:
     """`bounds` are a block's threads and the blocks that a multiprocessor must have registers for."""
+    if SIMULATED:
+        return cuda.jit(function)
+    # Each variant gets cache files of its own, so that processes can compile side by side.
+    constants = [cell.cell_contents for cell in function.__closure__ or ()]
+    function.__qualname__ = f"v{fingerprint(Path(__file__).parent, bounds, constants)}.{function.__name__}"
     # Without link-time optimisation, what runs is the PTX that the tests assemble.
-    return cuda.jit(function) if SIMULATED else cuda.jit(launch_bounds=bounds, lto=False)(function)
+    dispatcher = cuda.jit(launch_bounds=bounds, lto=False)(function)
+    enable_caching(dispatcher)
+    return dispatcher
+
+
+@cache
+def unrolled(step: Step, count: int) -> Step:
+    """A device function that does `value = step(context, value, first + i)` for each i below `count`.
+
+    Numba has no pragma for this, and NVVM's own choice differs between cards. An array that a rolled loop
+    indexes falls out of the registers.
+    """
+    if count == 1:
+        return step
+    half = count // 2
+    lower, upper = unrolled(step, half), unrolled(step, count - half)
+
+    @device_function
+    def both(context: Any, value: Any, first: int) -> Any:
+        return upper(context, lower(context, value, first), first + half)
+
+    return both
+
+
+@device_function
+def add_scaled(total: Quad, factor: Float, a: Quad) -> Quad:
+    return (
+        total[0] + factor * a[0],
+        total[1] + factor * a[1],
+        total[2] + factor * a[2],
+        total[3] + factor * a[3],
+    )
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

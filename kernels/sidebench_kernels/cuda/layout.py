@@ -24,6 +24,7 @@ FORWARD, RESIDUAL, GRADIENT = range(3)
 THREADS = 128
 # Rows of the spare shared memory, one float a point: six terms to be summed, then the loss's slopes by u_ss.
 SPARE_ROWS = 8
+_RESERVED_BYTES = 1024  # of shared memory, which the driver takes from each block
 
 
 class CudaLayout(NamedTuple):
@@ -121,6 +122,7 @@ class Tiling(NamedTuple):
     threads: int
     span: int  # points in a stream
     points: int  # in a tile
+    head_streams: int  # that pass through the output layer
     tile_floats: int  # shared memory, for one layer
     spare_floats: int
     saved_floats: int  # global memory, for a block's inputs to all layers
@@ -142,10 +144,21 @@ def tiling_for(layout: CudaLayout, job: int, points: int, processors: int) -> Ti
     return large
 
 
+def resident_blocks(tiling: Tiling, shared_bytes: int) -> int:
+    """On a multiprocessor with that much shared memory.
+
+    At the most, full blocks have 168 registers a thread for gradients, and else 128.
+    """
+    by_registers = (3 if tiling.job == GRADIENT else 4) * THREADS // max(tiling.threads, THREADS)
+    by_memory = shared_bytes // (4 * (tiling.tile_floats + tiling.spare_floats) + _RESERVED_BYTES)
+    return max(1, min(by_registers, by_memory))
+
+
 def _tiling(layout: CudaLayout, job: int, groups: int, columns: int) -> Tiling:
     lanes, span = layout.width // columns, 4 * groups
     layer = STREAMS * span * layout.width
-    backward = job == GRADIENT
+    backward, head_streams = job == GRADIENT, STREAMS if job == FORWARD else 2
+    head_floats = layout.width // ROW_GROUP * head_streams * OUTPUTS * span
     return Tiling(
         job,
         groups,
@@ -154,7 +167,8 @@ def _tiling(layout: CudaLayout, job: int, groups: int, columns: int) -> Tiling:
         threads=lanes * groups,
         span=span,
         points=STREAMS * span if job == FORWARD else span,
+        head_streams=head_streams,
         tile_floats=layer + layout.width,
-        spare_floats=max(SPARE_ROWS * span, groups * layout.width) if backward else 0,
+        spare_floats=max(head_floats, SPARE_ROWS * span, groups * layout.width),
         saved_floats=(layout.chunks + layout.depth) * layer if backward else 0,
     )

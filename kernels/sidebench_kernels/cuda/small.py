@@ -5,11 +5,27 @@ import math
 import numpy as np
 
 from sidebench_kernels.cuda import pointwise
-from sidebench_kernels.cuda.language import ONE, PI, TWO, ZERO, Float, Floats, cuda, device_function, kernel
+from sidebench_kernels.cuda.language import (
+    FIRST,
+    ONE,
+    PI,
+    TWO,
+    ZERO,
+    Float,
+    Floats,
+    Quad,
+    add_scaled,
+    cuda,
+    device_function,
+    kernel,
+    load4,
+    store4,
+    unrolled,
+)
 from sidebench_kernels.cuda.pointwise import Pair
 
 SUM_THREADS = 128
-PEAK_CHAINS, PEAK_ROUND = 16, 8
+PEAK_CHAINS, PEAK_ROUND = 16, 64  # so long a round that its counting takes under 1% of the instructions
 
 
 @device_function
@@ -95,18 +111,28 @@ def add_up(parts: Floats, result: Floats) -> None:
     _write_block_sum(cuda.shared.array(SUM_THREADS, np.float32), total, result)
 
 
+@device_function
+def _advance_chains(factor: Float, chains: tuple[Quad, ...], _: int) -> tuple[Quad, ...]:
+    ones = ONE, ONE, ONE, ONE
+    a, b, c, d = chains
+    return (
+        add_scaled(ones, factor, a),
+        add_scaled(ones, factor, b),
+        add_scaled(ones, factor, c),
+        add_scaled(ones, factor, d),
+    )
+
+
+_peak_round = unrolled(_advance_chains, PEAK_ROUND)
+
+
 @kernel
 def multiply_add(values: Floats, rounds: int) -> None:
-    """Nothing but independent chains of FMAs, to measure the peak."""
-    thread = cuda.grid(1)
-    factor, chains = values[thread], cuda.local.array(PEAK_CHAINS, np.float32)
-    for chain in range(PEAK_CHAINS):
-        chains[chain] = factor + np.float32(chain)
+    """Nothing but independent chains of FMAs, to measure the peak. `values` has each thread's chains."""
+    at = PEAK_CHAINS * cuda.grid(1)
+    chains = load4(values, at), load4(values, at + 4), load4(values, at + 8), load4(values, at + 12)
+    factor = values[at] / (ONE + values[at] + values[at])  # below 1, so the chains settle
     for _ in range(rounds):
-        for chain in range(PEAK_CHAINS):
-            for _ in range(PEAK_ROUND):
-                chains[chain] = chains[chain] * factor + ONE
-    total = ZERO
-    for chain in range(PEAK_CHAINS):
-        total += chains[chain]
-    values[thread] = factor if total > ZERO else total  # always the factor, which the compiler cannot know
+        chains = _peak_round(factor, chains, FIRST)
+    for quad in range(4):
+        store4(values, at + 4 * quad, chains[quad])

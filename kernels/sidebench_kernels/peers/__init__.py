@@ -10,8 +10,10 @@ import numpy as np
 
 from sidebench_kernels.problem import Array
 
+Loop = Callable[[int], Any]  # does some work that many times, and returns the last result
 
-def repeated(work: Callable[[], Any]) -> Callable[[int], Any]:
+
+def repeated(work: Callable[[], Any]) -> Loop:
     def loop(iterations: int) -> Any:
         result = None
         for _ in range(iterations):
@@ -23,7 +25,7 @@ def repeated(work: Callable[[], Any]) -> Callable[[int], Any]:
 
 @dataclass
 class PeerCase:
-    loop: Callable[[int], Any]  # does the work that many times and returns the last result
+    loop: Loop
     setting: Callable[[], AbstractContextManager[Any]]  # threads, precision, translation of errors
     reset: Callable[[], None] = lambda: None
     wait: Callable[[Any], Any] = lambda result: None  # until that result exists

@@ -15,10 +15,10 @@ import torch
 from torch.optim.adam import adam
 
 from sidebench_kernels.cuda.driver import driver_description
-from sidebench_kernels.engine import Backend, Case, Engine, Gradients
+from sidebench_kernels.engine import BATCH, Backend, Case, Engine, Gradients, in_batches
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.network import BETA_1, BETA_2, EPSILON, LEARNING_RATE, Weights
-from sidebench_kernels.peers import PeerCase, formulas, repeated
+from sidebench_kernels.peers import Loop, PeerCase, formulas, repeated
 from sidebench_kernels.peers.formulas import Formulation, TaskTensors, Tensor, TrainingState
 from sidebench_kernels.problem import Array, Task
 from sidebench_kernels.suite import Benchmark, Inputs, Operation, transfer_seconds
@@ -84,25 +84,29 @@ class TorchRuntime:
         result: Callable[..., Tensor] = torch.compile(function, fullgraph=True, dynamic=False)
         return result
 
-    def replayed(self, work: Callable[[], Tensor]) -> Callable[[], Tensor]:
-        """Runs `work` to warm it up. On a GPU it becomes a CUDA graph, whose result is always one tensor."""
+    def replayed(self, work: Callable[[], Tensor]) -> Loop:
+        """Runs `work` to warm it up. On a GPU it becomes CUDA graphs, of one iteration and of a batch."""
         if not self.on_gpu:
             work()
-            return work
-        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+            return repeated(work)
+        stream = torch.cuda.Stream()
         self.wait()
         with torch.cuda.stream(stream):
-            for _ in range(_WARM_UPS):
-                work()
+            repeated(work)(_WARM_UPS)
         self.wait()
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="relaxed"):
-            result = work()
+        return partial(in_batches, _graph(work, 1, stream), _graph(work, BATCH, stream))
 
-        def replay(held: Any = work) -> Tensor:  # the graph reads the tensors that `work` holds
-            graph.replay()
-            return result
 
-        return replay
+def _graph(work: Callable[[], Tensor], iterations: int, stream: Any) -> Callable[[], Tensor]:
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream, capture_error_mode="relaxed"):
+        result = repeated(work)(iterations)
+
+    def replay(held: Any = work) -> Tensor:  # the graph reads the tensors that `work` holds
+        graph.replay()
+        return result
+
+    return replay
 
 
 def _select(gpu: int) -> None:
@@ -190,43 +194,46 @@ class TorchEngine:
         for tensor, initial in zip(self._state.learnt, self._initial, strict=True):
             tensor.copy_(initial)
 
-    def _best(self, function: Callable[..., Tensor], *arguments: Any) -> Callable[[], Tensor]:
+    def _best(self, function: Callable[..., Tensor], *arguments: Any) -> Loop:
         if not self._tuned:
-            return partial(function, *arguments)
+            return repeated(partial(function, *arguments))
         return self._runtime.replayed(partial(self._runtime.compiled(function), *arguments))
 
     @cached_property
-    def start_forward(self) -> Callable[[], Tensor]:
+    def forward_loop(self) -> Loop:
         return self._best(_forward, self._state.learnt, self._data.s)
 
     @cached_property
-    def start_residual(self) -> Callable[[], Tensor]:
+    def residual_loop(self) -> Loop:
         return self._best(_residual, self._form, self._state.learnt, self._data)
 
-    @cached_property
-    def start_step(self) -> Callable[[], Tensor]:
-        """Warming it up trains, so it is first used on a fresh engine, which it then resets."""
+    def step_loop(self, targets: Callable[[], Tensor] | None = None) -> Loop:
+        """With `targets`, each step first rebuilds them. Warming up trains, so the engine is then reset."""
         arguments = self._form, self._state, self._data, self._rate
         step: Callable[[], Tensor] = partial(_eager_step, *arguments, self._counts)
-        if self._tuned:
-            step = (
-                self._best(_whole_step, *arguments)
-                if self._runtime.compiles
-                else self._runtime.replayed(step)
-            )
-            self.reset()
-        return step
+        if self._tuned and self._runtime.compiles:
+            step = partial(self._runtime.compiled(_whole_step), *arguments)
 
-    def retarget(self, y: Tensor) -> None:
-        self._data.y.copy_(y)
+        def work() -> Tensor:
+            if targets:
+                self._data.y.copy_(targets())
+            return step()
+
+        loop = self._runtime.replayed(work) if self._tuned else repeated(work)
+        self.reset()
+        return loop
+
+    @cached_property
+    def _steps(self) -> Loop:
+        return self.step_loop()
 
     def forward(self) -> Array:
         with self._runtime.setting():
-            return fetch(self.start_forward())
+            return fetch(self.forward_loop(1))
 
     def residual(self) -> Array:
         with self._runtime.setting():
-            return fetch(self.start_residual())
+            return fetch(self.residual_loop(1))
 
     def gradients(self) -> Gradients:
         with self._runtime.setting():
@@ -239,10 +246,10 @@ class TorchEngine:
     def train(self, rates: Array) -> Array:
         with self._runtime.setting():
             losses = self._runtime.put(np.zeros((len(rates), 2)))
-            step = self.start_step
+            steps = self._steps
             for row, rate in zip(losses, rates, strict=True):
                 self._rate.fill_(float(rate))
-                row.copy_(step())
+                row.copy_(steps(1))
             return fetch(losses)
 
     def weights(self) -> Weights:
@@ -284,23 +291,21 @@ class TorchBackend(Backend):
         with runtime.setting():
             if not benchmark.uses_network:
                 formula, arrays = formulas.small_row(benchmark.operation, inputs)
-                return case(repeated(runtime.replayed(partial(formula, torch, *map(runtime.put, arrays)))))
+                # On a GPU each operation left unfused would cost a launch.
+                fused = runtime.compiled(formula) if runtime.on_gpu else formula
+                return case(runtime.replayed(partial(fused, torch, *map(runtime.put, arrays))))
             engine = TorchEngine(inputs.weights, inputs.task, benchmark.tuned, runtime)
             if benchmark.operation is Operation.FORWARD:
-                return case(repeated(engine.start_forward))
+                return case(engine.forward_loop)
             if benchmark.operation is Operation.NETWORK_RESIDUAL:
-                return case(repeated(engine.start_residual))
-            steps = repeated(engine.start_step if benchmark.cached else self._rebuilding(engine, inputs))
+                return case(engine.residual_loop)
+            x = runtime.put(inputs.x)
+
+            def targets() -> Tensor:
+                return formulas.displacement(torch, formulas.wave_number(inputs.wave).tolist(), x)
+
+            steps = engine.step_loop(None if benchmark.cached else targets)
             return case(lambda iterations: steps(iterations * benchmark.steps), reset=engine.reset)
-
-    def _rebuilding(self, engine: TorchEngine, inputs: Inputs) -> Callable[[], Tensor]:
-        x, step = self._runtime.put(inputs.x), engine.start_step
-
-        def rebuild_and_step() -> Tensor:
-            engine.retarget(formulas.displacement(torch, formulas.wave_number(inputs.wave).tolist(), x))
-            return step()
-
-        return rebuild_and_step
 
     def transfer_seconds(self, benchmark: Benchmark, inputs: Inputs) -> float | None:
         def upload(array: Array) -> Tensor:

@@ -1,14 +1,17 @@
 """What the tests run under the simulator."""
 
+import threading
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import numpy as np
 
 from sidebench_kernels.backends import open_backend
 from sidebench_kernels.check import check_case, check_engine
 from sidebench_kernels.cuda import engine as engine_module
+from sidebench_kernels.cuda import forward, fused
 from sidebench_kernels.cuda.backend import case_for
 from sidebench_kernels.cuda.device import Device, Program
 from sidebench_kernels.cuda.engine import CudaEngine, fused_pass, plain_pass, tiled_pass
@@ -110,3 +113,21 @@ def fail(where, text):
     target = {"allocation": (Device, "empty"), "launch": (Program, "__call__")}[where]
     with patch.object(*target, side_effect=RuntimeError(text)):
         open_backend("cuda").engine(*awkward_problem(SMALL, 1)).train(np.zeros(1))
+
+
+def saved_sectors():
+    """How many 32-byte sectors each of the first warp's stores to `saved` touches, in the largest tile."""
+    weights, task = awkward_problem(Shape(32, 64, 1), 1)
+    engine, stores, store4 = _engine(-1, weights, task), defaultdict(list), forward.store4
+
+    def watched(array, index, quad):
+        if not isinstance(array, np.ndarray):  # as shared memory is
+            stores[threading.current_thread().threadIdx.x].append(index)
+        store4(array, index, quad)
+
+    with (
+        patch.object(forward, "store4", watched),
+        patch.multiple(fused, add_product=Mock(), _backward_sweep=Mock()),  # slow, and they save nothing
+    ):
+        engine.gradients()
+    return {len({index // 8 for index in warp}) for warp in zip(*map(stores.get, range(32)), strict=True)}

@@ -24,6 +24,7 @@ from sidebench_kernels.cuda.layout import (  # noqa: E402
     GRADIENT,
     RESIDUAL,
     layout_of,
+    resident_blocks,
     tilings,
 )
 from sidebench_kernels.network import Shape  # noqa: E402
@@ -31,12 +32,9 @@ from sidebench_kernels.network import Shape  # noqa: E402
 JOBS = {"forward": FORWARD, "residual": RESIDUAL, "gradient": GRADIENT}
 NOT_FLOATS = {"clock": types.int64[::1], "first": types.int64, "count": types.int64, "rounds": types.int64}
 DEFAULT = layout_of(Shape())
+SHARED_KB = {75: 64, 86: 100, 89: 100, 90: 228, 120: 100}  # of a multiprocessor, by architecture
+TILINGS = {f"{name} of {each.points}": each for name, job in JOBS.items() for each in tilings(DEFAULT, job)}
 KERNELS = {
-    **{
-        f"{name} of {tiling.points}": fused.fused_kernel(DEFAULT, tiling)
-        for name, job in JOBS.items()
-        for tiling in tilings(DEFAULT, job)
-    },
     **{f"plain {name}": plain.point_kernel(DEFAULT, job) for name, job in JOBS.items()},
     "plain sums": plain.parameter_kernel(DEFAULT),
     "adam": adam.adam_kernel(DEFAULT),
@@ -73,15 +71,34 @@ def assemble(monkeypatch, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("architecture", [86, 89, 90])
+def fused_for(layout, tiling, architecture):
+    return fused.fused_kernel(layout, tiling, resident_blocks(tiling, 1024 * SHARED_KB[architecture]))
+
+
+@pytest.mark.parametrize("architecture", SHARED_KB)
+@pytest.mark.parametrize("name", TILINGS)
+def test_fused_kernels_keep_their_unrolled_products_in_registers(assemble, name, architecture):
+    ptx = assemble(fused_for(DEFAULT, TILINGS[name], architecture), architecture)
+    assert max(block.count("fma.rn.f32") for block in re.split(r"\bbra\b", ptx)) >= 384
+
+
+# These leave registers to spare, so the oldest and the newest compiler back end stand for the rest.
+@pytest.mark.parametrize("architecture", [75, 120])
 @pytest.mark.parametrize("name", KERNELS)
-def test_kernel_assembles_in_registers_and_single_precision(assemble, name, architecture):
+def test_other_kernels_assemble_in_registers_and_single_precision(assemble, name, architecture):
     assemble(KERNELS[name], architecture)
 
 
+@pytest.mark.parametrize("architecture", SHARED_KB)
+def test_the_peak_loop_is_all_but_only_multiplications(assemble, architecture):
+    loop = max(re.split(r"\$L__BB\w+:", assemble(small.multiply_add, architecture)), key=len)
+    assert loop.count("fma.rn.f32") > 0.99 * loop.count(";")
+
+
+@pytest.mark.parametrize("architecture", [86, 120])
 @pytest.mark.parametrize("shape", [Shape(1, 1, 1), Shape(24, 40, 2), Shape(64, 512, 3)], ids=str)
-def test_other_shapes_keep_their_vector_loads_and_their_registers(assemble, shape):
+def test_other_shapes_keep_their_vector_loads_and_their_registers(assemble, shape, architecture):
     layout = layout_of(shape)
-    ptx = assemble(fused.fused_kernel(layout, tilings(layout, GRADIENT)[-1]), 86)
-    assert "ld.shared.v4.f32" in ptx
-    assert "ld.global.v4.f32" in ptx
+    ptx = assemble(fused_for(layout, tilings(layout, GRADIENT)[-1], architecture), architecture)
+    assert re.search(r"ld\.shared\.v4\.[fb]32", ptx)
+    assert re.search(r"ld\.global\.v4\.[fb]32", ptx)

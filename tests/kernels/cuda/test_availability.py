@@ -1,6 +1,7 @@
 import ctypes
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -23,14 +24,15 @@ class StandInDriver:
 
 @pytest.fixture
 def machine(monkeypatch):
-    def arrange(library, extra=True):
+    def arrange(library, extra=True, bindings=None):
         def load(name):
             if library is None or "cuda" not in name:
                 raise OSError(name)
             return library
 
         monkeypatch.setattr(ctypes, "CDLL", load)
-        monkeypatch.setattr(driver, "find_spec", lambda name: extra or None)
+        monkeypatch.setattr(backends, "find_spec", lambda name: name == "pip" or extra)
+        monkeypatch.setattr(driver, "installed_cuda_major", lambda: bindings)
         monkeypatch.delenv("NUMBA_ENABLE_CUDASIM", raising=False)
         driver.survey.cache_clear()
 
@@ -42,11 +44,11 @@ def machine(monkeypatch):
     ("library", "extra", "message"),
     [
         (None, True, "^no NVIDIA driver is installed[^.]*nvidia.com/drivers or your distribution$"),
-        (None, False, r"no NVIDIA driver.*extra is not installed.*-m pip install .numba-cuda\[cu12\]"),
+        (None, False, r"no NVIDIA driver.*Numba CUDA is not installed.*-m pip install .numba-cuda\[cu12\]"),
         (StandInDriver(status=100), True, "sees no GPU"),
         (StandInDriver(status=803), True, r"fails to start \(CUDA error 803\)"),
         (StandInDriver(version=11080, names=["A"]), True, "supports only CUDA 11"),
-        (StandInDriver(version=13000, names=["A"]), False, r"^the CUDA extra.*numba-cuda\[cu13\]"),
+        (StandInDriver(version=13000, names=["A"]), False, r"^Numba CUDA.*numba-cuda\[cu13\]"),
         (StandInDriver(version=13000, names=["Pascal"], capability=(6, 1)), False, r"numba-cuda\[cu12\]"),
         (StandInDriver(version=13000, names=["Volta"], capability=(7, 0)), False, r"numba-cuda\[cu12\]"),
     ],
@@ -82,8 +84,26 @@ def test_the_command_to_copy_suits_an_environment_made_by_uv(machine, monkeypatc
     monkeypatch.setattr(sys, "executable", "/my tools/python")
     monkeypatch.setattr(backends, "find_spec", lambda name: None)
     monkeypatch.setattr(backends.shutil, "which", lambda name: name)
-    assert backends.install_command("cuda") == 'uv pip install --python "/my tools/python" "numba-cuda[cu12]"'
+    assert (
+        backends.install_command("cuda")
+        == 'uv pip install --python "/my tools/python" "numba-cuda[cu12]" "cuda-core<1.3"'
+    )
     assert backends.install_command("cpu") is None
+
+
+def test_the_advice_keeps_to_the_cuda_that_pytorch_has_installed(machine):
+    machine(StandInDriver(version=13000, names=["A"]), extra=False, bindings=12)
+    assert "numba-cuda[cu12]" in backends.install_command("cuda")
+
+
+def test_an_extra_that_does_not_load_is_a_message_with_a_remedy(machine, monkeypatch):
+    machine(StandInDriver(names=["A"]))
+    fault = ImportError("cuda.core 1.3.1 requires cuda-bindings >= 12.9.8")
+    monkeypatch.setattr(backends, "import_module", Mock(side_effect=fault))
+    with pytest.raises(
+        BackendError, match=r'does not load \(cuda.core 1.3.1 .* pip install .* "cuda-core<1.3"'
+    ):
+        backends.open_backend("cuda")
 
 
 def test_asking_imports_no_heavy_library():

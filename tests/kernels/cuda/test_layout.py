@@ -8,6 +8,7 @@ from sidebench_kernels.cuda.layout import (
     WIDEST,
     layout_of,
     pack,
+    resident_blocks,
     tiling_for,
     tilings,
     unpack,
@@ -25,7 +26,8 @@ def test_packing_loses_nothing(shape):
 
 def test_every_accepted_width_fits_a_block():
     for width in range(1, WIDEST + 1):
-        for tiling in tilings(layout_of(Shape(3, width, 2)), GRADIENT):
+        layout = layout_of(Shape(3, width, 2))
+        for tiling in [*tilings(layout, FORWARD), *tilings(layout, GRADIENT)]:
             assert 4 * (tiling.tile_floats + tiling.spare_floats) <= 48 * 1024
             assert tiling.threads <= 256
 
@@ -50,3 +52,9 @@ def test_neighbouring_threads_publish_to_different_banks():
         tiling = tilings(layout_of(Shape(3, width, 2)), GRADIENT)[-1]
         lane_stride = tiling.tile_floats // tiling.lanes
         assert len({lane * lane_stride // 4 % 8 for lane in range(8)}) == 8
+
+
+@pytest.mark.parametrize(("shared_kb", "forward", "gradient"), [(64, 2, 2), (100, 3, 3), (228, 4, 3)])
+def test_no_more_blocks_are_planned_than_fit_the_shared_memory(shared_kb, forward, gradient):
+    largest = [tilings(layout_of(Shape()), job)[-1] for job in (FORWARD, GRADIENT)]
+    assert [resident_blocks(tiling, 1024 * shared_kb) for tiling in largest] == [forward, gradient]

@@ -63,6 +63,10 @@ def test_there_is_no_race_and_no_read_of_unwritten_memory(simulator, variant, po
     assert finite
 
 
+def test_a_warp_saves_its_activations_in_whole_sectors(simulator):
+    assert simulator("saved_sectors") == {32 * 16 // 32}
+
+
 def barriers_in(name):
     path = Path(cuda.__file__).with_name(name)
     lines = path.read_text(encoding="utf-8").splitlines()

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import numpy as np
 import psutil
@@ -10,7 +11,8 @@ from threadpoolctl import threadpool_info
 
 from sidebench_kernels import backends
 from sidebench_kernels.backends import open_backend, why_unavailable
-from sidebench_kernels.check import check_case, check_engine
+from sidebench_kernels.check import check_case, check_engine, expected_output, require_close
+from sidebench_kernels.engine import BATCH
 from sidebench_kernels.errors import BackendError
 from sidebench_kernels.network import Shape
 from sidebench_kernels.peers.numpy_backend import NumpyBackend, NumpyEngine
@@ -137,3 +139,54 @@ def test_one_torch_compilation_serves_every_size_and_task():
     with sys.modules["torch"].compiler.set_stance("fail_on_recompile"):
         for row in ROWS.values():
             check_case(peer, row, SMALL, 40)
+
+
+@pytest.fixture
+def jax_as_on_a_gpu(monkeypatch):
+    peer = opened("jax")
+    monkeypatch.setattr("sidebench_kernels.peers.jax_backend._on_gpu", lambda device: True)
+    return peer
+
+
+def require_a_batch_and_two(peer, row):
+    inputs, count = Inputs.of(row, SMALL), BATCH + 2
+    case = peer.case(row, inputs)
+    case.run(count)
+    exact, single = (expected_output(row, inputs, count, dtype) for dtype in (np.float64, np.float32))
+    require_close(row.family, case.output(), exact, single, 1e-4)
+
+
+BATCHED = [row for row in ROWS.values() if row.points and row.tuned and row.steps == 1]
+
+
+@pytest.mark.parametrize("row", BATCHED, ids=lambda row: row.family)
+def test_jax_does_every_iteration_when_it_batches_them_for_a_gpu(jax_as_on_a_gpu, row):
+    require_a_batch_and_two(jax_as_on_a_gpu, row)
+
+
+def test_jax_follows_a_schedule_in_batches(jax_as_on_a_gpu):
+    problem, rates = awkward_problem(SMALL, 7), np.linspace(2e-3, 0, BATCH + 2)
+    losses = jax_as_on_a_gpu.engine(*problem).train(rates)
+    np.testing.assert_allclose(losses, ReferenceEngine(*problem).train(rates), rtol=1e-3)
+
+
+def test_xla_merges_no_calls_of_a_batch(jax_as_on_a_gpu):
+    from sidebench_kernels.peers.jax_backend import _forward, _jitted_batch
+
+    weights, task = awkward_problem(SMALL, 7)
+    lowered = _jitted_batch.lower(_forward, [*weights.named().values(), np.zeros(2)], [task.s] * BATCH)
+    assert lowered.compile().as_text().count(" tanh(") >= BATCH
+
+
+@pytest.mark.parametrize("row", BATCHED, ids=lambda row: row.family)
+def test_torch_does_every_iteration_when_it_batches_them_for_a_gpu(monkeypatch, row):
+    peer, replays = opened("torch"), []
+
+    def graph(work, iterations, stream):
+        return lambda: replays.append(iterations) or [work() for _ in range(iterations)][-1]
+
+    monkeypatch.setattr("sidebench_kernels.peers.torch_backend._graph", graph)
+    monkeypatch.setattr("sidebench_kernels.peers.torch_backend.torch.cuda", MagicMock())
+    peer._runtime.on_gpu = True
+    require_a_batch_and_two(peer, row)
+    assert replays == [BATCH, 1, 1]

@@ -145,7 +145,10 @@ class Worker:
     def _check(self, benchmark: Benchmark) -> None:
         backend, shape = self._backend, self._plan.shape
         if benchmark.operation is Operation.TRAINING:
-            self._check_once(benchmark.tuned, lambda: check_backend(backend, shape, benchmark.tuned))
+            self._check_once(
+                benchmark.tuned,
+                lambda: check_backend(backend, shape, benchmark.tuned, operations=[benchmark.operation]),
+            )
         # Near the row's own size, since back ends choose their path by it, but fitting no tile.
         points = min(max((benchmark.points or 0) + 3, RAGGED_POINTS), _LARGEST_CHECK)
         self._check_once((benchmark.family, points), lambda: check_case(backend, benchmark, shape, points))
