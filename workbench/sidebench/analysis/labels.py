@@ -1,6 +1,7 @@
 """The name, colour, place and visibility of each run under a view."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from sidebench.analysis.comparison import Machine, RunLabel
-from sidebench.analysis.palette import colour
+from sidebench.analysis.palette import colour, colour_places
 from sidebench.analysis.systems import field_value, hardware_of
 from sidebench.analysis.view import AUTOMATIC, View
 from sidebench.results.model import Run
@@ -25,18 +26,18 @@ _LOOKED_AT = 300  # of a run's measurements
 _LONGEST_NAME = 32
 
 
-def label_runs(runs: Sequence[Run], view: View) -> list[RunLabel]:
-    """In display order."""
-    labels = []
+def label_runs(runs: Sequence[Run], view: View, colours: Mapping[str, int] | None = None) -> list[RunLabel]:
+    """In display order. `colours` are those that the runs had before, from `colour_places`."""
+    labels, colours = [], colour_places(runs, colours)
     own_names = _distinct([run.name for run in runs], runs)
     given = [_given_name(run, name, view) for run, name in zip(runs, own_names, strict=True)]
     unnamed = [run for run, name in zip(runs, given, strict=True) if not name]
     machines, described = _machines(unnamed, view) if view.label_by == AUTOMATIC else ({}, {})
     wanted = [name or described.get(run.id, run.name) for run, name in zip(runs, given, strict=True)]
-    for index, (run, name) in enumerate(zip(runs, _distinct(wanted, runs), strict=True)):
+    for run, name in zip(runs, _distinct(wanted, runs), strict=True):
         fits = all(text.casefold() in field_value(run, key).casefold() for key, text in view.where.items())
-        labels.append(RunLabel(run, name, colour(index), fits, machines.get(run.id)))
-    labels = _with_repeats_in_one_colour(labels, view) if view.repeats else labels
+        labels.append(RunLabel(run, name, colour(colours[run.id]), fits, machines.get(run.id)))
+    labels = _with_repeats_in_one_colour(labels, view, colours) if view.repeats else labels
     hidden = runs_called(view.hidden, labels)
     labels = [replace(label, shown=False) if label.run.id in hidden else label for label in labels]
     if view.by_date:
@@ -47,14 +48,16 @@ def label_runs(runs: Sequence[Run], view: View) -> list[RunLabel]:
     return sorted(labels, key=lambda label: -places.get(label.run.id, 0))
 
 
-def _with_repeats_in_one_colour(labels: list[RunLabel], view: View) -> list[RunLabel]:
+def _with_repeats_in_one_colour(
+    labels: list[RunLabel], view: View, places: Mapping[str, int]
+) -> list[RunLabel]:
     """Otherwise they would use up the colours that are easiest to tell apart."""
-    groups = {run: group for group in view.repeats for run in runs_called(group, labels)}
-    places: dict[object, int] = {}
-    return [
-        replace(label, colour=colour(places.setdefault(groups.get(label.run.id, label.run.id), len(places))))
-        for label in labels
-    ]
+    merged = dict(places)
+    for group in (runs_called(names, labels) for names in view.repeats):
+        merged |= dict.fromkeys(group, min((places[run] for run in group), default=0))
+    freed = sorted(set(places.values()) - set(merged.values()))
+    shifted = {run: place - bisect_left(freed, place) for run, place in merged.items()}
+    return [replace(label, colour=colour(shifted[label.run.id])) for label in labels]
 
 
 def says_nothing(run: Run) -> bool:

@@ -1,5 +1,10 @@
 """Run colours that stay apart for colour-blind readers, on light and dark backgrounds."""
 
+from collections.abc import Mapping, Sequence
+from itertools import count
+
+from sidebench.results.model import Run
+
 # The first eight differ in hue. Most are Okabe and Ito's, or from Paul Tol's schemes.
 _COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#c23b22", "#7f5fd0", "#888888", "#999933"),
@@ -10,3 +15,18 @@ _COLOURS = (
 
 def colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
+
+
+def colour_places(runs: Sequence[Run], before: Mapping[str, int] | None = None) -> dict[str, int]:
+    """Each run's index of colour, by id. Those that had one `before` keep it.
+
+    The first run of each file goes before the others, which are often only its repeats.
+    """
+    places = {run.id: before[run.id] for run in runs if before and run.id in before}
+    taken = set(places.values())
+    free = (place for place in count() if place not in taken)
+    firsts = {run.source: run.id for run in reversed(runs)}
+    for run in sorted(runs, key=lambda run: firsts[run.source] != run.id):
+        if run.id not in places:
+            places[run.id] = next(free)
+    return places

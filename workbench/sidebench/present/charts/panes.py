@@ -144,7 +144,7 @@ class ListLayout(PaneLayout):
         line, listed = self.font.height, self.categories
         least, growth = (1.9, 4) if self._boxed else (1.15, 1)
         self._lane = lane = line * least + min(spare, line * growth)
-        gap = 6 if max(listed.lanes, default=0) > 1 else 2
+        gap = 6 if max(listed.lanes, default=0) > 1 or any(name.lines[1:] for name in self._names) else 2
         self._texts: list[tuple[float, Font, _Name]] = []  # each with its top
         y, last_group = 2.0, ""
         tops: list[float] = []
@@ -333,13 +333,17 @@ class PlotLayout(PaneLayout):
             for index in marks.tolist()
         ]
         xs, ys = np.array([point[:2] for point in points]).T
+        for trace in (trace for trace in self.traces if trace.series.style == "guide"):  # stay off those too
+            steps = np.linspace(0, trace.x.size - 1, 300), np.arange(trace.x.size)
+            xs = np.append(xs, view.x.pixels(np.interp(*steps, trace.x)))
+            ys = np.append(ys, view.y.pixels(np.interp(*steps, trace.y)))
         line = self.font.height
         sides: list[tuple[float, float, Anchor]] = [(7, -line / 2, "start"), (-7, -line / 2, "end")]
-        sides = [(0, -line - 6, "middle"), *sides, (0, 6, "middle")]
+        sides = [*sides, (0, -line - 6, "middle"), (0, 6, "middle"), (4, 4, "start"), (-4, -line - 4, "end")]
         for x, y, label, index in islice(points, _MOST_POINT_LABELS):
             for dx, dy, anchor in sides:
                 text = self.font.write(label(index), x + dx, y + dy, "muted", anchor)
-                clear = plot.encloses(text.box) and not text.box.grown(4).holds(xs, ys).any()
+                clear = plot.encloses(text.box) and not text.box.grown(3).holds(xs, ys).any()
                 if text.text and clear and not any(text.box.grown(1).overlaps(each.box) for each in texts):
                     texts.append(text)
                     break

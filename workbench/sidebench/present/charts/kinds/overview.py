@@ -67,7 +67,7 @@ def _figure(subject: Subject) -> Figure:
     used = {each.keys[0] for each in series}
     if used == {_MEANINGS[UNKNOWN][0]}:  # shapes have nothing to tell apart
         used.clear()
-        colour = section.columns[columns[0]].colour if len(columns) == 1 else ""
+        colour = "accent" if len(columns) == 1 else ""
         series = [replace(each, symbol="circle", colour=colour or each.colour) for each in series]
     legend += [
         LegendEntry(text, text, "text" if legend else colour, symbol=symbol)
@@ -87,7 +87,7 @@ def _figure(subject: Subject) -> Figure:
         [Pane("", position, axis, series)],
         legend,
         title,
-        about if compared and len(columns) == 1 and about != section.title else "",
+        about if compared and len(columns) == 1 and np.ptp(section.families[rows]) == 0 else "",
         left_out(subject.rows.size, rows.size, searched.size - rows.size, lack),
         [] if compared else ["Verdicts, intervals and the changes of value beside them are the file's own."],
     )
