@@ -16,7 +16,7 @@ def test_looking_after_every_round_keeps_the_error_rate(noise):
     random, misses = np.random.default_rng(1), 0
     for _ in range(150):
         old, new = (np.exp(NOISES[noise](random, 60)) for _ in range(2))
-        looks = (paired_change(old[:n], 1.1 * new[:n]) for n in range(3, 61))
+        looks = (paired_change(old[:n], 1.1 * new[:n], planned_end=n == 60) for n in range(3, 61))
         misses += any(not look.low <= np.log(1.1) <= look.high for look in looks)
     assert misses <= 0.05 * 150
 
@@ -42,10 +42,18 @@ def test_p_is_the_inverse_of_the_likelihood_ratio_mixed_over_the_prior_and_of_it
     t = stats.ttest_1samp(changes, 0).statistic
     mixed = integrate.quad(lambda d: stats.nct.pdf(t, 6, d * 7**0.5) * stats.norm.pdf(d, 0, 2), -2, 12)[0]
     assert paired_change(np.ones(7), np.exp(changes)).p == pytest.approx(
-        stats.t.pdf(t, 6) / mixed / 0.45, 1e-3
+        stats.t.pdf(t, 6) / mixed / 0.4, 1e-3
     )
     signs = np.where(np.arange(40) < 33, 1.01, np.resize([0.5, 0.9], 40))
-    assert paired_change(np.ones(40), signs).p == pytest.approx(41 * stats.binom.pmf(33, 40, 0.5) / 0.45)
+    assert paired_change(np.ones(40), signs).p == pytest.approx(41 * stats.binom.pmf(33, 40, 0.5) / 0.4)
+
+
+def test_the_planned_end_adds_an_exact_sign_test_with_a_tenth_of_the_error():
+    changes = np.where(np.arange(300) < 176, 1, -1) * np.random.default_rng(4).lognormal(-3, 1, 300)
+    stopped, planned = (paired_change(np.ones(300), np.exp(changes), end) for end in (False, True))
+    assert planned.p == pytest.approx(10 * stats.binomtest(176, 300).pvalue)
+    assert planned.low == pytest.approx(np.sort(changes)[int(stats.binom.ppf(0.0025, 300, 0.5)) - 1])
+    assert stopped.low < 0 < planned.low
 
 
 def test_three_rounds_show_a_glaring_change_and_no_other():

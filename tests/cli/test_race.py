@@ -58,6 +58,7 @@ def test_commands_take_balanced_turns_after_warming_up_and_preparing(race):
     assert [sorted(turns[6 + place :: 3]) for place in range(3)] == [[*"aabbcc"]] * 3
     runs = saved()
     assert [run["name"] for run in runs] == commands
+    assert runs[1]["measurements"][0]["planned_end"]
     assert [row.get("metric") for row in runs[0]["measurements"]] == [None, "CPU time", "peak memory"]
     assert {len(row["samples"]) for run in runs for row in run["measurements"]} == {6}
 
@@ -88,6 +89,7 @@ def test_a_small_change_is_found_under_large_drift_and_the_document_agrees(race,
     commands = ["--read", "--name", "main", "--name", "mine", go(10_000), go(10_500)]
     ended = race(*commands, "--fail-on-regression", 3, "-o", "race.sidebench", status=1).err
     assert "decided after 6 rounds" in ended
+    assert "planned_end" not in saved()[1]["measurements"][0]
     Path("Sort.turns").unlink()
     again = sidebench("compare", "race.sidebench", "--format", "json", "--fail-on-regression", 3)
     assert again.status == 1

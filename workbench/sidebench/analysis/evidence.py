@@ -191,9 +191,11 @@ def gather_evidence(grid: Grid, cells: Codes, bases: Codes) -> Evidence:
 
 
 def _test_in_turns(grid: Grid, cell: int, base: int, evidence: Evidence) -> None:
-    if not paired.are_paired(grid.measurement(base), grid.measurement(cell)):
+    old, new = grid.measurement(base), grid.measurement(cell)
+    if not paired.are_paired(old, new):
         return
-    if change := paired.paired_change(*_samples(grid, np.array([base, cell]))):
+    before, after = _samples(grid, np.array([base, cell]))
+    if change := paired.paired_change(before, after, old.planned_end and new.planned_end):
         evidence.methods[cell], evidence.p[cell] = Method.PAIRED, change.p
         evidence.tendency[cell], evidence.sizes[cell] = change.estimate, abs(change.estimate)
         evidence.arms[cell] = max(-change.low, change.high) - abs(change.estimate)

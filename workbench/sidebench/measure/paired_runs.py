@@ -71,6 +71,7 @@ class RoundLog:
     def __init__(self, commands: int) -> None:
         self.token = token_hex(6)
         self.rounds = 0
+        self.planned_end = False
         self._commands = commands
         self._rows: dict[RowKey, dict[int, _RowValues]] = {}  # then by command
         self._lock = Lock()
@@ -96,7 +97,11 @@ class RoundLog:
                     if command and 0 in samples and min(*own, *samples[0]) > 0:
                         scaled = [each * _factor(row[command].first, row[0].first) for each in own]
                         found.append(
-                            Standing(command, row[0].first, paired.paired_change(samples[0], scaled))
+                            Standing(
+                                command,
+                                row[0].first,
+                                paired.paired_change(samples[0], scaled, self.planned_end),
+                            )
                         )
         return found
 
@@ -110,6 +115,7 @@ class RoundLog:
                     own = [value for number, value in values.by_round.items() if number < self.rounds]
                     if command in samples:
                         summary = _summary(values.first, samples[command], samples[min(samples)], pairing)
+                        summary.planned_end = self.planned_end
                     else:
                         summary = _summary(values.first, own, own, "") if own else values.first
                     found[command].append(self._with_faults(summary, values, len(own)) if own else summary)

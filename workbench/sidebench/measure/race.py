@@ -170,6 +170,7 @@ class Race:
                 raise RaceError("the commands give no benchmark of the same name, so nothing can be compared")
             spent = self._elapsed() - began
             limit = self._limit_reached(spent / number)
+            self._log.planned_end = bool(limit)
             if limit or number >= looked * _LOOK_GROWTH:
                 looked = number
                 self._look(limit, number >= _FEWEST_ROUNDS and spent >= _FEWEST_SECONDS)

@@ -62,6 +62,7 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False, forbid_unk
     sampling: Sampling = "runs"
     invocations: tuple[int, ...] = ()  # how many of the samples each process gave, in order, if several did
     pairing: str = ""  # measurements that share this were made in turns: sample i of each is from round i
+    planned_end: bool = False  # those rounds ran to a set number or time, whatever their results were
     count: int | None = None  # how many samples there were, where the file omits them
     interval: Interval | None = None
     deviation: float | None = None  # standard deviation of the samples
