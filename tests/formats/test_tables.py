@@ -148,7 +148,7 @@ def test_a_damaged_row_is_reported_and_the_rest_loads(row, warning):
         ("sort,1,2\nhash,3,4\n", "no header"),
         ("sort,old,1\nsort,new,2\nhash,old,3\n", "no header"),
         ("benchmark,run,value\n", "a header and no results"),
-        ("benchmark,run,remark\nsort,a,quick\n", "no column of results; name it with --as COLUMN=value"),
+        ("benchmark,run,remark\nsort,a,quick\n", "no column of results; settle it with --as COLUMN=value"),
         (
             "group,function,value,sample_measured_value,unit,iteration_count\na,b,1,9,ns,3\n",
             "target/criterion",

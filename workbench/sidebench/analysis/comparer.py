@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from sidebench.analysis import offers, repeats
+from sidebench.analysis import offers, pairs, repeats
 from sidebench.analysis.comparison import Comparison, Offer, Section
 from sidebench.analysis.grid import FAMILY, Grid, Head
 from sidebench.analysis.labels import Labels, label_runs, references, runs_called
@@ -68,6 +68,7 @@ class Comparer:
             builder.build(builder.judge(view, labels, judge), view, labels)
             for builder in self._builders(view)
         ]
+        sections = _with_matching_said(sections, view)
         choices = {
             name: sorted(values, key=value_key)
             for name, values in table.parameters.items()
@@ -100,7 +101,20 @@ class Comparer:
 
     def offers(self, view: View) -> list[Offer]:
         """Single steps from this view that are worth a look."""
-        return offers.hints(self, view)
+        return [*self.match_offer(view), *offers.hints(self, view)]
+
+    def match_offer(self, view: View) -> list[Offer]:
+        """For two runs that share no row, the view in which their likely pairs are matched."""
+        grids = self.grids(view)
+        if len(grids) != 2 or any(len(grid.heads) > 1 or grid.pivoted for grid in grids):
+            return []
+        first, second = (self.labels(view)[grid.heads[0].runs[0]].run for grid in grids)
+        if not (found := pairs.likely_pairs(*pairs.unmatched(first, [second], view.same))):
+            return []
+        text = f"Match {found[0][0]} with {found[0][1]}" + (
+            f", and {len(found) - 1:,} more" if found[1:] else ""
+        )
+        return [Offer(text, pairs.with_same(view, found))]
 
     def same_machines(self, view: View) -> tuple[tuple[str, ...], ...]:
         shown = [label.run for label in self.labels(view).values() if label.shown]
@@ -122,7 +136,8 @@ class Comparer:
 
     def table(self, view: View) -> Table:
         return self._tables.get(
-            _matching(view), lambda: tabulate(with_statistic(self._runs, view.statistic), view.assumptions)
+            _matching(view),
+            lambda: tabulate(with_statistic(self._runs, view.statistic), view.assumptions, view.same),
         )
 
     def grids(self, view: View) -> list[Grid]:
@@ -162,7 +177,25 @@ class Comparer:
 
 def _matching(view: View) -> object:
     """The part of a view that the table depends on."""
-    return view.assumptions, view.statistic
+    return view.assumptions, view.statistic, view.same
+
+
+def _with_matching_said(sections: list[Section], view: View) -> list[Section]:
+    """Says so where two runs share no row, and where names were matched by hand."""
+    if (
+        len(sections) == 2
+        and not (view.columns or view.families)
+        and all(len(s.columns) == 1 for s in sections)
+    ):
+        said = f"{listed([section.columns[0].name for section in sections])} share no benchmark."
+        return [dataclasses.replace(each, basis=said, caveats=[said, *each.caveats]) for each in sections]
+    if view.same:
+        said = f"Matched by hand: {listed([f'{first} = {second}' for first, second in view.same.items()])}."
+        return [
+            dataclasses.replace(each, caveats=[*each.caveats, said]) if len(each.columns) > 1 else each
+            for each in sections
+        ]
+    return sections
 
 
 def _title(sections: list[Section]) -> str:

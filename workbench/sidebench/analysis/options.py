@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from sidebench.analysis.comparer import Comparer
 from sidebench.analysis.labels import label_runs, references, runs_called
+from sidebench.analysis.pairs import pair_meant, with_same
 from sidebench.analysis.view import AUTOMATIC, EVERY_ROW, Assumption, Option, View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Run
@@ -159,9 +160,10 @@ def apply_options(
     view = _without_outdated(saved, parsed)
     for name, value in parsed.items():
         keyword = KEYWORDS[name]
-        if keyword.field not in ("repeats", "assumptions", "baselines"):
+        if keyword.field not in ("repeats", "assumptions", "baselines", "same"):
             merged = _merged(keyword, getattr(view, keyword.field), value, finder)
             view = view.changed(**{keyword.field: merged})
+    view = with_same(view, [pair_meant(readings, runs) for readings in parsed.get("same", ())])
     # These three depend on the rest, and each on the one before.
     repeats = parsed.get("repeats", [])
     view = view.changed(repeats=(*(finder.group(g) for g in repeats if g != AUTOMATIC), *view.repeats))

@@ -17,6 +17,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, grouping
+from sidebench.analysis.pairs import group_of
 from sidebench.analysis.view import EVERY_ROW, Assumption
 from sidebench.results.identity import short_hash
 from sidebench.results.model import Direction, Measurement, Run, Status
@@ -203,13 +204,15 @@ class Table:
         return Coded(texts.labels, texts.codes[self.descriptions.codes])
 
 
-def tabulate(runs: Sequence[Run], assumptions: Mapping[str, Assumption]) -> Table:
+def tabulate(runs: Sequence[Run], assumptions: Mapping[str, Assumption], same: Mapping[str, str]) -> Table:
     """Nothing is dropped: a key that recurs within a run gets the next occurrence."""
     measurements = [each for run in runs for each in run.measurements]
     sizes = [len(run.measurements) for run in runs]
     ends = np.cumsum(sizes, dtype=np.intp).tolist()
     run_codes = np.repeat(np.arange(len(runs)), sizes)
     descriptions = _with_split_names(coded(_description(each) for each in measurements), run_codes)
+    if same:
+        descriptions = Coded(_with_same_names(descriptions.labels, same), descriptions.codes)
     if assumptions:
         by_stem = {row_id.partition("-")[0]: assumption for row_id, assumption in assumptions.items()}
         descriptions = Coded([_assumed(each, by_stem) for each in descriptions.labels], descriptions.codes)
@@ -278,6 +281,22 @@ def _with_split_names(descriptions: Coded[Description], run: Codes) -> Coded[Des
         for each, is_whole in zip(labels, whole, strict=True)
     ]
     return Coded(labels, descriptions.codes)
+
+
+def _with_same_names(descriptions: list[Description], same: Mapping[str, str]) -> list[Description]:
+    """Benchmarks, or whole families, that the user matched take the name of the first of them."""
+    groups = {name: group_of(name, same) for pair in same.items() for name in pair}
+    firsts: dict[str, Description] = {}
+    renamed = []
+    for each in descriptions:
+        if each.name in groups:
+            first = firsts.setdefault(groups[each.name], each)
+            each = replace(each, name=first.name, family=first.family, parameters=first.parameters)
+        elif each.family in groups:
+            family = firsts.setdefault(groups[each.family], each).family
+            each = replace(each, name=each.name.replace(each.family, family, 1), family=family)
+        renamed.append(each)
+    return renamed
 
 
 def _assumed(description: Description, assumptions: dict[str, Assumption]) -> Description:

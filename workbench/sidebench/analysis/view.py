@@ -60,7 +60,7 @@ _Amounts = dict[str, Annotated[float, msgspec.Meta(gt=0, le=sys.float_info.max)]
 
 
 class Assumption(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What the user says of a row whose file is silent. It never overrides the file."""
+    """What the user says of a row whose file is silent. It overrides only a direction that was assumed."""
 
     unit: str = ""
     better: Direction | None = None
@@ -130,6 +130,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         str, Option("--sort", "KEY[:COLUMN]", "by name, value, ratio, spread, p, reported-change and more")
     ] = ""
     descending: Annotated[bool, Option("--descending", "", "reverse the sort")] = False
+    same: Annotated[dict[str, str], Option("--same", "NAME=NAME", "two names are one benchmark")] = {}
     # By row id, or EVERY_ROW.
     assumptions: Annotated[
         dict[str, Assumption],

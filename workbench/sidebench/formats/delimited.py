@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from sidebench.formats.limits import check_cells
 from sidebench.formats.reading import Reading, quoted
@@ -38,6 +38,9 @@ _WITH_MARK = {
     )
     for mark, group in (".,", ",.")
 }
+
+
+Mark = Literal[".", ","]  # of decimals
 
 
 class Row(NamedTuple):
@@ -136,7 +139,7 @@ def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> It
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+def find_decimal_mark(cells: Iterable[str], delimiter: str) -> Mark | None:
     """How this file's numbers mark decimals: "." or ",", or None if they do not settle it."""
     marks = set()
     doubtful = set()
@@ -149,11 +152,11 @@ def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
         elif cell.isdigit() and len(cell) > 3:
             has_ungrouped = True
     if len(marks) == 1:
-        return marks.pop()
-    usual = "," if delimiter == ";" else "."
+        return cast(Mark, marks.pop())
+    usual: Mark = "," if delimiter == ";" else "."
     if doubtful <= {usual} and not (marks and delimiter == "\t"):
         return usual
-    return doubtful.pop() if has_ungrouped and not marks and len(doubtful) == 1 else None
+    return cast(Mark, doubtful.pop()) if has_ungrouped and not marks and len(doubtful) == 1 else None
 
 
 def thousands_separator(groups: list[set[str]]) -> str | None:

@@ -220,6 +220,7 @@ class _Folder:
             loaded = _load(data, str(path), reading)
         except ReadError as error:
             self._whole.errors.append(f"{path}: {error}")
+            self._whole.tables += reading.tables
         else:
             self._add(loaded, reading)
         return True

@@ -17,6 +17,7 @@ from sidebench.workspace.workspace import Workspace
 if TYPE_CHECKING:  # they import NumPy, which the first screen does without
     from sidebench.analysis.comparer import Comparer
     from sidebench.analysis.comparison import Comparison, Offer
+    from sidebench.formats.tables.layout import Choices
 
 Result = TypeVar("Result")
 # Up to this many measurements, everything is worked out at once, so nothing flickers.
@@ -48,6 +49,7 @@ class Controller(QObject):
         self.workspace = Workspace()
         self.comparison: Comparison | None = None
         self.offers: list[Offer] = []
+        self.table_choices: dict[str, Choices] = {}  # how to read plain tables, by header
         self._shown: Findings | None = None
         self._comparing = Background(self)
         self._judging = Background(self)

@@ -9,6 +9,7 @@ from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -20,6 +21,9 @@ from sidebench.ui.settings import remember_file
 from sidebench.workspace.sources import Arrival, Source, Stamps, read_bytes, read_path, stamps_of
 from sidebench.workspace.watching import ChangeDetector, read_again
 from sidebench.workspace.workspace import Snapshot
+
+if TYPE_CHECKING:
+    from sidebench.formats.load import TableChoices
 
 STANDARD_INPUT = "standard input"
 # Polling, unlike change notification, also sees renames, files that return and network folders.
@@ -42,6 +46,7 @@ class OpenRequest:
     """Inputs that are opened together. The reading thread writes its progress here."""
 
     inputs: Sequence[Path | tuple[str, bytes]]
+    choices: "TableChoices" = None
     name: str = ""
     fraction: float = 0.0
     cancelled: bool = False
@@ -62,7 +67,9 @@ class OpenRequest:
         self.name = each.name if isinstance(each, Path) else each[0]
         progress = partial(self._advance, index)
         progress(0.0)
-        return read_path(each, progress) if isinstance(each, Path) else read_bytes(each[1], each[0])
+        if isinstance(each, Path):
+            return read_path(each, progress, self.choices)
+        return read_bytes(each[1], each[0], self.choices)
 
     def _advance(self, index: int, fraction: float) -> None:
         if self.cancelled:
@@ -74,6 +81,7 @@ class Opener(QObject):
     """Opens files, folders and pasted text, with progress and Cancel."""
 
     changed = Signal()  # opening began or ended
+    arrived = Signal(list)  # of Arrival, whether readable or not
 
     def __init__(self, controller: Controller, notices: Notices, remember: bool) -> None:
         super().__init__(controller)
@@ -96,6 +104,9 @@ class Opener(QObject):
         key = "pasted text" if self._pastes == 1 else f"pasted text {self._pastes}"
         self._enqueue(OpenRequest([(key, text.encode(errors="replace"))]))
 
+    def open_again(self, refused: Source) -> None:
+        self._enqueue(OpenRequest([refused.path or (refused.key, refused.data)]))
+
     def cancel(self) -> None:
         if self._is_still_matching():
             self._controller.undo()
@@ -117,6 +128,7 @@ class Opener(QObject):
         self.changed.emit()
 
     def _start(self, request: OpenRequest) -> None:
+        request.choices = self._controller.table_choices
         self._background.start(request.read, partial(self._join, request), partial(self._go_on, request))
 
     def _go_on(self, request: OpenRequest) -> None:
@@ -131,6 +143,7 @@ class Opener(QObject):
             return
         for arrival in arrivals:
             self._notices.report(arrival.source.key, arrival.errors, arrival.warnings)
+        self.arrived.emit(arrivals)
         readable = [arrival for arrival in arrivals if arrival.source.runs]
         examples = example_paths()
         own = [each for each in readable if each.source.path and each.source.real not in examples]
@@ -187,7 +200,13 @@ class Watcher(QObject):
             if self._changes.is_due(source, stamps):
                 self._reloading.add(source.key)
                 self._background.start(
-                    partial(read_again, source, workspace.ids_outside(source.key), workspace.state.removed),
+                    partial(
+                        read_again,
+                        source,
+                        workspace.ids_outside(source.key),
+                        workspace.state.removed,
+                        self._controller.table_choices,
+                    ),
                     partial(self._reloaded, source),
                     always=partial(self._reloading.discard, source.key),
                 )
@@ -259,7 +278,9 @@ class Stream(QObject):
         if not self._background.running and (ended or size > self._shown_bytes):
             self._shown_bytes = size
             self._background.start(
-                partial(read_bytes, bytes(self._received[:size]), STANDARD_INPUT),
+                partial(
+                    read_bytes, bytes(self._received[:size]), STANDARD_INPUT, self._controller.table_choices
+                ),
                 partial(self._show, ended),
                 always=self.stop if ended else None,
             )
@@ -273,7 +294,8 @@ class Stream(QObject):
         if not arrival.source.runs:
             return
         if self._joined:
-            workspace.replace_runs(STANDARD_INPUT, arrival.source.runs)
+            source = arrival.source
+            workspace.replace_runs(STANDARD_INPUT, source.runs, tables=source.tables, data=source.data)
         else:
             workspace.open([arrival])
             self._joined = True

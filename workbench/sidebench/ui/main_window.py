@@ -12,6 +12,7 @@ from sidebench.results.text import printable
 from sidebench.ui.background import Collector
 from sidebench.ui.controller import Controller
 from sidebench.ui.file_commands import FileCommands, dropped_paths
+from sidebench.ui.importing.bar import TableBar
 from sidebench.ui.inputs import Opener, Stream, Watcher, example_paths
 from sidebench.ui.menus import Menus
 from sidebench.ui.notices import Notices
@@ -41,6 +42,8 @@ class MainWindow(QMainWindow):
         self.opener = Opener(self.controller, self.notices, remember)
         self.stream = Stream(self.controller, self.notices)
         self._watcher = Watcher(self.controller, self.notices)
+        self.table_bar = TableBar(self.controller, self.opener, self.notices, remember)
+        self.notices.add_line(self.table_bar)
         self.files = FileCommands(self, self.controller, self.opener, self.notices)
         self.activity = Activity(self.controller, self.opener, self.stream)
         self.sidebar = Sidebar(self.controller, self.files.open_files)
@@ -71,7 +74,7 @@ class MainWindow(QMainWindow):
     def settled(self) -> bool:
         """Whether everything that was asked for is read, compared and drawn."""
         drawing = self.tabs.page is not None and self.tabs.page.chart.pending
-        return not (self.activity.loading or self.controller.busy or drawing)
+        return not (self.activity.loading or self.controller.busy or self.table_bar.busy or drawing)
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Adds files or folders to the comparison, in the background."""
@@ -156,6 +159,7 @@ class MainWindow(QMainWindow):
         self.opener.abandon()
         self.stream.stop()
         self._watcher.stop()
+        self.table_bar.stop()
         self._collector.hand_back()
 
     def _holds_results(self) -> bool:

@@ -21,12 +21,15 @@ class Notices(QWidget):
         self._dismissed: dict[str, set[str]] = {}
         self.problems = Banner()
         self.news = Banner()
-        layout = QVBoxLayout(self)
+        layout = self._layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.problems)
         layout.addWidget(self.news)
         self.problems.close_button.clicked.connect(self._dismiss_problems)
+
+    def add_line(self, line: QWidget) -> None:
+        self._layout.addWidget(line)
 
     @property
     def errors(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Reads a file, a folder or some text into a source, and notes the state of what it read."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,8 @@ from sidebench.results.errors import ReadError
 from sidebench.results.model import Run
 
 if TYPE_CHECKING:  # the readers are imported off the GUI thread, and not for the first screen
-    from sidebench.formats.load import Loaded
+    from sidebench.formats.load import Loaded, TableChoices
+    from sidebench.formats.tables.layout import Table
 
 Stamps = Mapping[Path, Stamp | None]  # None for a path that is gone
 
@@ -31,6 +32,8 @@ class Source:
     only_here: frozenset[str] = frozenset()  # ids of the runs that its files no longer hold
     copies: tuple[Run, ...] = ()  # other sources' runs that were saved into this document
     stored_view: Mapping[str, Any] = field(default_factory=dict)
+    tables: "Sequence[Table]" = ()  # how its plain tables were read, or why they were not
+    data: bytes = b""  # of pasted or piped tables, to read them another way
 
     @property
     def title(self) -> str:
@@ -54,23 +57,33 @@ class Arrival:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_path(path: Path, progress: Callable[[float], None] | None = None) -> Arrival:
+def read_path(
+    path: Path, progress: Callable[[float], None] | None = None, choices: "TableChoices" = None
+) -> Arrival:
     from sidebench.formats.load import load_path
 
     # A pipe, as in <(command), gives its content once: it is neither resolved nor watched.
     if os.path.exists(path) and not (path.is_file() or path.is_dir()):  # noqa: PTH110 - it never raises
-        return _arrival(Source(str(path)), _attempt(lambda: load_path(path, progress)))
+        arrival = _arrival(Source(str(path)), _attempt(lambda: load_path(path, progress, choices)))
+        return replace(arrival, source=replace(arrival.source, tables=()))
     path = path.absolute()
     link_stamp = stamp_of(path)  # changes when a link is pointed elsewhere
     real = Path(os.path.realpath(path))
-    loaded = _attempt(lambda: load_path(real, progress))
+    loaded = _attempt(lambda: load_path(real, progress, choices))
     return _arrival(Source(str(path), (), path, real, {**loaded.stamps, path: link_stamp}), loaded)
 
 
-def read_bytes(data: bytes, key: str) -> Arrival:
+def read_bytes(data: bytes, key: str, choices: "TableChoices" = None) -> Arrival:
     from sidebench.formats.load import load_bytes
 
-    return _arrival(Source(key), _attempt(lambda: load_bytes(data, key)))
+    loaded = _attempt(lambda: load_bytes(data, key, choices))
+    return _arrival(Source(key, data=data if _tables_of(loaded) else b""), loaded)
+
+
+def read_source(source: Source, choices: "TableChoices") -> Arrival:
+    return (
+        read_path(source.path, None, choices) if source.path else read_bytes(source.data, source.key, choices)
+    )
 
 
 def stamps_of(paths: Iterable[Path]) -> Stamps:
@@ -84,7 +97,12 @@ def _attempt(load: "Callable[[], Loaded]") -> "Loaded | ReadError":
         return error
 
 
+def _tables_of(loaded: "Loaded | ReadError") -> "Sequence[Table]":
+    return getattr(loaded, "tables", ())  # of the errors, only an UnclearTable has them
+
+
 def _arrival(source: Source, loaded: "Loaded | ReadError") -> Arrival:
+    source = replace(source, tables=_tables_of(loaded))
     if isinstance(loaded, ReadError):
         return Arrival(replace(source, unreadable=True), errors=[str(loaded)])
     source = replace(source, runs=tuple(loaded.runs), stored_view=loaded.view or {})

@@ -7,12 +7,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from sidebench.results.identity import identified
 from sidebench.results.model import Measurement, Run
-from sidebench.workspace.sources import Arrival, Source, Stamps, read_path
+from sidebench.workspace.sources import Arrival, Source, Stamps, read_source
+
+if TYPE_CHECKING:
+    from sidebench.formats.load import TableChoices
 
 # A file is read once it has stood still for a poll, or after this many if it is written without a pause.
 PATIENCE = 3
@@ -36,13 +40,14 @@ class ChangeDetector:
         return True
 
 
-def read_again(old: Source, taken: Collection[str], removed: Collection[str]) -> Arrival:
+def read_again(
+    old: Source, taken: Collection[str], removed: Collection[str], choices: "TableChoices" = None
+) -> Arrival:
     """The source as it is now, with each run that was overwritten kept behind its successor.
 
     `taken` are the ids of other sources' runs. Runs that the user `removed` are not kept.
     """
-    assert old.path
-    arrival = read_path(old.path)
+    arrival = read_source(old, choices)
     new = arrival.source
     if new.unreadable:
         return replace(arrival, source=replace(old, stamps=new.stamps, unreadable=True))

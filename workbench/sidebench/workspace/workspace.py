@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sidebench.analysis.view import View
 from sidebench.formats.folders import stamp_of
@@ -136,9 +136,11 @@ class Workspace:
         state = replace(self.state, opened=tuple(opened), removed=removed) if opened else Snapshot()
         self._step("Remove", state)
 
-    def replace_runs(self, key: str, runs: Sequence[Run]) -> None:
+    def replace_runs(self, key: str, runs: Sequence[Run], **fields: Any) -> None:
         """For a stream, of which more has arrived."""
-        self._sources[key] = replace(self._sources[key], runs=tuple(identified(runs, self.ids_outside(key))))
+        self._sources[key] = replace(
+            self._sources[key], runs=tuple(identified(runs, self.ids_outside(key))), **fields
+        )
 
     def reload(self, old: Source, arrival: Arrival) -> bool:
         """Takes what `watching.read_again` made of `old`. False if that is out of date."""

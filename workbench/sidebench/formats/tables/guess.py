@@ -59,8 +59,11 @@ class _Guess:
         self._layout = Layout(block.header.line, columns)
         self._having = self._layout.having
         self._free = dict.fromkeys(columns)
+        named = defaultdict(list)
+        for column in columns:
+            named[choices.name_of(column)].append(column)
         self._chosen = {
-            column: choices.roles[name] for column in columns if (name := choices.name_of(column))
+            column: choices.roles[name] for name in choices.roles for column in named.get(name, ())
         }
         self._cells = _sample(columns, block.rows)
         self._holds = {column: cells.content(self._cells[column], column.unit) for column in columns}
@@ -74,7 +77,9 @@ class _Guess:
         self._take_run()
         self._take_name()
         figures = self._results()
-        self._layout.across = self._across or self._guess_across(figures)
+        across = self._across or self._guess_across(figures)
+        are_runs = across == "runs" and not self._having("run")
+        self._layout.across = "runs" if are_runs else "metrics" if self._having("name") else "benchmarks"
         if self._layout.across == "runs":
             self._take_runs(figures)
         else:
@@ -107,7 +112,9 @@ class _Guess:
 
     def _take_by_head(self) -> None:
         for column, role in self._chosen.items():
-            self._take(column, self._meant(column, role))
+            self._take(column, role if self._choices.across else self._meant(column, role))
+            if role == "parameter":
+                column.title = heads.PARAMETER.sub("", column.title)
         for column in list(self._free):
             holds = self._holds[column]
             rules = (
@@ -127,7 +134,7 @@ class _Guess:
         """`sample` and `run` may be said of what the cells name, or of the column itself."""
         if role == "sample" and self._holds[column] in ("counter", "trials", "text", "dates"):
             return "trial"
-        if role == "run" and not self._choices.across and self._has_figures(column):
+        if role == "run" and self._has_figures(column):
             labels = [other for other in self._layout.columns[: column.index] if self._holds[other] == "text"]
             # If its cells named the runs, these would share no benchmark.
             if (
@@ -173,10 +180,9 @@ class _Guess:
         self._take(main, "value")
         self._has_main = True
         if twin := next((c for c in named[1:] if (c.key, c.unit) == (main.key, main.unit)), None):
-            self._layout.problem = (
-                f"several columns are headed {quoted(main.title)}; head each with its run's name,"
-                f" or choose one with --as {quoted(f'{twin.head}=value')}"
-            )
+            text = f"several columns are headed {quoted(main.title)}"
+            option = f"--as {quoted(f'{twin.head}=value')}"
+            self._layout.problem = Remark(self._layout.header, text, twin.index, option)
 
     def _take_run(self) -> None:
         runs = heads.claimants(self._free, heads.RUN)
@@ -276,9 +282,8 @@ class _Guess:
             if runs := heads.claimants(texts, heads.HARDWARE) or (texts if self._having("price") else []):
                 self._take(runs[0], "run")
                 self._take_name()
-        if self._having("name"):
-            return "runs" if are_runs else "metrics"
-        return "runs" if are_runs and len(values) > 1 and not self._having("date") else "benchmarks"
+        is_history = not self._having("name") and (len(values) < 2 or self._having("date"))
+        return "runs" if are_runs and not is_history else "metrics"
 
     def _take_runs(self, figures: list[Column]) -> None:
         for column in [] if self._having("sample") else figures:

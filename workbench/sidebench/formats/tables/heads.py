@@ -37,7 +37,7 @@ AMOUNT = re.compile(
     r"bytes|buffer|data|payload|rows|items|ops|count|iters|iterations|loops|level|depth"
     r"|\w+ size|(?:n|num) \w+"
 )
-PARAMETER = re.compile(r"param(?:eter)?(?:: ?|_)(?=.)", re.IGNORECASE)
+PARAMETER = re.compile(r"^param(?:eter)?(?:: ?|_)(?=.)", re.IGNORECASE)
 MEASURED = re.compile(
     r"(?:execution|exec|wall|wall clock|total|run|running|response|cpu) (?:time|duration)"
     r"|(?:peak )?(?:memory|rss)|bandwidth|speed"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, cast, get_args
 
 from msgspec import Struct
 
-from sidebench.formats.delimited import EVERY_TABLE, Row
+from sidebench.formats.delimited import EVERY_TABLE, Mark, Row
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Direction
 
@@ -37,7 +37,7 @@ Role = Literal[
 ROLES: tuple[Role, ...] = get_args(Role)
 FIGURES: tuple[Role, ...] = ("value", "sample", "side")
 Across = Literal["runs", "metrics", "benchmarks"]
-DECIMALS = {"point": ".", "comma": ","}
+DECIMALS: dict[str, Mark] = {"point": ".", "comma": ","}
 
 
 @dataclass(eq=False)
@@ -67,11 +67,11 @@ class Layout:
     header: int  # its line
     columns: list[Column]
     across: Across = "runs"  # what the heads of the values name
-    decimal: str | None = "."  # None if the numbers do not tell
+    decimal: Mark | None = "."  # None if the numbers do not tell
     left_out: set[int] = field(default_factory=set)  # the lines of rows
     is_literal: bool = False  # our own report: nothing is pooled or assumed
     remarks: list[Remark] = field(default_factory=list)
-    problem: str = ""  # why it cannot be read like this
+    problem: Remark | None = None  # why it cannot be read like this
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
@@ -121,6 +121,8 @@ class Layout:
             parts.append(f"a sample per {_listed(trials)}")
         elif self.having("sample"):
             parts.append("numbered columns as samples")
+        if costs := self.having("price", "watts"):
+            parts.append(f"costs {_listed(costs)}")
         if self.decimal == ",":
             parts.append("decimal commas")
         if count := len(self.left_out):
@@ -140,7 +142,7 @@ class Choices(Struct, frozen=True, kw_only=True, omit_defaults=True):
     units: dict[str, str] = {}  # by head
     better: dict[str, Direction] = {}  # by head
     across: Across | None = None
-    decimal: Literal[".", ","] | None = None
+    decimal: Mark | None = None
     header: int | None = None  # its line
     rows: dict[str, bool] = {}  # a row's label → whether it is read
 
@@ -169,8 +171,8 @@ def choices_for_all(roles: Mapping[str, str] | None, decimal: str | None) -> dic
             raise ReadError(f"{role!r} is no role for {column!r}; choose from {', '.join(ROLES)}")
     if decimal is not None and decimal not in DECIMALS:
         raise ReadError(f"the decimal mark is point or comma, not {decimal!r}")
-    mark = cast(Literal[".", ","] | None, DECIMALS.get(decimal or ""))
-    chosen = Choices(roles=cast(dict[str, Role], dict(roles or {})), decimal=mark)
+
+    chosen = Choices(roles=cast(dict[str, Role], dict(roles or {})), decimal=DECIMALS.get(decimal or ""))
     return {EVERY_TABLE: chosen} if roles or decimal else {}
 
 

@@ -142,9 +142,10 @@ def _read_pages(pages: list[tuple[Page, int]], reading: Reading) -> list[Run]:
     for found in usable:
         _leave_out(found)
     reading.tables += [_shown(found, reading) for found in tables]
-    unclear = [found for found in usable if found.layout.problem] if usable else tables
-    if unclear:
-        raise UnclearTable(f"{_sheet_of(unclear[0])}{unclear[0].layout.problem}", reading.tables)
+    for found in usable or tables:
+        if problem := found.layout.problem:
+            place = f"{_sheet_of(found)}line {problem.line}"
+            raise UnclearTable(f"{place}: {problem.text}; settle it with {problem.option}", reading.tables)
     for found in tables:
         _report(found, reading)
     results = Results(reading)
@@ -156,7 +157,7 @@ def _read_pages(pages: list[tuple[Page, int]], reading: Reading) -> list[Run]:
 def _report(found: _Found, reading: Reading) -> None:
     layout, sheet = found.layout, _sheet_of(found)
     if layout.problem:
-        reading.warn(f"{sheet}line {layout.header}", f"skipped a further table: {layout.problem}")
+        reading.warn(f"{sheet}line {layout.header}", f"skipped a further table: {layout.problem.text}")
         return
     for line, text, index, option in layout.remarks:
         place, message = f"{sheet}line {line}", f"{text}; if not, use {option}" if option else text
@@ -187,7 +188,9 @@ def _find_tables(page: Page, start: int) -> Iterator[_Found]:
             choices = _choices_for(key, reading)
             layout = _own_layout(block.header, choices) or guess_columns(block, choices)
             if not layout.having(*FIGURES):
-                layout.problem = "the table has no column of results; name it with --as COLUMN=value"
+                layout.problem = Remark(
+                    layout.header, "the table has no column of results", None, "--as COLUMN=value"
+                )
             yield _Found(page, block, key, choices, layout, [] if at else rows[:start])
 
 
@@ -246,10 +249,8 @@ def _settle_decimals(tables: list[_Found]) -> None:
             doubt = f"{quoted(number)} is read as about {number[:-4]}, and not as thousands"
             layout.remarks.append(Remark(line, doubt, None, "--decimal comma"))
         elif number:
-            layout.problem = (
-                f"line {line}: {quoted(number)} could have a decimal or a thousands separator;"
-                " say how decimals are marked with --decimal point or --decimal comma"
-            )
+            text = f"{quoted(number)} could have a decimal or a thousands separator"
+            layout.problem = Remark(line, text, None, "--decimal point or --decimal comma")
         layout.decimal = layout.decimal or (None if number else ".")
 
 

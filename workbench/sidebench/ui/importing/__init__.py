@@ -1,0 +1,1 @@
+"""How a plain table was read, and the dialog that changes it."""
