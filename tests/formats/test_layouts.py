@@ -94,6 +94,11 @@ def test_a_benchmark_with_a_footers_name_stays(name):
     assert (figures(loaded)[1][1][name], loaded.warnings) == (70.5, [])
 
 
+def test_a_total_under_the_runs_is_no_run():
+    loaded = load(GPUS + "Total,llama,18,814,109,1360,5200\n")
+    assert ([run.name for run in loaded.runs], len(loaded.omissions)) == (["A", "B"], 1)
+
+
 def test_a_footer_gives_the_runs_their_prices():
     assert [run.price for run in load(TABLE + 'Price,$999,"$1,500"\n').runs] == [999, 1500]
 
@@ -135,6 +140,7 @@ def test_a_deviation_is_kept(text):
         (["2025-02-01", "2025-02-13"], ["2025-02-01", "2025-02-13"]),
         (["01/02/2025", "13/02/2025"], ["2025-02-01", "2025-02-13"]),
         (["2/1/25", "2/13/25"], ["2025-02-01", "2025-02-13"]),
+        (["1 Feb 2025", "13-Feb-2025"], ["2025-02-01", "2025-02-13"]),
         (["01/02/2025", "02/02/2025"], ["", ""]),
     ],
 )
@@ -213,6 +219,7 @@ def test_unlike_columns_raise_no_question():
 @pytest.mark.parametrize(
     ("text", "option"),
     [
+        ("x (ms),y (ms)\n1,2\n3,4\n", "x (ms)=name"),
         ("#,gcc,clang\n1,10,20\n2,11,21\n", "#=sample"),
         ("test,Run 1,Run 2\na,1,2\n", "Run 1=run"),
         ("test,run,cold,warm\na,x,1.5,2.5\n", "warm=parameter"),

@@ -69,6 +69,14 @@ def test_a_workbook_that_is_cut_off_is_refused(path):
         load(path.read_bytes()[:2500])
 
 
+def test_an_xls_whose_sectors_form_a_loop_is_refused():
+    data = bytearray(SAVED[1].read_bytes())
+    small_sectors = 512 * (int.from_bytes(data[60:64], "little") + 1)
+    data[small_sectors + 4 : small_sectors + 8] = bytes(4)
+    with pytest.raises(ReadError, match="damaged: its sectors form a loop"):
+        load(bytes(data))
+
+
 def test_an_encrypted_workbook_is_refused():
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:

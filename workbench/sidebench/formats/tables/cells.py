@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime
+from contextlib import suppress
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from sidebench.formats.delimited import narrowed, parse_number
@@ -48,6 +49,7 @@ _DURATION = re.compile(r"(?:(\d{1,4})(?:h ?|:))?(\d{1,4})(?:m ?(?=.*s$)|:(?=[0-5
 _CURRENCY = re.compile(r"(?i)us\$|[$€£¥]|usd|eur|gbp|w(?:atts)?$")
 _DAY = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?: \d\d?:\d\d.*)?")
 
+_WITH_MONTH_NAMES = ["%d/%b/%Y", "%d/%B/%Y", "%d/%b/%y", "%b/%d/%Y", "%B/%d/%Y", "%b/%Y", "%B/%Y"]
 _CLOCK = re.compile(r"[12]\d{9}(?:\d{3})?(?:\.\d+)?|\d\d:\d\d(?::\d\d)?\S*")
 _TRIAL = re.compile(r"(?:run|trial|rep|iteration|sample|round|attempt)[ #_]*\d+")
 
@@ -112,18 +114,18 @@ def iso_dates(cells: set[str]) -> dict[str, str]:
     day_first = any(int(found[1]) > 12 or found[2] == "." for found in days)
     if days and day_first == any(int(found[3]) > 12 for found in days):
         return {}
-    dates = {}
-    for cell in cells:
-        try:
-            if found := _DAY.fullmatch(cell):
-                day, month = (found[1], found[3]) if day_first else (found[3], found[1])
-                year = int(found[4]) + (2000 if len(found[4]) == 2 else 0)
-                dates[cell] = f"{date(year, int(month), int(day))}T00:00:00"
-            else:
-                dates[cell] = datetime.fromisoformat(cell.replace("/", "-")).isoformat(timespec="seconds")
-        except ValueError:
-            continue
-    return dates
+    spellings = [f"%d/%m/{year}" if day_first else f"%m/%d/{year}" for year in ("%Y", "%y")] + _WITH_MONTH_NAMES
+    return {cell: day.isoformat(timespec="seconds") for cell in cells if (day := _date(cell, spellings))}
+
+
+def _date(cell: str, spellings: list[str]) -> datetime | None:
+    with suppress(ValueError):
+        return datetime.fromisoformat(cell.replace("/", "-"))
+    parts = re.sub(r"[-., /]+", "/", cell.split()[0] if _DAY.fullmatch(cell) else cell)
+    for spelling in spellings:
+        with suppress(ValueError):
+            return datetime.strptime(parts, spelling)
+    return None
 
 
 def unescaped(cell: str) -> str:

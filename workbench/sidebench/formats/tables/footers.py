@@ -65,6 +65,8 @@ _MOST_SUMMARIES = 100  # in one run
 
 
 def row_name(row: Row, layout: Layout) -> str:
+    if layout.label and is_summary(row.cells[0]):
+        return row.cells[0]
     return row.cells[layout.label] or next(filter(None, row.cells), "")
 
 
@@ -75,14 +77,16 @@ def is_summary(name: str) -> bool:
 def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     """The rows that may be no results, by their lines."""
     found = _notes(rows, layout) if layout.having("name") else {}
-    if any(map(is_summary, {row_name(row, layout) for row in rows})):
+    if any(map(is_summary, {row.cells[layout.label] or row_name(row, layout) for row in rows})):
         run_columns = layout.run_columns if layout.having("name") else []
         runs = defaultdict(list)
         for row in rows:
             if row.line not in found or not found[row.line].is_left_out:
                 runs[tuple(row.cells[column.index] for column in run_columns)].append(row)
         for run, members in runs.items():
-            found |= _summaries(members, layout, has_run=all(run))
+            found |= _summaries(members, [row_name(row, layout) for row in members], layout, has_run=all(run))
+    if layout.label and any(map(is_summary, {row.cells[0] for row in rows})):
+        found = _summaries(rows, [row.cells[0] for row in rows], layout, has_run=True) | found
     return found if len(found) < len(rows) else {}
 
 
@@ -127,9 +131,9 @@ def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     return found
 
 
-def _summaries(rows: list[Row], layout: Layout, *, has_run: bool) -> dict[int, Footer]:
+def _summaries(rows: list[Row], names: list[str], layout: Layout, *, has_run: bool) -> dict[int, Footer]:
     """A row named like a summary is one only if its figures follow from those of the others."""
-    matches = enumerate(_SUMMARY.fullmatch(row_name(row, layout)) for row in rows)
+    matches = enumerate(map(_SUMMARY.fullmatch, names))
     named = {at: list(_SUMMARIES.values())[(match.lastindex or 1) - 1] for at, match in matches if match}
     found = {rows[at].line: _SUMS_UP for at, candidates in named.items() if not (candidates and has_run)}
     plain = [row for at, row in enumerate(rows) if at not in named]

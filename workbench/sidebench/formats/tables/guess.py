@@ -25,7 +25,7 @@ _RULES: list[tuple[Role, str, set[str] | None]] = [
     ("better", ".*", {"directions"}),
     ("better", "better|direction|(?:higher|lower) is better", None),
     ("date", ".*", {"dates"}),
-    ("date", "date|day|month", {"text"}),
+    ("date", "date|day|month", {"text", "whole"}),
     ("status", "status", None),
     ("status", "result|outcome", {"statuses"}),
     ("unit", "units?", None),
@@ -306,6 +306,8 @@ class _Guess:
             )
             if is_run and not heads.RESTATING.fullmatch(column.key):
                 self._take(column, "value")
+        if values and not self._having("name", "trial") and len(self._rows) > 1:
+            self._take(values[0], "value", "is read as samples, as no column names the benchmarks", "name")
         for column in self._having("price", "watts"):
             self._take(column, "detail", "is shown as a detail, and not as a run")
 

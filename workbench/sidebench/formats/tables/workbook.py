@@ -122,7 +122,7 @@ def _rows(sheet: calamine.CalamineSheet, survey: _Survey, reading: Reading) -> I
     for index, values in enumerate(grid):
         if index % 4096 == 0:
             reading.progress(0.0)
-        if any(texts := list(map(_text, values))):
+        if values.count("") < len(values) and any(texts := list(map(_text, values))):
             yield Row(top + index + 1, texts)
 
 
@@ -264,6 +264,18 @@ class _OdsSurvey:
             self._sheet.spans[self._rows.start, columns.start] = self._rows.start + height - 1
 
 
+def _refuse_loops(container: Any) -> None:
+    """xlrd would follow a small stream's sectors round in a circle for ever."""
+    for entry in container.dirlist:
+        is_small = entry.etype == 2 and 0 < entry.tot_size < container.min_size_std_stream
+        sector, seen = entry.first_SID, set()
+        while is_small and sector >= 0:
+            if sector in seen:
+                raise ValueError("its sectors form a loop")
+            seen.add(sector)
+            sector = container.SSAT[sector]
+
+
 def _survey_xls(data: bytes) -> dict[str, _Survey] | None:
     import xlrd
 
@@ -271,6 +283,7 @@ def _survey_xls(data: bytes) -> dict[str, _Survey] | None:
         raise ReadError(_ENCRYPTED)
     if "WordDocument".encode("utf-16-le") in data:
         return None
+    _refuse_loops(xlrd.compdoc.CompDoc(data, logfile=io.StringIO()))
     try:
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
