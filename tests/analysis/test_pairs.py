@@ -8,7 +8,9 @@ from tests.formats.samples import load
 
 
 def runs(*tables):
-    return [load(f"test,run {index} (ms)\n{rows}").runs[0] for index, rows in zip("abc", tables, strict=False)]
+    return [
+        load(f"test,run {index} (ms)\n{rows}").runs[0] for index, rows in zip("abc", tables, strict=False)
+    ]
 
 
 def ratios(comparison):
@@ -19,7 +21,11 @@ def ratios(comparison):
 def test_two_names_are_one_benchmark(same, tmp_path):
     comparison = sidebench.compare(runs("python old.py,4\n", "python new.py,2\n"), same=same)
     comparison.save(tmp_path / "saved.sidebench")
-    assert ratios(comparison) == ratios(sidebench.compare(tmp_path / "saved.sidebench")) == {("python old.py", 2)}
+    assert (
+        ratios(comparison)
+        == ratios(sidebench.compare(tmp_path / "saved.sidebench"))
+        == {("python old.py", 2)}
+    )
 
 
 def test_one_name_may_have_several_counterparts():
@@ -32,7 +38,9 @@ def test_families_match_by_their_parameters():
     assert ratios(comparison) == {("sort/1", 2), ("sort/2", 4)}
 
 
-@pytest.mark.parametrize(("same", "cause"), [("a1=c", "no benchmark 'c'; the names are"), ("a=b", "could be 'a1' and 'a2'")])
+@pytest.mark.parametrize(
+    ("same", "cause"), [("a1=c", "no benchmark 'c'; the names are"), ("a=b", "could be 'a1' and 'a2'")]
+)
 def test_a_name_that_fits_none_or_several_is_refused(same, cause):
     with pytest.raises(sidebench.ViewError, match=cause):
         sidebench.compare(runs("a1,1\na2,1\n", "b,1\n"), same=same)

@@ -31,7 +31,9 @@ def workbook(**sheets):
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.suffix)
 def test_a_sheet_reads_alike_in_every_format(path):
     old, new = load(path.read_bytes()).runs
-    assert [(m.name, m.unit, m.value, n.value) for m, n in zip(old.measurements, new.measurements, strict=True)] == [
+    assert [
+        (m.name, m.unit, m.value, n.value) for m, n in zip(old.measurements, new.measurements, strict=True)
+    ] == [
         ("read/Group=IO", "s", 83, 70.25),
         ("write/Group=IO", "s", 93600, 0.5),
         ("read/Group=CPU", "%", 95, 47.5),
@@ -41,20 +43,28 @@ def test_a_sheet_reads_alike_in_every_format(path):
 
 
 def test_sheets_that_repeat_their_benchmarks_are_runs():
-    loaded = load(workbook(Notes=[["Taken in March"]], gcc=[["test", "time"], ["a", 1]], icc=[["test", "time"], ["a", 2]]))
+    loaded = load(
+        workbook(
+            Notes=[["Taken in March"]], gcc=[["test", "time"], ["a", 1]], icc=[["test", "time"], ["a", 2]]
+        )
+    )
     assert [(run.name, run.measurements[0].value) for run in loaded.runs] == [("gcc", 1), ("icc", 2)]
     assert loaded.warnings == ["sample.txt: sheet 'Notes': skipped, as it holds no table of results"]
 
 
 def test_sheets_with_runs_of_their_own_are_never_pooled():
     head = ["test", "old"]
-    assert values(workbook(Cold=[head, ["a", 9]], Warm=[head, ["a", 1]])) == [("old", {"a/section=Cold": 9, "a/section=Warm": 1})]
+    assert values(workbook(Cold=[head, ["a", 9]], Warm=[head, ["a", 1]])) == [
+        ("old", {"a/section=Cold": 9, "a/section=Warm": 1})
+    ]
     assert values(workbook(One=[head, ["a", 9]], Two=[head, ["b", 1]])) == [("old", {"a": 9, "b": 1})]
 
 
 def test_stored_numbers_and_dates_raise_no_question():
     runs = load(workbook(Log=[["Day", "a", "b"], [date(2025, 2, 1), 1.025, 980]])).runs
-    assert [(run.date[:10], [m.value for m in run.measurements]) for run in runs] == [("2025-02-01", [1.025, 980])]
+    assert [(run.date[:10], [m.value for m in run.measurements]) for run in runs] == [
+        ("2025-02-01", [1.025, 980])
+    ]
 
 
 def test_a_formula_that_was_never_calculated_is_no_zero():
@@ -99,13 +109,22 @@ def test_a_workbook_beyond_the_limits_is_refused(monkeypatch):
 def test_the_report_keeps_names_as_text_and_reads_back(tmp_path):
     names = ["=1+1", "1/2", "007", "'quoted", "-O2", "TRUE"]
     runs = [
-        sidebench.Run(name=run, measurements=[sidebench.Measurement(name=name, unit="ms", better="lower", value=value) for name in names])
+        sidebench.Run(
+            name=run,
+            measurements=[
+                sidebench.Measurement(name=name, unit="ms", better="lower", value=value) for name in names
+            ],
+        )
         for run, value in (("=old", 1.234), ("value", None), ("2024", 2.468))
     ]
     data = sidebench.compare(runs).report("xlsx")
     heads, *rows = CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0).to_python()
     assert {row[0] for row in rows} == {*names} - {"'quoted"} | {"''quoted"}
-    assert (heads[4], rows[0][4:7], rows[0][heads.index("ratio: 2024")]) == ("=old", [1.234, "failed", 2.468], 0.5)
+    assert (heads[4], rows[0][4:7], rows[0][heads.index("ratio: 2024")]) == (
+        "=old",
+        [1.234, "failed", 2.468],
+        0.5,
+    )
     assert values(data) == [(run.name, {m.name: m.value for m in run.measurements}) for run in runs]
     assert load(data).warnings == []
 

@@ -1,4 +1,4 @@
-"""People's own tables in the window: the line on how one was read, the import dialog, and matching by hand."""
+"""People's own tables in the window: how one was read, the import dialog, and matching by hand."""
 
 import json
 
@@ -17,7 +17,9 @@ def written(path, text):
 
 
 def figures(user):
-    return {run.name: {m.name: m.value for m in run.measurements} for run in user.window.controller.workspace.runs}
+    return {
+        run.name: {m.name: m.value for m in run.measurements} for run in user.window.controller.workspace.runs
+    }
 
 
 def choose(user, combo, text):
@@ -73,7 +75,7 @@ def test_pasted_text_that_needs_an_answer_opens_once_it_has_one(user):
 
     user.press("Change…")
     dialog = user.window.table_bar.dialog
-    QTest.keyClicks(dialog.sheet.units[1], "ms\t")
+    QTest.keyClicks(dialog.sheet.units[1], "ms")
     user.settle()
     choose(user, dialog.sheet.directions[1], "↑ higher")
     user.click(dialog.buttons.button(OK))
@@ -90,10 +92,13 @@ def test_one_click_turns_an_assumed_direction(user, tmp_path):
 
 def test_runs_that_share_no_row_are_offered_their_likely_pairs(user, tmp_path):
     for name, mean in (("old", 2.0), ("new", 1.0)):
-        written(tmp_path / f"{name}.json", json.dumps({"results": [{"command": f"python {name}.py", "mean": mean}]}))
+        written(
+            tmp_path / f"{name}.json",
+            json.dumps({"results": [{"command": f"python {name}.py", "mean": mean}]}),
+        )
     user.open(tmp_path / "old.json", tmp_path / "new.json")
     assert "old and new share no benchmark" in user.summary()
-    user.press("Match python old.py with python new.py")
+    user.press("Match python")
     assert (user.columns(), user.view.same) == (["old", "new"], {"python old.py": "python new.py"})
 
     user.view_menu("Match benchmarks…")

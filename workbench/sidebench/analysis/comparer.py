@@ -97,7 +97,7 @@ class Comparer:
 
     def ways(self, view: View) -> list[Offer]:
         """A few ways to look, with short labels, the current one marked."""
-        return offers.ways(self, view)
+        return [*self.match_offer(view), *offers.ways(self, view)]
 
     def offers(self, view: View) -> list[Offer]:
         """Single steps from this view that are worth a look."""

@@ -265,6 +265,11 @@ class Section:
         return self.judgement.grid.signs[self.order]
 
     @cached_property
+    def assumed(self) -> Mask:
+        """Where no file states the direction, and it follows from the unit."""
+        return self.judgement.grid.assumed_signs[self.order]
+
+    @cached_property
     def folded(self) -> Mask:
         return self.judgement.grid.folded[self.order]
 

@@ -16,15 +16,16 @@ from sidebench.ui.widgets import caption
 from sidebench.workspace.edits import with_shown
 
 if TYPE_CHECKING:
-    from sidebench.present.formats import Format
+    from sidebench.present.formats import FileFormat
     from sidebench.ui.comparing.page import ComparePage
     from sidebench.ui.main_window import MainWindow
 
 Key = QKeySequence.StandardKey
-REPORTS: "list[tuple[str, Format, str]]" = [
+REPORTS: "list[tuple[str, FileFormat, str]]" = [
     ("&HTML report", "html", ".html"),
     ("&Markdown", "markdown", ".md"),
     ("&CSV", "csv", ".csv"),
+    ("&Excel workbook", "xlsx", ".xlsx"),
     ("&JSON", "json", ".json"),
     ("&Text table", "table", ".txt"),
 ]

@@ -70,7 +70,9 @@ def with_edits_of(view: View, other: View) -> View:
         hidden=tuple(dict.fromkeys(view.hidden + other.hidden)),
         repeats=tuple(dict.fromkeys(view.repeats + other.repeats)),
         charts=tuple(dict.fromkeys(view.charts + other.charts)),
-        **{field: getattr(other, field) | getattr(view, field) for field in (*_BY_RUN, "assumptions")},
+        **{
+            field: getattr(other, field) | getattr(view, field) for field in (*_BY_RUN, "assumptions", "same")
+        },
     )
 
 

@@ -54,7 +54,7 @@ _CLOCK = re.compile(r"[12]\d{9}(?:\d{3})?(?:\.\d+)?|\d\d:\d\d(?::\d\d)?\S*")
 _TRIAL = re.compile(r"(?:run|trial|rep|iteration|sample|round|attempt)[ #_]*\d+")
 
 
-class Figure(NamedTuple):
+class FigureParts(NamedTuple):
     """The parts of `12.5 ± 0.2 ms`."""
 
     number: str
@@ -62,20 +62,24 @@ class Figure(NamedTuple):
     spread: str = ""  # with its own unit, if it has one
 
 
-def split_figure(cell: str) -> Figure:
+def split_figure(cell: str) -> FigureParts:
     if len(cell) > 80:
-        return Figure(cell)
+        return FigureParts(cell)
     if sign := _PLUS_MINUS.search(cell, 1):
         number, unit, _ = split_figure(cell[: sign.start()].strip(" ("))
         spread = cell[sign.end() :].strip(" )")
-        return Figure(number, unit or split_figure(spread).unit.replace("%", ""), spread)
+        return FigureParts(number, unit or split_figure(spread).unit.replace("%", ""), spread)
     if cell[-1:].isdigit() and ":" not in cell:
-        return Figure(cell)
+        return FigureParts(cell)
     if duration := _DURATION.fullmatch(cell):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in duration.groups("0"))
-        return Figure(f"{3600 * hours + 60 * minutes + seconds:.15e}", "s")
+        return FigureParts(f"{3600 * hours + 60 * minutes + seconds:.15e}", "s")
     found = _WITH_UNIT.fullmatch(cell)
-    return Figure(found[1], found[2]) if found and (found[2] == "%" or is_unit(found[2])) else Figure(cell)
+    return (
+        FigureParts(found[1], found[2])
+        if found and (found[2] == "%" or is_unit(found[2]))
+        else FigureParts(cell)
+    )
 
 
 def amount(cell: str) -> str:
@@ -114,7 +118,9 @@ def iso_dates(cells: set[str]) -> dict[str, str]:
     day_first = any(int(found[1]) > 12 or found[2] == "." for found in days)
     if days and day_first == any(int(found[3]) > 12 for found in days):
         return {}
-    spellings = [f"%d/%m/{year}" if day_first else f"%m/%d/{year}" for year in ("%Y", "%y")] + _WITH_MONTH_NAMES
+    spellings = [
+        f"%d/%m/{year}" if day_first else f"%m/%d/{year}" for year in ("%Y", "%y")
+    ] + _WITH_MONTH_NAMES
     return {cell: day.isoformat(timespec="seconds") for cell in cells if (day := _date(cell, spellings))}
 
 

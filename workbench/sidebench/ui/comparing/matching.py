@@ -36,9 +36,15 @@ class MatchingDialog(QDialog):
         for row, name in enumerate([*left][:MOST_NAMES] if right else [], 1):
             offered = dict.fromkeys(filter(None, [*[*right][:MOST_NAMES], proposed.get(name)]))
             chooser = self.choosers[name] = Chooser(32, lambda _: None)
-            chooser.show_choices([("no match", ""), *zip(offered, offered, strict=True)], proposed.get(name, ""))
+            chooser.show_choices(
+                [("no match", ""), *zip(offered, offered, strict=True)], proposed.get(name, "")
+            )
             chooser.setAccessibleName(printable(name))
-            grid.addWidget(PlainLabel(printable(name if len(name) < LONGEST_NAME else f"…{name[-LONGEST_NAME:]}")), row, 0)
+            grid.addWidget(
+                PlainLabel(printable(name if len(name) < LONGEST_NAME else f"…{name[-LONGEST_NAME:]}")),
+                row,
+                0,
+            )
             grid.addWidget(chooser, row, 1)
         grid.setRowStretch(grid.rowCount(), 1)
         area = QScrollArea(widgetResizable=True)
@@ -58,5 +64,7 @@ class MatchingDialog(QDialog):
         chosen = {name: each.currentData() for name, each in self.choosers.items()}
         changed = {name: other for name, other in chosen.items() if other != self._before[name]}
         undone = {group_of(name, view.same) for name in changed}
-        kept = {first: second for first, second in view.same.items() if group_of(first, view.same) not in undone}
+        kept = {
+            first: second for first, second in view.same.items() if group_of(first, view.same) not in undone
+        }
         return with_same(view.changed(same=kept), [pair for pair in changed.items() if pair[1]])

@@ -11,7 +11,8 @@ from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget
 
 from sidebench.analysis.comparison import Offer, Section
-from sidebench.analysis.view import View
+from sidebench.analysis.view import EVERY_ROW, Assumption, View
+from sidebench.results.model import Direction
 from sidebench.ui.comparing.answer import MARGIN, Notes
 from sidebench.ui.comparing.view_menu import ViewMenu, add_choice
 from sidebench.ui.controller import Controller
@@ -88,8 +89,31 @@ class Toolbar(QWidget):
         yield from chips[-1:]  # as in the files
         for each in _restrictions(view, section, next((way.view for way in ways if way.current), None)):
             yield Chip(f"{each.text}  ✕", partial(self._take, each.view), True)
+        if section and len(section.columns) > 1:
+            yield from self._turning_chips(section)
         if section and np.isfinite(section.values[section.counted & (section.signs == 0)]).any():
             yield Chip("Say which way is better…", partial(self.menu.ask_for_units, []))
+
+    def _turning_chips(self, section: Section) -> Iterator[Chip]:
+        signs = set(section.signs[section.assumed & section.counted].tolist())
+        for sign in sorted(signs):
+            one, both = (
+                ("Turn: higher is better", "Turn times")
+                if sign < 0
+                else ("Turn: lower is better", "Turn rates")
+            )
+            yield Chip(one if len(signs) == 1 else both, partial(self._turn, section, sign))
+
+    def _turn(self, section: Section, sign: int) -> None:
+        view, comparison = self._controller.view, self._controller.comparison
+        rows = section.assumed & (section.signs == sign)
+        is_all = (
+            rows.all() and comparison and len(comparison.sections) == 1 and len(rows) == section.total_rows
+        )
+        keys = [EVERY_ROW] if is_all else [section.rows[row].id for row in np.flatnonzero(rows).tolist()]
+        better: Direction = "higher" if sign < 0 else "lower"
+        turned = {key: Assumption(view.assumptions.get(key, Assumption()).unit, better) for key in keys}
+        self._controller.change_view("Direction", view.changed(assumptions=view.assumptions | turned))
 
     def _cost_chips(self, view: View, section: Section) -> Iterator[Chip]:
         """Prices are asked for where machines are ranked, and are otherwise left to the menu."""

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.view import View
 from sidebench.ui.comparing.dialogs import AssumptionDialog, CostsDialog, FamiliesDialog
+from sidebench.ui.comparing.matching import MatchingDialog
 from sidebench.ui.controller import Controller
 from sidebench.ui.controls import action
 from sidebench.ui.widgets import caption
@@ -83,6 +84,13 @@ class ViewMenu(QMenu):
         of_runs = self.section is not None and not (view.columns or view.families)
         self.addAction("&Price and watts…", self.ask_for_costs).setEnabled(of_runs)
         self.addAction("&Unit and direction…", partial(self.ask_for_units, []))
+        has_runs = sum(label.shown for label in comparison.runs) > 1
+        self.addAction("&Match benchmarks…", partial(self._ask_for_pairs, comparison)).setEnabled(has_runs)
+
+    def _ask_for_pairs(self, comparison: Comparison) -> None:
+        controller, dialog = self._controller, MatchingDialog(self._owner, comparison)
+        dialog.accepted.connect(lambda: controller.change_view("Match", dialog.applied_to(controller.view)))
+        dialog.open()
 
     def _add_layouts(self, comparison: Comparison, view: View) -> None:
         by_run, columns = view.changed(columns="", families=()), self.addMenu("&Columns")

@@ -68,7 +68,7 @@ class ImportDialog(QDialog):
         self.sheet = SheetView()
         self.sheet.role_chosen.connect(self._choose_role)
         self.sheet.unit_chosen.connect(
-            lambda column, unit: self._change(units=self.choices.units | {column.head: unit})
+            lambda column, unit: self._change(units=self.choices.units | {column.head: unit.strip()})
         )
         self.sheet.direction_chosen.connect(self._choose_direction)
         self.sheet.row_chosen.connect(

@@ -107,7 +107,7 @@ class SheetView(QFrame):
         ]
         self.units = [QLineEdit() for _ in range(count)]
         for at, unit in enumerate(self.units):
-            unit.editingFinished.connect(partial(self._choose_unit, at))
+            unit.textEdited.connect(partial(self._choose, self.unit_chosen, at))
         for row, name in enumerate(CONTROLS):
             grid.setItem(row, 0, _item(name, colours().muted))
         for at, controls in enumerate(zip(self.roles, self.units, self.directions, strict=True)):
@@ -119,7 +119,8 @@ class SheetView(QFrame):
         names = ROLE_NAMES | {column.role: ROLE_NAMES.get(column.role, column.role.capitalize())}
         role.show_choices([(name, each) for each, name in names.items()], column.role)
         has_figures = column.role in FIGURES
-        unit.setText(column.unit if has_figures else "")
+        if not unit.hasFocus():
+            unit.setText(column.unit if has_figures else "")
         usual = usual_direction(column.unit, "" if table.layout.across == "runs" else column.title)
         unsaid = (
             f"{usual}, assumed"
@@ -171,10 +172,6 @@ class SheetView(QFrame):
 
     def _choose(self, signal: SignalInstance, at: int, value: str) -> None:
         signal.emit(self._columns[at], value)
-
-    def _choose_unit(self, at: int) -> None:
-        if (unit := self.units[at].text().strip()) != self._columns[at].unit:
-            self.unit_chosen.emit(self._columns[at], unit)
 
     def _tick(self, item: QTableWidgetItem) -> None:
         self.row_chosen.emit(self._rows[item.row()].label, item.checkState() == Check.Checked)
