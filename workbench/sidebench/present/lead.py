@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sidebench.analysis.comparison import Comparison, Section
+from sidebench.analysis.comparison import Column, Comparison, Section
 from sidebench.present.cells import rounded_ratio
 from sidebench.results.text import printable
 
@@ -38,13 +38,21 @@ def places_of(section: Section) -> list[Place]:
         Place(
             rank.column,
             printable(rank.name),
-            printable(rank.detail),
+            _detail(section.columns[rank.column]),
             rounded_ratio(rank.score),
             rank.score / section.ranking[0].score,
             section.columns[rank.column].colour,
         )
         for rank in ([] if section.before_and_after else section.ranking)
     ]
+
+
+def _detail(column: Column) -> str:
+    price, watts = (
+        (column.price and f"price {column.price:,.10g}"),
+        (column.watts and f"{column.watts:,.6g} W"),
+    )
+    return ", ".join(str(part) for part in (printable(column.detail), price, watts) if part)
 
 
 def lead_of(section: Section) -> Lead:

@@ -75,7 +75,12 @@ def _gate_blocks(gate: Gate, most: int) -> list[str]:
 
 def _section_blocks(part: _Part, most: int) -> list[str]:
     sheet, changes, changed, systems = part
-    blocks = [f"### {escaped(sheet.title)}", *lead_blocks(sheet.lead), bullets(sheet.summary), _totals(sheet)]
+    blocks = [
+        f"### {escaped(sheet.title)}",
+        *lead_blocks(sheet.lead),
+        bullets(sheet.summary),
+        _totals(sheet, most),
+    ]
     shown = min(most, _CHANGES_SHOWN)
     if changes:
         extent = f"the largest {shown} of {changed:,}" if changed > shown else f"{changed:,}"
@@ -103,7 +108,7 @@ def lead_blocks(lead: Lead) -> list[str]:
     return [f"**{escaped(lead.headline)}**", escaped(lead.basis), "\n".join(places), lead.others]
 
 
-def _totals(sheet: Sheet) -> str:
+def _totals(sheet: Sheet, most: int) -> str:
     """Only where there are several: the summary has the overall means."""
     if not (sheet.section.subtotals or sheet.section.metrics) or not sheet.totals:
         return ""
@@ -113,10 +118,15 @@ def _totals(sheet: Sheet) -> str:
             escaped(total.label),
             *(f"{total.ratios[c]} {total.counts[c]}" for c in columns),
         ]
-        for total in sheet.totals
+        for total in sheet.totals[-most:]
     ]
     heads = ["", *(escaped(sheet.names[column]) for column in columns)]
-    return grid(heads, [":--", *["--:"] * len(columns)], rows)
+    means = grid(heads, [":--", *["--:"] * len(columns)], rows)
+    if len(sheet.totals) <= min(most, _CHANGES_SHOWN):
+        return means
+    return "\n\n".join(
+        filter(None, folded(f"Means ({len(sheet.totals):,})", means, left_out(sheet.totals, most)))
+    )
 
 
 def _table(sheet: Sheet, lines: Sequence[RowText]) -> str:

@@ -130,7 +130,7 @@ class Toolbar(QWidget):
             )
         machines = section.ranking and any(each.processor or each.hardware for each in columns)
         if usable or machines:
-            yield Chip("Edit…" if usable else "Per price…", self.menu.ask_for_costs)
+            yield Chip("Price and watts…" if usable else "Per price…", self.menu.ask_for_costs)
 
     def _search(self, text: str) -> None:
         if self._restoring:

@@ -34,6 +34,7 @@ MOST_RUNS_WITH_SPREAD = 3
 SAMPLED_CELLS = (240, 72)  # of a small section, and of a large one, which has other work to wait for
 LARGE_SECTION = 2000
 SAMPLED_COLUMNS = 12
+MOST_LEADING_MEANS = 12
 _INKS: dict[Verdict, str] = {"better": "better", "worse": "worse", "same": "muted", "unknown": "muted"}
 
 
@@ -223,7 +224,8 @@ class SectionModel(QAbstractTableModel):
         headings = ~(np.arange(len(outline.starts)) + means)
         codes = np.insert(outline.order, outline.starts, headings)
         kept = np.insert(shown[outline.order], outline.starts, True)
-        return np.concatenate([~np.arange(means), codes[kept]])
+        leading = means if means <= MOST_LEADING_MEANS else 0  # or they would bury the rows
+        return np.concatenate([~np.arange(leading), codes[kept], ~np.arange(leading, means)])
 
     def _sample(self) -> list[int]:
         """The rows by which fields are chosen and measured: wording them all would take seconds."""
