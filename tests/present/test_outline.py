@@ -91,3 +91,13 @@ def test_digits_match_the_precision(value, fields, shown):
 def test_a_large_change_is_a_factor():
     texts = [change_text(211.05, "s"), change_text(-0.75, "ns"), change_text(0.3, "s"), change_text(1, "B")]
     assert texts == ["212× slower", "4.00× faster", "+30.0%", "2.00× higher"]
+
+
+def test_each_headline_metric_gets_a_heading():
+    rows = [
+        measurement(f"serve/n={n}", 1.0, metric=metric, headline=True)
+        for n in (1, 2, 3)
+        for metric in (None, "p99")
+    ]
+    (section,) = comparison(run("a", *rows), run("b", *rows)).sections
+    assert lines(Outline(section))[::4] == ["main result:", "p99:"]

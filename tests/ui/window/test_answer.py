@@ -125,3 +125,11 @@ def test_before_and_after_has_a_tally_and_no_bars(user, logs):
     assert not user.page.answer.ranking.isVisible()
     user.keys("Ctrl+C")
     assert "▲ tested: better; ▼ tested: worse; = tested: the same" in QGuiApplication.clipboard().text()
+
+
+def test_a_side_figure_that_alone_changed_is_in_sight(user, tmp_path):
+    for name, allocations in (("old", 1), ("new", 9)):
+        log = f"BenchmarkA 1 5 ns/op {allocations} allocs/op\nBenchmarkB 1 5 ns/op 1 allocs/op\n"
+        (tmp_path / f"{name}.txt").write_text(log)
+    user.open(tmp_path)
+    assert user.names() == ["Geometric mean", "BenchmarkA", "allocs/op", "BenchmarkB"]

@@ -207,6 +207,11 @@ class Section:
     def parameters(self) -> list[str]:
         return self.judgement.grid.parameters
 
+    @property
+    def best_of(self) -> str:
+        choice = self.judgement.grid.table.choice
+        return choice.parameter if choice else ""
+
     @cached_property
     def chosen(self) -> list[list[str]]:
         """Under "best of": for each column, the values that were its best in some row."""

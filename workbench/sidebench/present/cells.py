@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from sidebench.analysis.comparison import Cell, Section, Verdict
 from sidebench.results.model import Change, Direction, Throughput
+from sidebench.results.names import quantity
 from sidebench.results.text import printable
 from sidebench.results.units import (
     Scale,
@@ -91,7 +92,7 @@ class RowWording:
         if column != self._section.baseline:
             self._add_judgement(text, cell)
         if cell.chosen and len(self._section.chosen[column]) > 1:
-            text.chosen = printable(cell.chosen)
+            text.chosen = _choice_text(self._section, cell.chosen)
         if cell.reported:
             self._add_report(text, cell.reported)
         return text
@@ -154,7 +155,12 @@ class RowWording:
 def sole_choice(section: Section, column: int) -> str:
     """Under "best of", the value that was this column's best in every row."""
     chosen = section.chosen[column]
-    return printable(chosen[0]) if len(chosen) == 1 else ""
+    return _choice_text(section, chosen[0]) if len(chosen) == 1 else ""
+
+
+def _choice_text(section: Section, value: str) -> str:
+    """A word explains itself; a number needs its name."""
+    return printable(value if quantity(value) is None else f"{section.best_of} {value}")
 
 
 def row_scale(values: list[float], unit: str) -> Scale:

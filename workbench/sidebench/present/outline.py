@@ -131,7 +131,15 @@ class Outline:
         )
 
     def _read_names(self, tops: list[int], headings: Indices, places: Indices, grouped: bool) -> None:
-        paths = {index: _path(self.section.rows[index]) for index in tops}
+        rows = {index: self.section.rows[index] for index in tops}
+        paths = {index: _path(row) for index, row in rows.items()}
+        if self.section.metrics:  # each gets a heading, so the one without a name needs one
+            with_metrics = {row.family for row in rows.values() if row.metric}
+            paths |= {
+                at: (*paths[at], "main result")
+                for at, row in rows.items()
+                if not row.metric and row.family in with_metrics
+            }
         words, paths = _without_leading_words(paths)
         shared, paths = _without_shared_parts(paths)
         self.prefix = printable(SEPARATOR.join(filter(None, [words and f"{words.rstrip(' -')}…", *shared])))

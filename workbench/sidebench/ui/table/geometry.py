@@ -21,7 +21,7 @@ LEAST_NAME, USUAL_NAME = 170, 260
 LEAST_HEAD, USUAL_HEAD = 74, 150  # a column is widened further for its name only if there is room
 ROOMY_COLUMN = 190
 LEAST_BAR, LONGEST_BAR = 40, 130
-LONGEST_UNIT, LONGEST_CHOICE = 130, 80
+LONGEST_UNIT, LONGEST_CHOICE = 130, 110
 REPORTED_HEAD = ("change, as its", "own file reports")
 
 
@@ -90,21 +90,27 @@ class Geometry:
             widths = self._least_widths(with_spreads=False)
         room = max(available - sum(widths), min(available // 3, USUAL_NAME))
         widths[0] = name_width or max(LEAST_NAME, min(self._name, room))
-        lacking = [self._head_width(each.name) - sum(widths[at] for at in each.headed) for each in self.spans]
-        spare = available - sum(widths) - sum(max(each, 4 * PAD) for each in lacking)
-        if len(self.spans) == 2 and spare >= LEAST_BAR + PAD:
+        lacking = [max(0, self._head_width(s.name) - sum(widths[at] for at in s.headed)) for s in self.spans]
+        if wanted := sum(lacking):
+            granted = min(1, max(0, available - PAD - sum(widths)) / wanted)
+            for span, width in zip(self.spans, lacking, strict=True):
+                widths[span.fields[0]] += int(width * granted)
+        if len(self.spans) == 2 and (spare := available - sum(widths) - 6 * PAD) >= LEAST_BAR + PAD:
             widths[[field.kind for field in self.model.fields].index("ratio")] += min(LONGEST_BAR, spare)
-        for done, span in enumerate(self.spans):
-            wanted = max(lacking[done], ROOMY_COLUMN - sum(widths[at] for at in span.headed), 2 * PAD)
-            share = (available - PAD - sum(widths)) // (len(self.spans) - done)
-            if share <= 0:
-                break
-            widths[span.fields[0]] += min(wanted, share)
+        share = max(0, available - PAD - sum(widths)) // len(self.spans)
+        for span in self.spans:
+            widths[span.fields[0]] += min(
+                share, max(ROOMY_COLUMN - sum(widths[at] for at in span.headed), PAD)
+            )
         return widths
 
     def _span(self, column: int, fields: list[int]) -> Span:
         # The name of one of two runs stays over its values, which a bar may part from the ratios.
-        apart = ("ratio", "reported-change") if len(self.model.section.columns) == 2 else ("reported-change",)
+        apart = (
+            ("ratio", "reported-change")
+            if len(self.model.section.columns) == 2
+            else ("throughput", "reported-change")
+        )
         headed = takewhile(lambda at: self.model.fields[at].kind not in apart, fields)
         name = [printable(self.model.section.columns[column].short[:200])]
         if self._head_width(name) > (USUAL_HEAD if len(self.model.section.columns) > 2 else USUAL_NAME):

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from sidebench.analysis.comparison import Mean, Section, Verdict
+from sidebench.analysis.comparison import Mask, Mean, Section, Verdict
 from sidebench.present.cells import (
     FAILURES,
     MARKS,
@@ -77,7 +77,7 @@ class Folding:
     """Which lines are open. It outlives the model, so it knows them by the id of their first row."""
 
     headings_open: bool = True
-    rows_open: bool = False
+    rows_open: bool | None = None  # None opens those that hide something worth seeing
     other_headings: frozenset[str] = frozenset()  # those that are otherwise
     other_rows: frozenset[str] = frozenset()
 
@@ -97,7 +97,7 @@ class SectionModel(QAbstractTableModel):
         self._open_headings = np.full(len(outline.starts) + 1, folding.headings_open)
         self._open_headings[outline.headings[self.rows_with(folding.other_headings)]] ^= True
         self._open_headings[-1] = True  # for the rows without a heading
-        self._open_rows = np.full(len(outline.parents), folding.rows_open)
+        self._open_rows = self._rows_open_at_first()
         self._open_rows[self.rows_with(folding.other_rows)] ^= True
         self.codes = self._codes()
         self.sample = self._sample()
@@ -214,6 +214,18 @@ class SectionModel(QAbstractTableModel):
         (heading,) = headings[self.rows_with([row_id])]
         named = {other for other in others if heading in headings[self.rows_with([other])]}
         return others - named if named else others | {row_id}
+
+    def _rows_open_at_first(self) -> Mask:
+        section, parents = self.section, self.outline.parents
+        if self.folding.rows_open is not None or not section.folded.any():
+            return np.full(len(parents), bool(self.folding.rows_open))
+        # Such as more allocations in the same time.
+        changed = np.atleast_1d(section.changed.any(axis=1))
+        is_open = np.full(
+            len(parents), np.count_nonzero(~section.folded) == 1 and section.total_rows == len(parents)
+        )
+        is_open[parents[changed & ~changed[parents]]] = True
+        return is_open
 
     def _codes(self) -> Indices:
         """A number per line: a row's index, or below zero the means and then the headings."""
