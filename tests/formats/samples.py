@@ -1,8 +1,9 @@
-"""One small file of each format. In each, the first result is `sort` at 1,000 elements, and takes 2.5 µs."""
+"""One small file of each format. In each, the first result takes 2.5 µs, or is a rate of 250."""
 
 import json
 
 from sidebench.formats.load import load_bytes
+from tests.formats import ml_samples
 
 CRITERION = """\
 Benchmarking sort/1000: Collecting 50 samples in estimated 1.0 s (130k iterations)
@@ -256,6 +257,7 @@ JSON_SAMPLES = {
             }
         ],
     },
+    **ml_samples.JSON_SAMPLES,
 }
 
 TABLES = {"pts-csv": PTS_CSV, "pts-raw-csv": PTS_RAW_CSV, "long": LONG_TABLE, "wide": WIDE_TABLE}
@@ -273,6 +275,7 @@ SAMPLES = {
     "pts-collapsed": " ".join(PTS_TEXT.split()) + "\n",
     "pts-xml": PTS_XML,
     **TABLES,
+    **ml_samples.TEXT_SAMPLES,
     **{
         name: json.dumps(content, indent=1, ensure_ascii=False) + "\n"
         for name, content in JSON_SAMPLES.items()
@@ -295,3 +298,17 @@ def values(content):
     return [
         (run.name, {m.name: m.value for m in run.measurements if not m.metric}) for run in load(content).runs
     ]
+
+
+def keys(content):
+    """What decides which rows meet."""
+    return [(m.family, m.parameters, m.metric, m.unit) for m in measurements(content)]
+
+
+def folder_of(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(
+            content if isinstance(content, str) else json.dumps(content), encoding="utf-8"
+        )
+    return folder

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+import sidebench
 from sidebench.formats.load import load_path
 from sidebench.results.errors import ReadError
-from tests.formats.samples import load, measurements, values
+from tests.formats.samples import keys, load, measurements, values
 
 FAULTS = Path(__file__).with_name("faults")
 
@@ -21,10 +22,6 @@ def nanoseconds(content):
     return [
         (run, [value and round(value * 1e9, 6) for value in found.values()]) for run, found in values(content)
     ]
-
-
-def keys(content):
-    return [(m.family, m.parameters, m.metric, m.unit) for m in measurements(content)]
 
 
 def go(*times):
@@ -232,6 +229,18 @@ def test_hyperfine_markdown():
     assert values(piped) == [
         ("sample", {"pack -1 data": 1.41, "pack -9 data": 2.86, "a": 0.0127, "b": 0.0254, "a | b": 0.0015})
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("jmh-8-threads.json", "8 threads"), ("jmh-batch-100.json", "batch size 100")]
+)
+def test_jmh_threads_and_batch_size_are_named_as_the_difference(name, words):
+    (run,) = load(fault(name)).runs
+    comparison = sidebench.compare([*load(fault("jmh-avgt-only.json")).runs, run])
+    assert words in comparison.report("table")
+    assert comparison.gate(5).outcome == "undecided"
+    table = load("demo.A.run  avgt  5  1.000 ± 0.100  ns/op\n").runs  # which states neither
+    assert sidebench.compare([*table, run]).gate(5).outcome == "failed"
 
 
 def test_jmh_modes_match_across_files():

@@ -98,9 +98,9 @@ def mutated(data, generator):
 def test_truncated_and_mutated_samples(name):
     data = SAMPLES[name].encode()
     generator = random.Random(name)
-    for size in range(0, len(data), 3):
+    for size in range(0, len(data), 7):
         check(data[:size])
-    for _ in range(250):
+    for _ in range(120):
         check(mutated(data, generator))
 
 

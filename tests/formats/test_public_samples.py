@@ -23,7 +23,7 @@ OURS = {
 def test_expected_figures(name):
     expected = EXPECTED[name] | OURS.get(name, {})
     loaded = load_path(SAMPLES / name)
-    found = [m for run in loaded.runs for m in run.measurements if m.metric is None]
+    found = [m for run in loaded.runs for m in run.measurements if m.metric in (None, "throughput")]
     valued = [m for m in found if m.value is not None]
     assert (len(valued), len(found) - len(valued)) == (expected["results"], expected.get("without_value", 0))
     for spot in expected["spot"]:

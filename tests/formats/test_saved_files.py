@@ -7,6 +7,7 @@ import unicodedata
 import pytest
 
 from sidebench.results.errors import ReadError
+from tests.formats.ml_samples import RATES
 from tests.formats.samples import CRITERION, SAMPLES, TABLES, load, measurements, values
 
 
@@ -44,7 +45,9 @@ DAMAGE = {
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_each_sample_starts_with_its_known_time(name):
-    assert measurements(SAMPLES[name])[0].value == pytest.approx(2.5e-6, rel=1e-12, abs=0)
+    assert measurements(SAMPLES[name])[0].value == pytest.approx(
+        250 if name in RATES else 2.5e-6, rel=1e-12, abs=0
+    )
     assert load(SAMPLES[name]).warnings == []
 
 

@@ -24,7 +24,7 @@ from sidebench.analysis.systems import distinguishing_hardware, hardware_of
 from sidebench.analysis.table import Table
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
-from sidebench.results.names import quantity
+from sidebench.results.names import age_of, quantity
 from sidebench.results.text import counted
 
 
@@ -118,7 +118,9 @@ class SectionBuilder:
         ranking = rank(judgement, summary.rows, costs)
         # Two runs of one machine are a before and an after; anything else is a contest.
         pair = len(columns) == 2 and not (grid.pivoted or view.per or view.best_of)
-        before_and_after = pair and not any(distinguishing_hardware([each.runs[0] for each in columns]))
+        firsts = [each.runs[0] for each in columns[:2]]
+        contest = all(run.contender and not age_of(run.name) for run in firsts)
+        before_and_after = pair and not contest and not any(distinguishing_hardware(firsts))
         headline, basis = answer(
             self._subject(judgement, summary, columns, view, labels), ranking, before_and_after
         )

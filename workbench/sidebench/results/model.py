@@ -124,6 +124,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     warnings: list[str] = []  # doubts about the whole run, such as a busy machine; shown as caveats
     system: dict[str, str] = field(default_factory=lambda: {})
     rivals: bool = False  # its benchmarks are alternatives for one job, as hyperfine's commands are
+    contender: bool = False  # one of several systems or set-ups, where most runs are a before or an after
     price: float | None = None  # what the system costs, in whatever currency the file uses
     watts: float | None = None  # its mean power
     unknown: dict[str, Any] | None = field(default=None, name="$unknown")  # as a measurement's

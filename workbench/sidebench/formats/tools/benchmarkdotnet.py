@@ -196,7 +196,9 @@ def _table_cases(
     from sidebench.formats.delimited import find_decimal_mark, parse_number
 
     names = [head.partition(" [")[0] for head in heads]
-    places = {name: names.index(name) for name in ("Mean", "Error", "StdDev", "Allocated") if name in names}
+    places: dict[str, int] = {
+        name: names.index(name) for name in ("Mean", "Error", "StdDev", "Allocated") if name in names
+    }
     found = [{name: _FIGURE.fullmatch(cells[place]) for name, place in places.items()} for _, cells in rows]
     # The numbers are in the machine's culture.
     mark = find_decimal_mark((cell[1] for row in found for cell in row.values() if cell), "|") or "."
@@ -299,7 +301,7 @@ def _tables(text: str, reading: Reading) -> list[_Table]:
     system: dict[str, str] = {}
     for number, line in reading.lines(text):
         if "|" in line:
-            cells = [unescape(cell.removeprefix("**").removesuffix("**")) for cell in bar_cells(line)]
+            cells = [unescape(cell[:1000].removeprefix("**").removesuffix("**")) for cell in bar_cells(line)]
             if "Method" in cells and _HEADER.search(line.replace("**", "")):
                 tables.append(table := _Table(cells, owner, caption, system))
                 system = {}
@@ -333,7 +335,7 @@ def _is_table(text: str) -> bool:
 
 def _other_forms(files: list[Path]) -> list[Path]:
     """Each class has several reports, of which the fullest is read; and the log repeats them all."""
-    reports = defaultdict(dict)
+    reports: dict[tuple[Path, str], dict[str, Path]] = defaultdict(dict)
     for path in files:
         if "-" in path.name and (report := _REPORT.fullmatch(path.name)):
             reports[path.parent, report[1]][report[2]] = path

@@ -129,7 +129,7 @@ def _described(
 
 def _read_list(content: list[Any], reading: Reading) -> list[Run]:
     benches = reading.all_records(content, _Bench, "bench")
-    return reading.single_run(TOOL, [_measurement(bench, "", "") for bench in benches])
+    return reading.single_run(TOOL, reading.counted([_measurement(bench, "", "") for bench in benches]))
 
 
 def _is_history(content: object) -> bool:

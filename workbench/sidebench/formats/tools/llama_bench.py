@@ -238,6 +238,8 @@ def _runs(tables: list[_Table], reading: Reading) -> list[Run]:
                 message=table.crash[:200],
             )
             runs[-1][0].measurements += reading.counted([crash])
+    for run, _ in runs:
+        run.contender = True
     return _named(runs, reading.name)
 
 

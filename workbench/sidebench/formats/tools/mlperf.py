@@ -77,7 +77,7 @@ def _read(text: str, reading: Reading) -> list[Run]:
         else:
             reading.warn(line, "skipped a summary that is damaged or cut off before its result")
     for run in sequence.runs:
-        run.system = _system(place, reading) if place else {}
+        run.system, run.contender = _system(place, reading) if place else {}, True
     return sequence.runs
 
 

@@ -30,7 +30,7 @@ _LATENCIES = {
     "itl": "gap between tokens",
     "e2el": "request time",
 }
-_HEADLINES = ("mean time per token", "mean time to first token")
+_HEADLINES = ("throughput", "mean time per token", "mean time to first token")
 _RATES = {
     "request_throughput": ("requests", "req/s"),
     "total_token_throughput": ("tokens with prompts", "tok/s"),
@@ -170,6 +170,7 @@ def _point(record: dict[str, Any], name: str, place: int | str, reading: Reading
         Run(
             name=name,
             format=TOOL,
+            contender=True,
             date=_date(record.get("date")),
             system=_system(record),
             measurements=reading.counted(measurements),
@@ -230,7 +231,7 @@ def _serving(record: dict[str, Any]) -> list[Measurement]:
     )
     rates = [(*_RATES[other], _number(record.get(other))) for other in _RATES if other != key]
     measurements = _measurements(
-        _SERVING, parameters, [(None, unit, _number(record.get(key))), *latencies, *rates]
+        _SERVING, parameters, [("throughput", unit, _number(record.get(key))), *latencies, *rates]
     )
     completed, asked = _number(record.get("completed")), _number(record.get("num_prompts"))
     lost = max(

@@ -29,6 +29,7 @@ RUN, BENCHMARK, NOTHING = "run", "benchmark", "none"
 _METRIC = "\0metric"
 _MOST_ROWS = 12_000  # that are sorted into curves, one by one
 _MOST_BANDED = 1500  # points, each of which takes a cell
+_ASKED_ABOUT = ("depth",)  # a language model's context is swept to see how its speed falls off
 
 Traits = dict[str, str]  # what a line stands for: its run, its benchmark and the other parameters
 
@@ -115,7 +116,9 @@ def _merit(subject: Subject) -> int:
     if subject.selected:
         return 70 if len(subject.selected) == 1 else 10
     covered = sum(curve.rows.size for curve in next(iter(_curves(subject, MOST_SEARCHED).values()), []))
-    return 30 if covered > min(subject.rows.size, MOST_SEARCHED) / 2 else 10
+    if covered <= min(subject.rows.size, MOST_SEARCHED) / 2:
+        return 10
+    return 65 if next(iter(_curves(subject, MOST_SEARCHED))) in _ASKED_ABOUT else 30
 
 
 def _choices(subject: Subject) -> dict[str, list[str]]:
