@@ -171,7 +171,7 @@ def test_rankings_per_price_and_per_watt():
 
 def test_unrelated_functions_are_not_raced_but_a_tools_rivals_are():
     functions = timed("suite", 1, 50)
-    assert opened([functions])[0].answer == "suite: 2 results, from 1.000 s to 50.00 s"
+    assert opened([functions])[0].answer == "suite: 2 results, from 1 s to 50 s"
     assert Comparer([functions]).ways(View()) == []
     assert opened([timed("commands", 1, 50, rivals=True)])[0].answer == "job0 is 50.0× as fast as job1"
 
@@ -191,3 +191,21 @@ def test_a_files_own_changes_are_told_as_factors():
 def test_search_takes_words_in_any_order_and_numbers_whole(search, found):
     names = ["net/on=gpu/size=1", "net/on=gpu/size=16", "net/on=cpu/size=16"]
     assert sections(run("r", *(measurement(name, 1.0) for name in names)), search=search)[0].names == found
+
+
+@pytest.mark.parametrize("flaw", ["void", "had_errors"])
+def test_a_quick_result_that_went_wrong_does_not_win(flaw):
+    broken = run("broken", measurement("job0", 0.1, message="requests were lost", **{flaw: True}))
+    found = section(timed("slow", 4), timed("fast", 2), broken)
+    assert scores(found) == pytest.approx({"fast": 2, "slow": 1})
+    assert found.basis.endswith("Not ranked, with no comparable value: broken.")
+
+
+def test_a_void_result_is_never_a_runs_best():
+    one = run("one", measurement("x/on=cpu", 9.0), measurement("x/on=gpu", 1.0, void=True, message="lost"))
+    assert section(one, best_of="on").cell(0, 0).chosen == "cpu"
+
+
+def test_long_names_lose_the_words_that_all_share():
+    runs = [timed(f"cargo run --release --bin {name} input.txt", 1) for name in ("serial", "parallel")]
+    assert [column.short for column in section(*runs).columns] == ["serial", "parallel"]

@@ -16,7 +16,7 @@ from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.names import POSITIONAL, quantity
 from sidebench.results.text import SEPARATOR, counted, listed
-from sidebench.results.units import format_value, is_speed
+from sidebench.results.units import is_speed, scale_for
 
 _LONG_NAME = 48
 _SMALL_FACTOR = 1.195
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     basis: str
 
 
-class Subject(NamedTuple):
+class Question(NamedTuple):
     """What an answer is drawn from."""
 
     judgement: Judgement
@@ -39,21 +39,25 @@ class Subject(NamedTuple):
     machine: str  # where all the columns were measured, if that has a name
 
 
-def answer(subject: Subject, ranking: Ranking, before_and_after: bool) -> Answer:
-    if not subject.rows.any():
+def answer(question: Question, ranking: Ranking, before_and_after: bool) -> Answer:
+    if not question.rows.any():
         return Answer(
-            "No benchmark matches" if subject.view.filter or subject.view.search else "No benchmark counts",
+            "No benchmark matches" if question.view.filter or question.view.search else "No benchmark counts",
             "",
         )
-    if len(subject.columns) == 1:
-        return _reported(subject) or _lone(subject)
-    found = _changes(subject) if before_and_after else None
-    headline, basis = found or (_ranked(subject, ranking) if ranking.scores else _unranked(subject, ranking))
-    judgement = subject.judgement
+    if len(question.columns) == 1:
+        return _reported(question) or _lone(question)
+    found = _changes(question) if before_and_after else None
+    headline, basis = found or (
+        _ranked(question, ranking) if ranking.scores else _unranked(question, ranking)
+    )
+    judgement = question.judgement
     # Where every row has its verdict, what could not have been seen is of no interest.
-    unclear = subject.rows[judgement.grid.row] & judgement.evidence.drifting & (judgement.verdicts == UNKNOWN)
-    resolution = judgement.resolution_sentence(subject.rows) if unclear.any() else ""
-    sentences = [left_out(judgement, subject.rows, subject.names), basis, resolution]
+    unclear = (
+        question.rows[judgement.grid.row] & judgement.evidence.drifting & (judgement.verdicts == UNKNOWN)
+    )
+    resolution = judgement.resolution_sentence(question.rows) if unclear.any() else ""
+    sentences = [left_out(judgement, question.rows, question.names), basis, resolution]
     return Answer(headline, " ".join(filter(None, sentences)))
 
 
@@ -78,6 +82,12 @@ def _times(factor: float) -> str:
 def _by(factor: float) -> str:
     """A small factor reads better as a percentage."""
     return _times(factor) if factor >= _SMALL_FACTOR else f"{factor - 1:.{0 if factor >= 1.0095 else 1}%}"
+
+
+def _rounded(value: float, unit: str) -> str:
+    """To three digits, or a whole number."""
+    divisor, unit = scale_for([value], unit)
+    return f"{value / divisor:{',.0f' if 99.95 <= abs(value / divisor) < 1e12 else '.3g'}} {unit}".rstrip()
 
 
 def _ahead(factor: float, name: str) -> str:
@@ -116,18 +126,18 @@ def _phrase(parameter: str, value: str) -> str:
 # Several columns, ranked
 
 
-def _ranked(subject: Subject, ranking: Ranking) -> Answer:
-    grid, names, per = subject.judgement.grid, subject.names, subject.view.per
+def _ranked(question: Question, ranking: Ranking) -> Answer:
+    grid, names, per = question.judgement.grid, question.names, question.view.per
     (first, best), (second, next_best), *rest = ranking.scores.items()
     last, worst = rest[-1] if rest else (second, next_best)
     fast = _words(grid, ranking.shared)[0] == "faster" and ranking.metric is None and not per
     scope = f" per {per}" if per else f" on {ranking.metric}" if ranking.metric else ""
-    level = np.log(best / next_best) <= subject.judgement.margin
-    threshold = f"{subject.judgement.threshold:g}%"
-    if np.log(best / worst) <= subject.judgement.margin:
+    level = np.log(best / next_best) <= question.judgement.margin
+    threshold, sweep = f"{question.judgement.threshold:g}%", ""
+    if np.log(best / worst) <= question.judgement.margin:
         who = f"All {len(ranking.scores):,}" if rest else f"{names[first]} and {names[second]}"
         headline = f"{who} are level{scope}: within {threshold} overall"
-    elif not per and _is_noise(subject.judgement, ranking.shared):
+    elif not per and _is_noise(question.judgement, ranking.shared):
         gap = f"{_by(best / worst)} ahead of {names[last]}"
         headline = f"No clear winner{scope}: {names[first]} is {gap}, which may be noise"
     elif level:
@@ -139,10 +149,14 @@ def _ranked(subject: Subject, ranking: Ranking) -> Answer:
         headline = f"{names[first]} {leads}: {', '.join(gaps)}"
     else:
         gap = f"{_times(best / worst)} as fast as" if fast else f"{_by(best / worst)} ahead of"
-        place = f" on {subject.machine}" if subject.machine else ""
-        sweep = _sweep(subject.judgement, ranking) if not per else ""
+        place = f" on {question.machine}" if question.machine else ""
+        sweep = _sweep(question.judgement, ranking) if not per else ""
         headline = f"{names[first]} is {gap} {names[second]}{scope}{place}{sweep}"
-    basis = [_ground(subject, ranking), _reversed(subject, ranking.reversal), _not_ranked(subject, ranking)]
+    basis = [
+        _ground(question, ranking, bool(sweep)),
+        _reversed(question, ranking.reversal),
+        _not_ranked(question, ranking),
+    ]
     return Answer(_capitalised(headline), " ".join(filter(None, basis)))
 
 
@@ -174,8 +188,8 @@ def _sweep(judgement: Judgement, ranking: Ranking) -> str:
     return f", ahead on both {noun}s" if len(rows) == 2 else f", ahead on all {len(rows):,} {noun}s"
 
 
-def _ground(subject: Subject, ranking: Ranking) -> str:
-    grid, view = subject.judgement.grid, subject.view
+def _ground(question: Question, ranking: Ranking, counted_already: bool) -> str:
+    grid, view = question.judgement.grid, question.view
     families = grid.families.take(np.flatnonzero(ranking.shared)).labels
     parts = [_brief(families[0])] if len(families) == 1 and families[0] else []
     parts += [
@@ -189,7 +203,9 @@ def _ground(subject: Subject, ranking: Ranking) -> str:
         parts.append(f"each at its best {view.best_of.lower()}")
     count, entrants = int(ranking.shared.sum()), len(ranking.scores)
     who = "both" if entrants == 2 else f"all {entrants:,}"
-    if grid.pivoted and count == subject.rows.sum():
+    if grid.pivoted and count == question.rows.sum():
+        if len(parts) <= 1 and (count == 1 or counted_already):
+            return ""
         parts.append(f"over {counted(count, 'benchmark')}")
     else:
         parts.append(f"over the {counted(count, 'benchmark')} that {who} {'have' if grid.pivoted else 'ran'}")
@@ -197,43 +213,43 @@ def _ground(subject: Subject, ranking: Ranking) -> str:
     return text if len(families) == 1 and families[0] else text[0].upper() + text[1:]
 
 
-def _reversed(subject: Subject, reversal: Reversal | None) -> str:
+def _reversed(question: Question, reversal: Reversal | None) -> str:
     if reversal is None:
         return ""
-    name, what = subject.names[reversal.column], _brief(_phrase(reversal.parameter, reversal.value))
-    if reversal.parameter and reversal.parameter == subject.view.best_of:
-        processor = subject.columns[reversal.column].processor
+    name, what = question.names[reversal.column], _brief(_phrase(reversal.parameter, reversal.value))
+    if reversal.parameter and reversal.parameter == question.view.best_of:
+        processor = question.columns[reversal.column].processor
         if processor and what.casefold() == "cpu":
             name = f"the {processor}"
         return f"On {what} alone, {name} leads."
     return f"On {what or 'the main result'}, {name} leads."
 
 
-def _not_ranked(subject: Subject, ranking: Ranking) -> str:
-    absent = [name for column, name in enumerate(subject.names) if column not in ranking.entrants]
+def _not_ranked(question: Question, ranking: Ranking) -> str:
+    absent = [name for column, name in enumerate(question.names) if column not in ranking.entrants]
     cause = (
-        f"with no {'price' if subject.view.per == 'price' else 'watts'}"
-        if subject.view.per
+        f"with no {'price' if question.view.per == 'price' else 'watts'}"
+        if question.view.per
         else "with no comparable value"
     )
     return f"Not ranked, {cause}: {listed(absent)}." if absent else ""
 
 
-def _unranked(subject: Subject, ranking: Ranking) -> Answer:
-    judgement, grid = subject.judgement, subject.judgement.grid
+def _unranked(question: Question, ranking: Ranking) -> Answer:
+    judgement, grid = question.judgement, question.judgement.grid
     if len(ranking.entrants) > 1:
         count = int(ranking.shared.sum())
         shared = f"only {counted(count, 'benchmark')}" if count else "no benchmark"
         cause = f"the {len(ranking.entrants):,} columns have {shared} in common"
         return Answer(f"No ranking holds: {cause}", "Compare each with the baseline, or hide some of them.")
-    if subject.view.per:
-        needed = "a price" if subject.view.per == "price" else "watts"
-        return Answer(f"No ranking per {subject.view.per} yet", f"It takes {needed} for two runs or more.")
-    if not judgement.comparable[subject.rows[grid.row]].all():
+    if question.view.per:
+        needed = "a price" if question.view.per == "price" else "watts"
+        return Answer(f"No ranking per {question.view.per} yet", f"It takes {needed} for two runs or more.")
+    if not judgement.comparable[question.rows[grid.row]].all():
         return Answer("No ranking holds: these are not like for like", "They did not time the same workload.")
-    if not grid.signs[subject.rows].any():
+    if not grid.signs[question.rows].any():
         return Answer("No ranking holds: the direction is unknown", "Say whether higher or lower is better.")
-    return Answer("No ranking holds: too few values can be compared", _not_ranked(subject, ranking))
+    return Answer("No ranking holds: too few values can be compared", _not_ranked(question, ranking))
 
 
 def _capitalised(headline: str) -> str:
@@ -244,12 +260,12 @@ def _capitalised(headline: str) -> str:
 # Before and after
 
 
-def _changes(subject: Subject) -> Answer | None:
-    judgement, grid = subject.judgement, subject.judgement.grid
+def _changes(question: Question) -> Answer | None:
+    judgement, grid = question.judgement, question.judgement.grid
     column = 1 - judgement.baseline
-    new, old = subject.names[column], subject.names[judgement.baseline]
+    new, old = question.names[column], question.names[judgement.baseline]
     own = grid.in_column(column)
-    own = own[subject.rows[grid.row[own]]]
+    own = own[question.rows[grid.row[own]]]
     cells = own[np.isfinite(judgement.logs[own])]
     if not len(cells):
         return None
@@ -258,7 +274,7 @@ def _changes(subject: Subject) -> Answer | None:
     level = (judgement.verdicts[cells] == SAME) | (~tested & ~changed)
     failures = np.isin(grid.statuses, (STATUSES.index("failed"), STATUSES.index("fail")))
     base = grid.in_column(judgement.baseline)
-    base = base[subject.rows[grid.row[base]] & np.isfinite(grid.values[base])]
+    base = base[question.rows[grid.row[base]] & np.isfinite(grid.values[base])]
     tally = {
         gain: (changed & (logs > 0)).sum(),
         loss: (changed & (logs < 0)).sum(),
@@ -304,11 +320,11 @@ def _changes(subject: Subject) -> Answer | None:
 # One column
 
 
-def _reported(subject: Subject) -> Answer | None:
+def _reported(question: Question) -> Answer | None:
     """The file's own comparison with an earlier run."""
-    grid = subject.judgement.grid
+    grid = question.judgement.grid
     changes = {
-        row: each for row, each in reported_changes(grid, 0).items() if subject.rows[row] and each.verdict
+        row: each for row, each in reported_changes(grid, 0).items() if question.rows[row] and each.verdict
     }
     if not changes:
         return None
@@ -333,14 +349,17 @@ def _reported(subject: Subject) -> Answer | None:
     return Answer(f"{count:,} benchmarks got {word}; most of all {name},{by} {word}", basis)
 
 
-def _lone(subject: Subject) -> Answer:
-    grid, name = subject.judgement.grid, subject.names[0]
-    cells = np.flatnonzero(subject.rows[grid.row])
-    valued = cells[np.isfinite(grid.values[cells])]
+def _lone(question: Question) -> Answer:
+    grid, name = question.judgement.grid, question.names[0]
+    cells = np.flatnonzero(question.rows[grid.row])
+    void = grid.table.voids[grid.entry]
+    valued = cells[np.isfinite(grid.values[cells]) & ~void[cells]]
     outcomes = [("failed", "failed"), ("fail", "did not pass"), ("pass", "passed"), ("skipped", "skipped")]
     counts = [
         (int((grid.statuses[cells] == STATUSES.index(status)).sum()), word) for status, word in outcomes
     ]
+    counts.append((int(void[cells].sum()), "not valid"))
+    counts.append((int(grid.table.with_errors[grid.entry[cells]].sum()), "with errors"))
     others = ", ".join(f"{n:,} {word}" for n, word in counts if n)
     basis = "There is nothing to compare with yet: open a second result file."
     if len(valued):  # of several metrics, the first
@@ -348,7 +367,7 @@ def _lone(subject: Subject) -> Answer:
     rows = grid.row[valued]
 
     def figure(cell: int) -> str:
-        return format_value(float(grid.values[cell]), grid.units[grid.row[cell]])
+        return _rounded(float(grid.values[cell]), grid.units[grid.row[cell]])
 
     if len(valued) == 1 and not others:
         return Answer(f"{_row_name(grid, rows[0])}: {figure(valued[0])}", basis)

@@ -32,6 +32,7 @@ from sidebench.results.text import listed
 
 _Made = TypeVar("_Made")
 _CHOICES_LISTED = 40
+_LONG_TITLE = 60
 # Going back to an earlier layout is instant for small data; large data keeps only the latest.
 _CACHED_ENTRIES = 500_000
 
@@ -45,9 +46,11 @@ class _Cache(Generic[_Made]):
 
     def get(self, inputs: object, make: Callable[[], _Made]) -> _Made:
         key, known = repr(inputs), self._made
-        made = known[key] if key in known else make()
-        others = [pair for pair in self._made.items() if pair[0] != key]
-        self._made = dict([*others, (key, made)][-self._size :])
+        if key in known:
+            return known[key]
+        # Room is made first: two layouts of a million results take a lot of it.
+        self._made = known = dict(list(known.items())[max(0, len(known) + 1 - self._size) :])
+        known[key] = made = make()
         return made
 
 
@@ -60,7 +63,7 @@ class Comparer:
         self._labels: _Cache[Labels] = _Cache(4)
         self._tables: _Cache[Table] = _Cache(1)
         self._merged: _Cache[tuple[Table, Mapping[int, Restatement]]] = _Cache(2)
-        self._layouts: _Cache[list[SectionBuilder]] = _Cache(min(max(layouts, 2), 24))
+        self._layouts: _Cache[list[SectionBuilder]] = _Cache(min(max(layouts, 1), 24))
 
     def compare(self, view: View, judge: bool = True) -> Comparison:
         labels, table = self.labels(view), self.table(view)
@@ -209,6 +212,8 @@ def _title(sections: list[Section]) -> str:
         if len(names) == 2
         else listed(names)
     )
+    if len(who) > _LONG_TITLE:
+        return section.title
     families = section.judgement.grid.families.labels
     return f"{families[0]}: {who}" if len(families) == 1 and families[0] else who
 

@@ -214,7 +214,7 @@ def _check_section(gate: Gate, section: Section) -> None:
     for pattern, percent in gate.limits:
         percents[matching_rows(grid, pattern)] = percent
     # Most cells are plainly within their limit, and need no closer look.
-    errors = np.fromiter((each.had_errors for each in grid.table.measurements), bool)[grid.entry]
+    errors = grid.table.with_errors[grid.entry]
     ok = (grid.statuses == STATUSES.index("ok")) & ~errors & ~grid.merged
     within = (judgement.logs >= -np.log1p(percents / 100)[grid.row]) & ok & ok[judgement.bases]
     tested = np.flatnonzero(judgement.tested & held[grid.row])

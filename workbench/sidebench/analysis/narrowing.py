@@ -44,7 +44,9 @@ def at_their_best(table: Table, members: Sequence[Member], parameter: str) -> tu
     candidates = np.flatnonzero(deciding)[np.argsort(named[deciding], kind="stable")]
     firsts = candidates[distinct(benchmarks[candidates])[0]]
     with np.errstate(over="ignore"):
-        merits = np.where(np.isin(key, key[firsts]), table.values * table.factors * table.signs, np.nan)
+        merits = np.where(
+            np.isin(key, key[firsts]) & ~table.voids, table.values * table.factors * table.signs, np.nan
+        )
 
     def best(entries: Codes) -> Codes:
         by_merit = entries[np.argsort(-merits[entries], kind="stable")]  # NaN comes last

@@ -33,9 +33,10 @@ _MOST_CELLS = 20_000
 _WHERE = re.compile(r"dev(ice)?s?|back[ _-]?ends?|accelerator|acceleration|compute", re.IGNORECASE)
 _HOW = re.compile(
     r"d(ata)?[ _-]?type|precision|impl(ementation)?|algo(rithm)?|method|engine|lib(rary)?|compiler|runtime|"
-    r"variant|format|codec|framework|allocator|strategy|renderer|provider|executor",
+    r"variant|format|codec|framework|allocator|strategy|renderer|provider|executor|job",
     re.IGNORECASE,
 )
+_METHOD = re.compile(r"(\w+\.)*[A-Z]\w*\.[a-z]\w*")
 # What a way of looking sets, and so what must match for it to be the current one.
 _WAY = ("columns", "families", "best_of", "only", "only_changes")
 
@@ -301,13 +302,16 @@ def _rival_families(grid: Grid) -> Iterator[list[str]]:
         variants = [other for other in single if other.startswith((f"{group}_", f"{group}-"))]
         if 0 < len(variants) < _MOST_RIVALS:
             yield [group, *variants]
+    # JMH's custom is a class for each question, with a method for each answer.
+    classes = {family.rpartition(".")[0] for family in inputs if _METHOD.fullmatch(family)}
+    one_class = len(classes) == 1 and all(map(_METHOD.fullmatch, inputs))
     for families in [*groups.values(), list(inputs)]:
         same_inputs = all(inputs[family] == inputs[families[0]] for family in families)
         # Functions that take no input at all have nothing to show that they are related.
         if (
             2 <= len(families) <= _MOST_RIVALS
             and same_inputs
-            and (_are_rivals(grid) or len(inputs[families[0]]) > 2)
+            and (_are_rivals(grid) or one_class or len(inputs[families[0]]) > 2)
         ):
             yield families
 

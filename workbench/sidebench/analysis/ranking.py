@@ -41,7 +41,10 @@ def rank(judgement: Judgement, rows: Mask, costs: Mapping[int, float] | None = N
     ]
     rows = by_metric[0] if by_metric else rows
     merits = _merits(grid.values, grid.signs[grid.row])
-    merits[~judgement.comparable] = np.nan
+    # A command that ended in an error may be quick for that reason, unless all do by design, as diff does.
+    erring = grid.table.with_errors[grid.entry]
+    erring &= grid.rows_with(~erring & np.isfinite(merits))[grid.row]
+    merits[~judgement.comparable | grid.table.voids[grid.entry] | erring] = np.nan
     if costs is not None:
         merits -= np.log([costs.get(column, np.nan) for column in range(len(grid.heads))])[grid.column]
     known = np.isfinite(merits)
@@ -135,9 +138,9 @@ def _passed_over(grid: Grid, entrants: Codes, shared: Mask) -> Iterator[tuple[st
     places = {run: place for place, column in enumerate(entrants.tolist()) for run in grid.heads[column].runs}
     place = np.array([places.get(run.id, -1) for run in table.runs])[table.run[table.choice.entries]]
     row = row_of_key[table.key[table.choice.entries]]
-    values = table.choice.values
+    values, sound = table.choice.values, ~table.voids[table.choice.entries]
     for code, value in enumerate(values.labels[:_MOST_GROUPS] if not grid.pivoted else ()):
-        at = np.flatnonzero((values.codes[table.choice.entries] == code) & (row >= 0) & (place >= 0))
+        at = np.flatnonzero((values.codes[table.choice.entries] == code) & (row >= 0) & (place >= 0) & sound)
         entries = table.choice.entries[at]
         merits = np.full((grid.size, len(entrants)), np.nan)
         signs = grid.signs[row[at]]

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from sidebench.analysis.answer import Subject, answer, left_out
+from sidebench.analysis.answer import Question, answer, left_out
 from sidebench.analysis.arrays import Codes
 from sidebench.analysis.caveats import evidence_caveats, matching_caveats, statistic_caveats, workload_caveats
 from sidebench.analysis.comparison import Column, Machine, Mean, Rank, Section
@@ -24,7 +24,7 @@ from sidebench.analysis.systems import distinguishing_hardware, hardware_of
 from sidebench.analysis.table import Table
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
-from sidebench.results.names import age_of, quantity
+from sidebench.results.names import age_of, quantity, shortened
 from sidebench.results.text import counted
 
 
@@ -122,7 +122,7 @@ class SectionBuilder:
         contest = all(run.contender and not age_of(run.name) for run in firsts)
         before_and_after = pair and not contest and not any(distinguishing_hardware(firsts))
         headline, basis = answer(
-            self._subject(judgement, summary, columns, view, labels), ranking, before_and_after
+            self._question(judgement, summary, columns, view, labels), ranking, before_and_after
         )
         sort_column = self._sort_column(judgement, view, labels)
         return Section(
@@ -153,16 +153,16 @@ class SectionBuilder:
             as_listing=partial(self._listed, judgement, view, labels, headline),
         )
 
-    def _subject(
+    def _question(
         self, judgement: Judgement, summary: Summary, columns: list[Column], view: View, labels: Labels
-    ) -> Subject:
+    ) -> Question:
         names = [
             f"the {each.short}" if each.processor else self._spoken_name(each.short, view) for each in columns
         ]
         machine = _machine(self.grid.heads[0].runs, labels) if self.grid.pivoted else None
         # Between a machine's devices, the name of one of them would mislead.
         place = f"the {machine.short}" if machine and not machine.detail else ""
-        return Subject(judgement, summary.rows, columns, names, view, place)
+        return Question(judgement, summary.rows, columns, names, view, place)
 
     def _listed(self, judgement: Judgement, view: View, labels: Labels, headline: str) -> Section:
         baseline, names = judgement.baseline, tuple(head_name(head, labels) for head in self.grid.heads)
@@ -192,6 +192,7 @@ class SectionBuilder:
         heads = self.grid.heads
         differences = distinguishing_hardware([labels[head.runs[0]].run for head in heads])
         columns, taken = [], len({label.colour for label in labels.values()})
+        shorts = shortened([head_name(head, labels) for head in heads])
         for index, (head, difference) in enumerate(zip(heads, differences, strict=True)):
             of_runs, first, name = head.name is None, labels[head.runs[0]], head_name(head, labels)
             machine = _machine(head.runs, labels) if of_runs else None
@@ -201,7 +202,7 @@ class SectionBuilder:
                 Column(
                     id=head.id,
                     name=name,
-                    short=machine.short if machine else name,
+                    short=machine.short if machine else shorts[index],
                     detail=", ".join(filter(None, [machine.detail if machine else hardware, repeats])),
                     processor=hardware_of(first.run)[0] if machine else "",
                     hardware=hardware,

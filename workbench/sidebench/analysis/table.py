@@ -15,6 +15,7 @@ from typing import get_args
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, grouping
 from sidebench.analysis.pairs import group_of
@@ -126,7 +127,7 @@ class Table:
     key: Codes  # into keys
     run: Codes  # into runs
     values: Floats  # in the description's unit; NaN for none
-    statuses: Codes  # into STATUSES
+    statuses: NDArray[np.int8]  # into STATUSES
     ranges: dict[tuple[str, ...], range]  # the entries of each run, or group of repeats, by run ids
     parts: dict[int, list[int]] = field(default_factory=dict)  # the entries that a merged one stands for
     choice: Choice | None = None  # under "best of", whose parameter the keys then lack
@@ -179,11 +180,29 @@ class Table:
 
     @cached_property
     def with_message(self) -> Mask:
-        return np.fromiter((each.message != "" for each in self.measurements), bool)
+        return self._marked("message")
 
     @cached_property
     def with_change(self) -> Mask:
-        return np.fromiter((each.change is not None for each in self.measurements), bool)
+        return self._marked("change")
+
+    @cached_property
+    def with_errors(self) -> Mask:
+        return self._marked("had_errors")
+
+    @cached_property
+    def voids(self) -> Mask:
+        return self._marked("void")
+
+    @cached_property
+    def _remarkable(self) -> list[int]:
+        """Few entries are, so one look at them all serves the four masks above."""
+        return [i for i, m in enumerate(self.measurements) if m.message or m.change or m.had_errors or m.void]
+
+    def _marked(self, attribute: str) -> Mask:
+        marked = np.zeros(len(self.measurements), bool)
+        marked[[entry for entry in self._remarkable if getattr(self.measurements[entry], attribute)]] = True
+        return marked
 
     @cached_property
     def parameters(self) -> dict[str, list[str]]:
@@ -201,6 +220,8 @@ class Table:
 
     def _described(self, attribute: str) -> Coded[str]:
         texts = coded(getattr(each, attribute) for each in self.descriptions.labels)
+        if len(texts.labels) == 1:  # as most are, and then the codes need take no room
+            return Coded(texts.labels, np.broadcast_to(np.intp(0), len(self.measurements)))
         return Coded(texts.labels, texts.codes[self.descriptions.codes])
 
 
@@ -235,9 +256,9 @@ def value_array(measurements: list[Measurement]) -> Floats:
     return np.fromiter((nan if each.value is None else each.value for each in measurements), float)
 
 
-def status_array(measurements: list[Measurement]) -> Codes:
+def status_array(measurements: list[Measurement]) -> NDArray[np.int8]:
     codes = {status: code for code, status in enumerate(STATUSES)}
-    return np.fromiter((codes[each.status] for each in measurements), np.intp)
+    return np.fromiter((codes[each.status] for each in measurements), np.int8)
 
 
 def _description(of: Measurement) -> Description:

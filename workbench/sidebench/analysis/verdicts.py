@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,11 +15,10 @@ from sidebench.analysis.evidence import LEVEL, METHOD_NAMES, Evidence, Method
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.samples import error_bar
 from sidebench.analysis.statistics import FEWEST_SAMPLES
-from sidebench.analysis.table import STATUSES, Table
+from sidebench.analysis.table import STATUSES
 from sidebench.results.model import Measurement
 from sidebench.results.units import format_p
 
-_VOIDS: WeakKeyDictionary[Table, Mask] = WeakKeyDictionary()
 WAY_OUT = "To see less than that, measure in turns with `sidebench race`."
 _LARGEST_LOG = 20
 _OUTCOMES = {
@@ -53,7 +51,7 @@ class Judgement:
         self.bases: Codes = by_row[grid.row]  # the baseline's cell in the same row, or −1
         signs = grid.signs[grid.row]
         self.ratios = _ratios(grid.values, self._base_values(), signs)
-        void = _voids(grid.table)[grid.entry]
+        void = grid.table.voids[grid.entry]
         self.ratios[void | void[self.bases]] = np.nan
         # Columns that the user drew from within one run are meant to be compared, whatever they time.
         workloads = grid.table.workloads.codes[grid.entry]
@@ -217,12 +215,6 @@ class Judgement:
         if not self.evidence.drifting[cell]:
             return "the samples differ, but no more than one invocation differs from the next"
         return f"the samples differ, but the machine's drift between invocations could explain up to {drift}"
-
-
-def _voids(table: Table) -> Mask:
-    if table not in _VOIDS:
-        _VOIDS[table] = np.fromiter((each.void for each in table.measurements), bool)
-    return _VOIDS[table]
 
 
 def rounded_percent(margin: float) -> str:

@@ -27,6 +27,8 @@ _PLACES = {
     for rank, word in enumerate(words.split())
 }
 _PRERELEASES = ("dev", "a", "alpha", "b", "beta", "pre", "preview", "rc", "snapshot")
+_BETWEEN_WORDS = re.compile(r"( |::|/|\.(?=[A-Za-z]))")
+_LONG_NAME = 28
 POSITIONAL = "input"
 
 
@@ -88,6 +90,19 @@ def _without(name: str, part: str) -> str:
     if not rest or rest[-1] in "([<{":
         after = after.lstrip(_JOINERS)
     return _BRACKETS.sub("", rest + after).strip()
+
+
+def shortened(names: Sequence[str]) -> list[str]:
+    """Long names without the words that all begin and end with, as long as they stay words and distinct."""
+    if len(names) < 2 or max(map(len, names)) <= _LONG_NAME:
+        return list(names)
+    parts = [_BETWEEN_WORDS.split(name) for name in names]
+    for end in (0, -1):
+        while min(map(len, parts)) > 2 and len({each[end] for each in parts}) == 1:
+            parts = [each[2:] if end == 0 else each[:-2] for each in parts]
+    short = ["".join(each) for each in parts]
+    telling = len(set(short)) == len(names) and all(each[:1].isalpha() and len(each) > 2 for each in short)
+    return short if telling else list(names)
 
 
 def natural_key(text: str) -> tuple[str | float, ...]:
