@@ -134,38 +134,42 @@ def _ranked(question: Question, ranking: Ranking) -> Answer:
     scope = f" per {per}" if per else f" on {ranking.metric}" if ranking.metric else ""
     level = np.log(best / next_best) <= question.judgement.margin
     threshold, sweep = f"{question.judgement.threshold:g}%", ""
-    if np.log(best / worst) <= question.judgement.margin:
+    unclear = not per and _is_noise(question.judgement, ranking.shared)
+    if unclear:
+        gap = _ahead(best / worst, names[last])
+        headline = f"No clear winner{scope}: {names[first]} is {gap}, which may be noise"
+    elif np.log(best / worst) <= question.judgement.margin:
         who = f"All {len(ranking.scores):,}" if rest else f"{names[first]} and {names[second]}"
         headline = f"{who} are level{scope}: within {threshold} overall"
-    elif not per and _is_noise(question.judgement, ranking.shared):
-        gap = f"{_by(best / worst)} ahead of {names[last]}"
-        headline = f"No clear winner{scope}: {names[first]} is {gap}, which may be noise"
     elif level:
-        gap = f"{_by(next_best / worst)} ahead of {names[last]}"
+        gap = _ahead(next_best / worst, names[last])
         headline = f"{names[first]} and {names[second]} share the lead{scope}, {gap}"
     elif rest:
         leads = "is fastest" if fast else f"leads{scope}"
         gaps = _ahead(best / worst, names[last]), _ahead(best / next_best, names[second])
         headline = f"{names[first]} {leads}: {', '.join(gaps)}"
     else:
-        gap = f"{_times(best / worst)} as fast as" if fast else f"{_by(best / worst)} ahead of"
+        lead = f"leads {names[second]} by {_by(best / worst)}"
+        if fast:
+            lead = f"is {_times(best / worst)} as fast as {names[second]}"
         place = f" on {question.machine}" if question.machine else ""
         sweep = _sweep(question.judgement, ranking) if not per else ""
-        headline = f"{names[first]} is {gap} {names[second]}{scope}{place}{sweep}"
+        headline = f"{names[first]} {lead}{scope}{place}{sweep}"
     basis = [
         _ground(question, ranking, bool(sweep)),
-        _reversed(question, ranking.reversal),
+        _reversed(question, None if unclear else ranking.reversal),
         _not_ranked(question, ranking),
     ]
     return Answer(_capitalised(headline), " ".join(filter(None, basis)))
 
 
 def _is_noise(judgement: Judgement, shared: Mask) -> bool:
-    """Whether every difference from the baseline was tested, and none got a verdict."""
+    """Whether every difference from the baseline was tested, none got a verdict, and some stayed in doubt."""
     grid = judgement.grid
     cells = shared[grid.row] & (grid.column != judgement.baseline) & np.isfinite(judgement.logs)
-    changes = np.isin(judgement.verdicts[cells], (BETTER, WORSE))
-    return bool(cells.any() and judgement.tested[cells].all() and not changes.any())
+    verdicts = judgement.verdicts[cells]
+    changed = np.isin(verdicts, (BETTER, WORSE)).any()
+    return bool(judgement.tested[cells].all() and not changed and (verdicts != SAME).any())
 
 
 def _sweep(judgement: Judgement, ranking: Ranking) -> str:

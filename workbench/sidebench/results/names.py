@@ -101,7 +101,7 @@ def shortened(names: Sequence[str]) -> list[str]:
         while min(map(len, parts)) > 2 and len({each[end] for each in parts}) == 1:
             parts = [each[2:] if end == 0 else each[:-2] for each in parts]
     short = ["".join(each) for each in parts]
-    telling = len(set(short)) == len(names) and all(each[:1].isalpha() and len(each) > 2 for each in short)
+    telling = len(set(short)) == len(names) and all(sum(map(str.isalpha, each)) > 2 for each in short)
     return short if telling else list(names)
 
 
