@@ -71,6 +71,8 @@ CASES = {
     "10,000 samples": ("samples", lambda: samples(10_000)),
     "a million samples": ("samples", lambda: samples(1_000_000)),
     "a million readings": ("sensors", lambda: readings(1_000_000)),
+    "50 rows of 1,000 runs": ("", lambda: table(50, 1000)),
+    "10,000 rows of 10 runs": ("", lambda: table(10_000, 10)),
     "100,000 rows of 10 runs": ("", lambda: table(100_000, 10)),
 }
 

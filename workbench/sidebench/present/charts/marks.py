@@ -157,7 +157,7 @@ def _line(trace: PlacedSeries, visible: Mask, view: Viewport, crowded: bool, amo
             yield from _band(trace, trace.low, trace.high, view)
     points = clipped(view.x.pixels(x), view.y.pixels(y), view.clip)
     # Wide strokes are slow to paint, and in a tangle they hide each other.
-    tangled = crowded and (among > 4 or np.nansum(np.abs(np.diff(points[1]))) > 8 * view.clip.height)
+    tangled = (crowded and among > 4) or np.nansum(np.abs(np.diff(points[1]))) > 12 * view.clip.height
     width = 1 if tangled or series.faint or series.style == "guide" else 2
     yield Lines(*points, series.colour, width, series.dash, 0.45 if series.faint else 1)
     count = np.count_nonzero(visible)

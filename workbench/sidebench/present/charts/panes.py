@@ -328,7 +328,7 @@ class PlotLayout(PaneLayout):
         if not 0 < sum(marks.size for _, marks, _ in labelled) <= _MOST_POINT_LABELS * 5:
             return texts
         points = [
-            (view.x.pixels(trace.x[index]), view.y.pixels(trace.y[index]), label, index)
+            (view.x.pixels(trace.x[index]), view.y.pixels(trace.y[index]), label, index, trace.series.colour)
             for label, marks, trace in labelled
             for index in marks.tolist()
         ]
@@ -340,9 +340,9 @@ class PlotLayout(PaneLayout):
         line = self.font.height
         sides: list[tuple[float, float, Anchor]] = [(7, -line / 2, "start"), (-7, -line / 2, "end")]
         sides = [*sides, (0, -line - 6, "middle"), (0, 6, "middle"), (4, 4, "start"), (-4, -line - 4, "end")]
-        for x, y, label, index in islice(points, _MOST_POINT_LABELS):
+        for x, y, label, index, colour in islice(points, _MOST_POINT_LABELS):
             for dx, dy, anchor in sides:
-                text = self.font.write(label(index), x + dx, y + dy, "muted", anchor)
+                text = self.font.write(label(index), x + dx, y + dy, colour, anchor)
                 clear = plot.encloses(text.box) and not text.box.grown(3).holds(xs, ys).any()
                 if text.text and clear and not any(text.box.grown(1).overlaps(each.box) for each in texts):
                     texts.append(text)

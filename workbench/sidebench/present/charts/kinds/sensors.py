@@ -53,7 +53,8 @@ def _line(subject: Subject, row: int, column: int, readings: Floats) -> Series:
     section = subject.section
     unit, source = section.rows[row].unit, section.columns[column]
     low, mean, high = (
-        format_value(float(x), unit) for x in (readings.min(), readings.mean(), readings.max())
+        format_value(float(x), unit)
+        for x in (readings.min(), (readings / readings.size).sum(), readings.max())
     )
 
     def describe(index: int) -> list[str]:
