@@ -3,6 +3,7 @@
 from PySide6.QtGui import QGuiApplication
 
 from sidebench.cli.main import main
+from tests.ui.window.driver import go_log
 
 
 def test_settings_are_undone_saved_reopened_and_taken_by_the_command(user, new_window, logs, tmp_path):
@@ -57,3 +58,15 @@ def test_copy_takes_the_chart_in_sight(user, logs):
     compare, train, systems = copied
     assert compare.width() == train.width() == 2000 and compare != train
     assert systems.isNull()
+
+
+def test_runs_keep_their_colours_when_a_file_arrives_before_them(user, logs):
+    def colours():
+        return {label.run.id: label.colour for label in user.window.controller.comparison.runs}
+
+    user.open(logs[0].parent)
+    before = colours()
+    logs[0].with_name("before.txt").write_text(go_log(Parse=70, Sort=200, Write=300))
+    user.until(lambda: len(colours()) == 3)
+    assert list(colours())[:2] != list(before)
+    assert before.items() < colours().items()

@@ -57,8 +57,9 @@ class _Cache(Generic[_Made]):
 class Comparer:
     """Safe to call from several threads: at worst, two of them compute the same thing."""
 
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self._runs = identified(runs)
+    def __init__(self, runs: Sequence[Run], colours: Mapping[str, int] | None = None) -> None:
+        """`colours` are those that the runs had before, from `palette.colour_places`."""
+        self._runs, self._colours = identified(runs), colours
         layouts = _CACHED_ENTRIES // (1 + sum(len(run.measurements) for run in runs))
         self._labels: _Cache[Labels] = _Cache(4)
         self._tables: _Cache[Table] = _Cache(1)
@@ -126,7 +127,8 @@ class Comparer:
     def labels(self, view: View) -> Labels:
         naming = view.names, view.label_by, view.only, view.where, view.hidden, view.order, view.by_date
         return self._labels.get(
-            (naming, view.repeats), lambda: {each.run.id: each for each in label_runs(self._runs, view)}
+            (naming, view.repeats),
+            lambda: {each.run.id: each for each in label_runs(self._runs, view, self._colours)},
         )
 
     def column_names(self, view: View) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from sidebench.analysis.palette import colour_places
 from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Run
@@ -51,6 +52,7 @@ class Controller(QObject):
         self.offers: list[Offer] = []
         self.table_choices: dict[str, Choices] = {}  # how to read plain tables, by header
         self._shown: Findings | None = None
+        self._colours: dict[str, int] = {}  # a run keeps its colour while others come and go
         self._comparing = Background(self)
         self._judging = Background(self)
         self._delivering = Background(self)
@@ -102,16 +104,19 @@ class Controller(QObject):
         self.edited.emit()
         runs = self.workspace.runs
         view = None if self.workspace.wants_best_view else self._usable_view()
+        colours = self._colours = colour_places(runs, self._colours)
         comparer = self._comparer_of(runs)
         if not runs:
             self._shown, self.comparison, self.offers = None, None, []
             self.compared.emit()
         elif not self.is_large:
-            findings = _find(runs, view, comparer, judge=True)
+            findings = _find(runs, view, comparer, judge=True, colours=colours)
             self._take_best_view(findings)
             self._show(findings)
         elif not self._comparing.running:
-            self._comparing.start(lambda: _find(runs, view, comparer, judge=False), self._take_values)
+            self._comparing.start(
+                lambda: _find(runs, view, comparer, judge=False, colours=colours), self._take_values
+            )
 
     def with_comparison(
         self, job: "Callable[[Comparison], Result]", done: Callable[[Result], object]
@@ -183,11 +188,18 @@ def is_large(runs: Sequence[Run]) -> bool:
     return sum(len(run.measurements) for run in runs) > AT_ONCE_LIMIT
 
 
-def _find(runs: Sequence[Run], view: View | None, comparer: "Comparer | None", *, judge: bool) -> Findings:
+def _find(
+    runs: Sequence[Run],
+    view: View | None,
+    comparer: "Comparer | None",
+    *,
+    judge: bool,
+    colours: dict[str, int] | None = None,
+) -> Findings:
     """Without a view, it chooses the best."""
     from sidebench.analysis.comparer import Comparer
 
-    comparer, refusal = comparer or Comparer(runs), ""
+    comparer, refusal = comparer or Comparer(runs, colours), ""
     asked = view or comparer.best_view()
     try:
         comparison = comparer.compare(asked, judge)
