@@ -1,8 +1,9 @@
 """Holds `sidebench race` to its targets, beside a restless neighbour and beside hyperfine.
 
-python benchmarks/race.py [--same N] [--same-seconds S] [--slower N] [--cost N]
+python benchmarks/race.py [--same N] [--same-seconds S] [--slower N] [--cost N] [--neighbours N]
 
-The defaults take a minute or two. The whole trial is `--same 100 --same-seconds 15`.
+The defaults take two to six minutes, by how restless the machine is.
+The whole trial is `--same 100 --same-seconds 15`.
 """
 
 import argparse
@@ -40,8 +41,8 @@ def fidget(seed):
 
 
 @contextmanager
-def restless_neighbours():
-    neighbours = [multiprocessing.Process(target=fidget, args=[seed]) for seed in range(os.cpu_count())]
+def restless_neighbours(count):
+    neighbours = [multiprocessing.Process(target=fidget, args=[seed]) for seed in range(count)]
     for neighbour in neighbours:
         neighbour.start()
     try:
@@ -88,8 +89,7 @@ def trials(count, steps, extra, seconds):
 
 
 def verdicts(title, count, steps, extra, seconds, target):
-    with restless_neighbours():
-        cells, theirs = zip(*trials(count, steps, extra, seconds), strict=True)
+    cells, theirs = zip(*trials(count, steps, extra, seconds), strict=True)
     ours, compared = [1 / cell["ratio"] - 1 for cell in cells], theirs[0] is not None
     called = sum(cell["verdict"] in (("worse",) if extra else ("better", "worse")) for cell in cells)
     row(f"{title}: called changed, of {count} races of up to {seconds:g} s", called, "", target)
@@ -126,16 +126,18 @@ def main():
     parser.add_argument("--same-seconds", type=float, default=2, help="the longest of each of those")
     parser.add_argument("--slower", type=int, default=10, help="races against 5%% more work")
     parser.add_argument("--cost", type=int, default=4, help="rounds for the cost of a run")
+    parser.add_argument("--neighbours", type=int, default=os.cpu_count(), help="default: one a core")
     arguments = parser.parse_args()
     row("figure", "race", "hyperfine", "target")
     print("|---|---|---|---|")
     if arguments.cost and shutil.which("hyperfine"):
         cost(arguments.cost)
     steps = steps_for(COMMAND_SECONDS)
-    if arguments.same:
-        verdicts("Against itself", arguments.same, steps, 0, arguments.same_seconds, "at most 2 in 100")
-    if arguments.slower:
-        verdicts("5% more work", arguments.slower, steps, 0.05, 15, "at least 9 in 10")
+    with restless_neighbours(arguments.neighbours):
+        if arguments.same:
+            verdicts("Against itself", arguments.same, steps, 0, arguments.same_seconds, "at most 2 in 100")
+        if arguments.slower:
+            verdicts("5% more work", arguments.slower, steps, 0.05, 15, "at least 9 in 10")
 
 
 if __name__ == "__main__":

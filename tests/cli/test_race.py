@@ -98,6 +98,8 @@ def test_a_small_change_is_found_under_large_drift_and_the_document_agrees(race,
     low, high = cell["ratio_interval"]
     assert 0.95 < low <= cell["ratio"] <= high < 0.955
     assert not Path("Sort.turns").exists()
+    assert sidebench("chart", "race.sidebench", "--kind", "bars", "-o", "bars.svg").status == 0
+    assert "▼ (0.95–0.95)" in Path("bars.svg").read_text(encoding="utf-8")
 
 
 def test_unchanged_code_is_called_the_same_and_passes_the_gate(race):
@@ -181,7 +183,8 @@ def test_a_late_failure_keeps_the_rounds_and_never_passes_the_gate(race):
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
-def test_a_signal_ends_the_whole_tree_and_ctrl_c_keeps_the_finished_rounds(name):
+def test_a_signal_ends_the_whole_tree_and_ctrl_c_keeps_the_finished_rounds(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     os.mkfifo("started")
     escape = "(setsid sleep 60 & echo $! > daemon); sleep 60 & echo $$ $! $(cat daemon) > started; wait"
     stuck = f"echo >> turns; if [ $(wc -l < turns) -gt 3 ]; then {escape}; fi"

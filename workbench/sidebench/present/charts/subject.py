@@ -155,11 +155,23 @@ class Subject:
         parts = dict.fromkeys([row.metric, unit, DIRECTIONS[row.better]])
         return Axis(", ".join(part for part in parts if part), row.unit)
 
+    def ratio_ends(
+        self, rows: Indices | int, columns: Indices | int
+    ) -> tuple[Floats | None, Floats | None, list[str]]:
+        """The intervals of these cells' ratios, and what they are. Only a race gives any."""
+        places = np.broadcast(rows, columns)
+        if not self.section.judgement.evidence.intervals or places.size > MOST_MARKS:
+            return None, None, []
+        cells = [self.cell(int(row), int(column)) for row, column in places]
+        ends = [(cell and cell.ratio_interval) or (np.nan, np.nan) for cell in cells]
+        low, high = np.reshape(ends, (-1, 2)).T
+        return low, high, ["95% interval of the ratio"] if np.isfinite(low).any() else []
+
     def plotted(self, rows: Indices | int, columns: Indices | int, unit: str, ends: bool = True) -> Plotted:
         """What the settings show of these cells on an axis in `unit`, with their error bars if `ends`."""
         values, show = self.section.values[rows, columns], self.settings.show
         if show == "ratios":
-            return Plotted(self.section.ratios[rows, columns])
+            return Plotted(self.section.ratios[rows, columns], *self.ratio_ends(rows, columns))
         if not ends and show != "throughput":
             return Plotted(values)
         cells = [self.cell(int(row), int(column)) for row, column in np.broadcast(rows, columns)]

@@ -123,6 +123,8 @@ def read_out(subject: Subject, row: int, column: int) -> list[str]:
         verdict = "no verdict" if cell.verdict == "unknown" else cell.verdict
         evidence = "" if cell.p is None else f" (p {format_p(cell.p)})"
         lines.append(f"{format_ratio(cell.ratio)} against the baseline, {verdict}{evidence}")
+    if cell.ratio_interval:
+        lines.append(f"95% interval of the ratio: {' to '.join(map(format_ratio, cell.ratio_interval))}")
     if not cell.like_for_like:
         lines.append(UNLIKE.capitalize())
     if cell.reported and cell.reported.estimate is not None:

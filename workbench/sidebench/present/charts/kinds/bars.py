@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from sidebench.present.cells import ABSENT, UNLIKE
+from sidebench.present.cells import ABSENT, MARKS, UNLIKE
 from sidebench.present.charts.axes import suits_log, unique, value_text
 from sidebench.present.charts.figure import Figure, Floats, Indices, Pane, Series
 from sidebench.present.charts.lanes import Lanes, arrange, fitting, lanes_legend, row_count
@@ -76,6 +76,14 @@ def _bars(subject: Subject, unit: str, column: int, rows: Indices, at: Floats, s
             text = f"{words.value} {wording.scale.unit}"
         else:
             text = words.value
+        if words.interval:  # the samples' own error bars can overlap where the paired test is sure
+            parts = [
+                f"{text}," if show != "ratios" else "",
+                words.ratio,
+                MARKS[words.cell.verdict],
+                words.interval,
+            ]
+            return " ".join(filter(None, parts))
         return f"{text} ({words.ratio})" if words.ratio and show != "ratios" else text
 
     return Series(

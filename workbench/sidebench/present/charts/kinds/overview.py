@@ -83,13 +83,18 @@ def _figure(subject: Subject) -> Figure:
         title = f"{about}: every ratio"
     axis = replace(subject.ratio_axis("" if compared else "an earlier run"), log=True)
     lack = "a ratio to the baseline" if compared else "a change"
+    notes = ["Verdicts, intervals and the changes of value beside them are the file's own."]
+    if compared:
+        notes = (
+            ["Error bars: 95% interval of the ratio."] if any(each.low is not None for each in series) else []
+        )
     return Figure(
         [Pane("", position, axis, series)],
         legend,
         title,
         about if compared and len(columns) == 1 and np.ptp(section.families[rows]) == 0 else "",
         left_out(subject.rows.size, rows.size, searched.size - rows.size, lack),
-        [] if compared else ["Verdicts, intervals and the changes of value beside them are the file's own."],
+        notes,
     )
 
 
@@ -140,7 +145,10 @@ def _series(subject: Subject, changes: _Changes, columns: list[int], named: bool
 
 def _marks(subject: Subject, changes: _Changes, places: Indices, columns: Indices, meaning: int) -> Series:
     rows, ratios = changes.rows[places], changes.ratios[places, columns]
-    low, high, growth = (None,) * 3 if changes.reported is None else changes.reported[places, columns].T
+    if changes.reported is None:
+        (low, high, _), growth = subject.ratio_ends(rows, columns), None
+    else:
+        low, high, growth = changes.reported[places, columns].T
     text, symbol, colour = _MEANINGS[meaning]
 
     def label(index: int) -> str:
