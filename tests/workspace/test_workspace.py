@@ -12,8 +12,8 @@ from sidebench.analysis.view import View
 from sidebench.results.document import write_document
 from sidebench.results.errors import WriteError
 from sidebench.workspace.edits import with_moved, with_name
-from sidebench.workspace.sources import read_bytes, read_path, stamps_of
-from sidebench.workspace.watching import PATIENCE, ChangeDetector, read_again
+from sidebench.workspace.sources import read_bytes, read_path
+from sidebench.workspace.watching import PATIENCE, ChangeDetector
 from sidebench.workspace.workspace import Workspace
 
 
@@ -40,13 +40,6 @@ def paste(workspace, **values):
     workspace.open([read_bytes(log(**values).encode(), "pasted text")])
 
 
-def poll(workspace):
-    for source in workspace.watched:
-        if stamps_of(source.stamps) != source.stamps:
-            taken = workspace.ids_outside(source.key)
-            assert workspace.reload(source, read_again(source, taken, workspace.state.removed))
-
-
 def values(runs):
     return [[round(each.value * 1e9) for each in run.measurements] for run in runs]
 
@@ -67,7 +60,7 @@ def test_every_re_run_is_kept_under_its_time_with_the_newest_first(out):
     workspace = opened(out)
     for a, b in ((1, 3), (2, 3), (1, 2)):
         write(out, A=a, B=b)
-        poll(workspace)
+        workspace.catch_up()
     assert values(workspace.runs) == [[1, 2], [2, 3], [1, 3], [1, 2]]
     assert re.fullmatch(r"out \d\d:\d\d:\d\d", workspace.runs[0].name)
     assert re.fullmatch(r"out 2001-09-0\d \d\d:\d\d:40", workspace.runs[3].name)
@@ -79,20 +72,20 @@ def test_the_baseline_follows_the_re_runs_until_the_user_chooses_one(out):
     workspace = opened(out)
     for figure in (5, 6):
         write(out, A=figure)
-        poll(workspace)
+        workspace.catch_up()
         workspace.change_view("Sort", workspace.shown_view.changed(sort="name", descending=figure == 5))
         assert workspace.shown_view.baselines == (workspace.runs[1].id,)
     first = workspace.runs[-1].id
     workspace.change_view("Baseline", workspace.view.with_baseline(first))
     write(out, A=7)
-    poll(workspace)
+    workspace.catch_up()
     assert workspace.shown_view.baselines[0] == first
 
 
 def test_a_re_run_beside_another_file_leaves_the_baseline_alone(out, tmp_path):
     workspace = opened(write(tmp_path / "old.txt", A=9), out)
     write(out, A=5)
-    poll(workspace)
+    workspace.catch_up()
     assert (values(workspace.runs), workspace.shown_view) == ([[9], [5], [1, 2]], View())
 
 
@@ -101,7 +94,7 @@ def test_a_name_stays_with_its_values_and_undo_never_takes_back_a_reload(out):
     workspace.change_view("Rename", with_name(workspace.view, workspace.runs[0].id, "simd"))
     workspace.change_view("Filter", workspace.view.changed(filter="A"))
     write(out, A=5)
-    poll(workspace)
+    workspace.catch_up()
     workspace.undo()
     assert values(workspace.runs) == [[5], [1, 2]]
     assert workspace.view == View(names={workspace.runs[1].id: "simd"})
@@ -111,7 +104,7 @@ def test_a_log_that_is_rewritten_line_by_line_is_one_re_run(out):
     workspace = opened(out)
     for text in ("", log(A=5), log(A=5) * 2, log(A=5) * 2 + log(B=6)):
         out.write_text(text)
-        poll(workspace)
+        workspace.catch_up()
     assert values(workspace.runs) == [[5, 6], [1, 2]]
 
 
@@ -119,7 +112,7 @@ def test_a_rewrite_with_the_same_values_leaves_no_trace(out):
     workspace = opened(out)
     for text in (log(A=1), log(A=1, B=2)):
         out.write_text(text)
-        poll(workspace)
+        workspace.catch_up()
     assert ([run.name for run in workspace.runs], workspace.unsaved_runs) == (["out"], [])
 
 
@@ -138,7 +131,7 @@ def test_a_criterion_folder_that_changes_a_benchmark_at_a_time_is_one_re_run(tmp
     workspace = opened(tmp_path / "criterion")
     for name, nanoseconds in (("a", 30), ("b", 40), ("a", 500)):
         measure(name, nanoseconds)
-        poll(workspace)
+        workspace.catch_up()
     assert values(workspace.runs) == [[500, 40], [30, 40], [1, 2]]
 
 
@@ -148,37 +141,37 @@ def test_values_that_leave_the_disk_are_unsaved_until_they_return(out, damage, f
     write(out.with_name("other.txt"), A=9)
     workspace = opened(out.parent if folder else out)
     damage(out)
-    poll(workspace)
+    workspace.catch_up()
     assert values(workspace.unsaved_runs) == [[1, 2]]
     write(out, A=1, B=2)
-    poll(workspace)
+    workspace.catch_up()
     assert (len(workspace.runs), workspace.unsaved_runs) == (1 + folder, [])
 
 
 def test_a_file_that_is_renamed_in_its_folder_is_not_lost(out):
     workspace = opened(out.parent)
     out.rename(out.with_name("moved.txt"))
-    poll(workspace)
+    workspace.catch_up()
     assert ([run.name for run in workspace.runs], workspace.unsaved_runs) == (["moved"], [])
 
 
 def test_a_folder_that_is_emptied_is_still_watched_to_its_depths(out):
     workspace = opened(out.parent)
     shutil.rmtree(out.parent)
-    poll(workspace)
+    workspace.catch_up()
     (out.parent / "deep").mkdir(parents=True)
-    poll(workspace)
+    workspace.catch_up()
     write(out.parent / "deep" / "next.txt", A=7)
-    poll(workspace)
+    workspace.catch_up()
     assert values(workspace.runs) == [[7], [1, 2]]
 
 
 def test_the_hidden_folder_of_pytest_benchmark_is_watched(out):
     write(out.parent / ".benchmarks" / "Linux" / "0001.txt", A=3)
     workspace = opened(out.parent)
-    poll(workspace)
+    workspace.catch_up()
     write(out.parent / ".benchmarks" / "Linux" / "0002.txt", A=4)
-    poll(workspace)
+    workspace.catch_up()
     assert sorted(values(workspace.runs)) == [[1, 2], [3], [4]]
 
 
@@ -188,7 +181,7 @@ def test_a_link_that_is_pointed_elsewhere_is_followed(out, tmp_path):
     workspace = opened(link)
     link.unlink()
     link.symlink_to(write(tmp_path / "second.txt", A=5))
-    poll(workspace)
+    workspace.catch_up()
     assert (values(workspace.runs), workspace.unsaved_runs) == ([[5], [1, 2]], [])
     assert workspace.shown_view.baselines == (workspace.runs[1].id,)
 
@@ -196,7 +189,7 @@ def test_a_link_that_is_pointed_elsewhere_is_followed(out, tmp_path):
 def test_a_folder_takes_over_the_earlier_runs_of_its_open_file(out):
     workspace = opened(out)
     write(out, A=5)
-    poll(workspace)
+    workspace.catch_up()
     workspace.open([read_path(out.parent)])
     assert (len(workspace.sources), values(workspace.unsaved_runs)) == (1, [[1, 2]])
 
@@ -215,10 +208,10 @@ def test_two_windows_on_one_document_lose_no_run(document):
     paste(second, A=8)
     first.save(document)
     assert (first.changed_on_disk(document), second.changed_on_disk(document)) == (False, True)
-    poll(second)
+    second.catch_up()
     assert not second.changed_on_disk(document)
     second.save(document)
-    poll(first)
+    first.catch_up()
     for workspace in (first, second, opened(document)):
         assert (sorted(values(workspace.runs)), workspace.unsaved_runs) == ([[1, 2], [7], [8]], [])
 
@@ -231,7 +224,7 @@ def test_a_newly_saved_document_is_watched_for_another_windows_runs_and_names(ou
     paste(second, A=8)
     second.change_view("Rename", with_name(second.view, second.runs[1].id, "theirs"))
     second.save(path)
-    poll(first)
+    first.catch_up()
     assert first.view.names == {first.runs[1].id: "theirs"}
     first.undo()
     assert values(first.runs) == [[1, 2], [8]]
@@ -243,7 +236,7 @@ def test_saved_results_are_unsaved_again_once_their_document_is_damaged(tmp_path
     workspace.save(path)
     assert not workspace.unsaved_runs
     path.write_text("{")
-    poll(workspace)
+    workspace.catch_up()
     assert (values(workspace.unsaved_runs), workspace.changed_on_disk(path)) == ([[1]], True)
 
 

@@ -49,7 +49,6 @@ def test_closing_asks_and_a_full_disk_loses_nothing(user, logs, tmp_path, monkey
 
     user.open(*logs)
     logs[1].unlink()
-    user.until(user.window.isWindowModified)
     user.answer(Button.Cancel)
     assert not user.window.close()
     target = tmp_path / "saved.sidebench"

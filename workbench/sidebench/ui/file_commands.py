@@ -89,6 +89,8 @@ class FileCommands:
     def may_discard_results(self) -> bool:
         """Asks about results that are in no file. False if the user cancels or saving fails."""
         workspace = self._controller.workspace
+        workspace.catch_up(self._controller.table_choices)
+        self._controller.refresh()
         names = [workspace.view.names.get(run.id, run.name) for run in workspace.unsaved_runs]
         if not names:
             return True

@@ -17,7 +17,7 @@ from sidebench.results.limits import MAX_BYTES
 from sidebench.ui.background import Background
 from sidebench.ui.controller import Controller, is_large
 from sidebench.ui.notices import Notices
-from sidebench.ui.settings import remember_file
+from sidebench.ui.settings import RECENT_LIMIT, remember_file
 from sidebench.workspace.sources import Arrival, Source, Stamps, read_bytes, read_path, stamps_of
 from sidebench.workspace.watching import ChangeDetector, read_again
 from sidebench.workspace.workspace import Snapshot
@@ -147,7 +147,7 @@ class Opener(QObject):
         readable = [arrival for arrival in arrivals if arrival.source.runs]
         examples = example_paths()
         own = [each for each in readable if each.source.path and each.source.real not in examples]
-        for arrival in own if self._remember else ():
+        for arrival in own[-RECENT_LIMIT:] if self._remember else ():
             remember_file(arrival.source.key)
         workspace = self._controller.workspace
         before = workspace.state

@@ -1,10 +1,10 @@
 """The open comparison: its sources, its view, and the history of both."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sidebench.analysis.view import View
 from sidebench.formats.folders import stamp_of
@@ -15,6 +15,10 @@ from sidebench.results.identity import identified
 from sidebench.results.model import Run
 from sidebench.workspace.edits import with_edits_of, with_ids, with_run_kept
 from sidebench.workspace.sources import Arrival, Source, stamps_of
+from sidebench.workspace.watching import read_again
+
+if TYPE_CHECKING:
+    from sidebench.formats.load import TableChoices
 
 _NEVER_RESULTS = (".html", ".png", ".svg", ".pdf")
 
@@ -87,8 +91,8 @@ class Workspace:
             if not (source.holds_on_disk(run) or id(run.measurements) in saved)
         ]
 
-    def ids_outside(self, *keys: str) -> set[str]:
-        return {run.id for each in self._sources.values() if each.key not in keys for run in each.runs}
+    def ids_outside(self, key: str = "") -> set[str]:
+        return {run.id for each in self._sources.values() if each.key != key for run in each.runs}
 
     def change_view(self, label: str, view: View, *, continuing: bool = False) -> None:
         """With `continuing`, a series of changes with one label, such as keystrokes, is one step."""
@@ -120,15 +124,41 @@ class Workspace:
 
     def open(self, arrivals: Sequence[Arrival]) -> None:
         """Adds sources, each with the view that was saved in it. What is open already stays as it is."""
-        state = self.state
+        opened = dict(zip(self.state.opened, self.sources, strict=True))
+        places = {
+            place: source for source in (self.document, *self.sources) if source for place in _places(source)
+        }
+        removed, taken = set(self.state.removed), self.ids_outside()
+        view, chosen_view = self.view, self.state.chosen_view
         for arrival in arrivals:
-            state = self._joined(state, arrival)
-        self._step("Open", state)
+            source = arrival.source
+            if (ids := _ids_already_open(source, places)) is not None:
+                removed -= ids
+                continue
+            # A folder takes the place of its open files.
+            is_folder = source.real is not None and source.real.is_dir()
+            others = [each for each in opened.values() if each is not self.document] if is_folder else []
+            inside = [each for each in others if _ids_from(source, each)]
+            for part in inside:
+                source = _with_earlier_of(source, opened.pop(part.key))
+            replaced = filter(None, (*inside, self._sources.get(source.key)))
+            taken.difference_update(run.id for each in replaced for run in each.runs)
+            runs = identified(source.runs, taken)
+            if arrival.view:
+                saved = with_ids(arrival.view, {a.id: b.id for a, b in zip(source.runs, runs, strict=True)})
+                view, chosen_view = with_edits_of(view, saved) if opened else saved, None
+            opened[source.key] = self._sources[source.key] = source = replace(source, runs=tuple(runs))
+            places |= dict.fromkeys(_places(source), source)
+            taken.update(run.id for run in runs)
+            removed.difference_update(run.id for run in runs)
+        self._step(
+            "Open", Snapshot(tuple(opened), frozenset(removed), view, chosen_view, self.state.document)
+        )
 
     def adopt(self, key: str) -> None:
         """Makes an open document the one that Save writes."""
         self.state = replace(self.state, document=key)
-        self._saved_view = self.view
+        self._saved_view = self.shown_view
 
     def remove(self, ids: Collection[str]) -> None:
         removed = self.state.removed.union(ids)
@@ -154,6 +184,14 @@ class Workspace:
         if old.key == self.state.document and not new.unreadable:
             self._follow_document(new, arrival.view or self._saved_view)
         return True
+
+    def catch_up(self, choices: "TableChoices" = None) -> None:
+        """Reads at once whatever has changed, for a decision that cannot wait for the watcher."""
+        for source in self.watched:
+            if stamps_of(source.stamps) != source.stamps:
+                self.reload(
+                    source, read_again(source, self.ids_outside(source.key), self.state.removed, choices)
+                )
 
     def changed_on_disk(self, path: Path) -> bool:
         """Whether `path` is the document, and holds something that this window neither read nor wrote."""
@@ -191,7 +229,7 @@ class Workspace:
             stored_view=stored,
         )
         self._rewrite_history(lambda state: replace(state, document=source.key) if state.opened else state)
-        self._saved_view = self.view
+        self._saved_view = self.shown_view
 
     def check_output(self, path: Path) -> None:
         """Refuses to write over what the comparison was read from, or where it would be read."""
@@ -202,27 +240,6 @@ class Workspace:
             raise WriteError(
                 f"{path} would be read back as a result of the open folder {folders.pop()}; save it elsewhere"
             )
-
-    def _joined(self, state: Snapshot, arrival: Arrival) -> Snapshot:
-        source = arrival.source
-        others = [self._sources[key] for key in filter(None, (*state.opened, state.document))]
-        for other in others:
-            if _is_same(source, other):
-                return replace(state, removed=state.removed - {run.id for run in other.runs})
-            if held := _ids_from(other, source):
-                return replace(state, removed=state.removed - held)
-        # A folder takes the place of its open files.
-        inside = [each.key for each in others if _ids_from(source, each) and each.key != state.document]
-        for key in inside:
-            source = _with_earlier_of(source, self._sources[key])
-        runs = tuple(identified(source.runs, self.ids_outside(source.key, *inside)))
-        self._sources[source.key] = replace(source, runs=runs)
-        opened = [key for key in state.opened if key not in inside]
-        if arrival.view:
-            saved = with_ids(arrival.view, {a.id: b.id for a, b in zip(source.runs, runs, strict=True)})
-            view = with_edits_of(state.view, saved) if opened else saved
-            state = replace(state, view=view, chosen_view=None)
-        return replace(state, opened=(*opened, source.key), removed=state.removed - {run.id for run in runs})
 
     def _note_re_run(self, live: str, kept: str) -> None:
         self._rewrite_history(lambda state: replace(state, view=with_run_kept(state.view, live, kept)))
@@ -243,7 +260,7 @@ class Workspace:
     def _follow_document(self, document: Source, saved: View) -> None:
         """Takes in what another window saved, so that the next save here does not erase it."""
         if saved != self._saved_view:
-            view = saved if self.view == self._saved_view else with_edits_of(self.view, saved)
+            view = saved if self.shown_view == self._saved_view else with_edits_of(self.view, saved)
             self.state, self._saved_view = replace(self.state, view=view), saved
 
         def with_document_open(state: Snapshot) -> Snapshot:
@@ -275,8 +292,17 @@ class Workspace:
             steps[:] = [UndoStep(step.label, change(step.state)) for step in steps]
 
 
-def _is_same(a: Source, b: Source) -> bool:
-    return a.key == b.key or (a.real is not None and a.real == b.real)
+def _places(source: Source) -> list[str]:
+    return [source.key, str(source.real)] if source.real else [source.key]
+
+
+def _ids_already_open(source: Source, places: Mapping[str, Source]) -> set[str] | None:
+    """Those of its runs, if it is open: itself, through a link, or in a folder."""
+    for place in _places(source):
+        if place in places:
+            return {run.id for run in places[place].runs}
+    folders = (places.get(str(parent)) for parent in (source.real.parents if source.real else ()))
+    return next(filter(None, (_ids_from(folder, source) for folder in folders if folder)), None)
 
 
 def _ids_from(folder: Source, part: Source) -> set[str]:
