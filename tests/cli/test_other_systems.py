@@ -6,13 +6,18 @@ import io
 import json
 import os
 import sys
+import tomllib
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from packaging.requirements import Requirement
 
 from sidebench.cli import console
 from sidebench.cli import main as entry
 from sidebench.results import files
+
+PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
 
 @pytest.fixture
@@ -76,3 +81,15 @@ def test_a_failure_to_start_without_a_console_is_shown_in_a_box(windows, monkeyp
     with pytest.raises(SystemExit):
         sys.exit(entry.main(arguments))
     assert [words in text for text in boxes] == [True]
+
+
+def test_shortcuts_have_a_command_without_a_console():
+    assert PROJECT["gui-scripts"] == {"sidebenchw": PROJECT["scripts"]["sidebench"]}
+
+
+@pytest.mark.parametrize(("machine", "allowed"), [("x86_64", ["0.62.1"]), ("arm64", ["0.62.1", "0.63.0"])])
+def test_an_intel_mac_gets_a_numba_that_has_a_wheel(machine, allowed):
+    mac = {"sys_platform": "darwin", "platform_machine": machine}
+    needs = [each for each in map(Requirement, PROJECT["dependencies"]) if each.name == "numba"]
+    ranges = [each.specifier for each in needs if not each.marker or each.marker.evaluate(mac)]
+    assert [version for version in ("0.62.1", "0.63.0") if all(version in r for r in ranges)] == allowed
