@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import median
 
 ROOT = Path(__file__).resolve().parents[1]
-RUNS, SAMPLES = 10, 5
+RUNS = 10
 BARE = """
 import os
 from PySide6.QtWidgets import QApplication, QSplitter, QTableWidget, QTableWidgetItem
@@ -76,7 +76,7 @@ def report_start(checkouts, files, rounds):
         print(f"({median(times):.2f} s, {median(bare):.2f} s)")
 
 
-def write_results(path, measurements):
+def write_results(path, measurements, count):
     from sidebench.results.document import write_document
     from sidebench.results.model import Measurement, Run
 
@@ -85,9 +85,9 @@ def write_results(path, measurements):
     def measurement(number):
         family, size = f"family_{number // 20}", str(2 ** (number % 20))
         typical = (1 + number % 97) * chance.choice([1] * 18 + [0.7, 1.3])
-        samples = [round(typical * chance.gauss(1, 0.01), 3) for _ in range(SAMPLES)]
+        samples = [round(typical * chance.gauss(1, 0.01), 3) for _ in range(max(count, 1))]
         fields = {"name": f"{family}/size={size}", "family": family, "parameters": {"size": size}}
-        return Measurement(**fields, unit="s", better="lower", value=median(samples), samples=samples)
+        return Measurement(**fields, unit="s", better="lower", value=median(samples), samples=samples[:count])
 
     rows = range(measurements // RUNS)
     write_document(
@@ -101,8 +101,10 @@ def measure_window(path):
 
     from sidebench.ui.application import create_application
     from sidebench.ui.main_window import MainWindow
+    from sidebench.ui.screenshot import silence_offscreen_platform
 
     create_application()
+    silence_offscreen_platform()
     window = MainWindow(remember=False)
     window.show()
     controller = window.controller
@@ -146,11 +148,11 @@ def measure_window(path):
     os._exit(0)
 
 
-def report_stalls(checkouts, measurements):
+def report_stalls(checkouts, measurements, samples):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "results.sidebench")
         # A child inherits its parent's peak memory, so the parent never holds the data.
-        python(ROOT, __file__, "--write", measurements, path)
+        python(ROOT, __file__, "--write", measurements, "--samples", samples, path)
         for name, checkout in checkouts.items():
             figures, memory = json.loads(python(checkout, __file__, "--measure", path))
             print(f"\n{measurements:,} measurements, {name}: {memory / 1e6:,.0f} MB at the peak")
@@ -166,12 +168,13 @@ def main():
     parser.add_argument("--released", type=Path)
     parser.add_argument("--rounds", type=int, default=7, help="of the start")
     parser.add_argument("--sizes", type=int, nargs="*", default=[100_000, 1_000_000])
+    parser.add_argument("--samples", type=int, default=5, help="of each measurement")
     parser.add_argument("--released-limit", type=int, default=100_000, help="a million take it minutes")
     parser.add_argument("--write", type=int, help=argparse.SUPPRESS)
     parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.write:
-        return write_results(arguments.files[0], arguments.write)
+        return write_results(arguments.files[0], arguments.write, arguments.samples)
     if arguments.measure:
         return measure_window(arguments.measure)
     checkouts = {"this version": ROOT} | ({"released": arguments.released} if arguments.released else {})
@@ -179,7 +182,9 @@ def main():
     if arguments.rounds:
         report_start(checkouts, arguments.files or examples, arguments.rounds)
     for size in arguments.sizes:
-        report_stalls(checkouts if size <= arguments.released_limit else {"this version": ROOT}, size)
+        report_stalls(
+            checkouts if size <= arguments.released_limit else {"this version": ROOT}, size, arguments.samples
+        )
     return None
 
 
