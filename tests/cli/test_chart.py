@@ -1,3 +1,4 @@
+import csv
 import os
 import subprocess
 import sys
@@ -120,5 +121,12 @@ def test_a_documents_settings_are_taken_and_flags_change_them(tmp_path):
         assert main(["chart", str(tmp_path / "in.sidebench"), *options, "-o", str(tmp_path / "o.csv")]) == 0
         return (tmp_path / "o.csv").read_text().splitlines()[-1]
 
-    assert data() == "x by input,b,2.0,1.0,,,×,"
-    assert data("--panes", "run") == "b,,2.0,1.0,,,×,x · 2 · b"
+    assert data() == "x by input,b,x/2,2.0,,1.0,,,×"
+    assert data("--panes", "run") == "b,,x/2,2.0,,1.0,,,×"
+
+
+def test_the_data_names_every_mark_and_holds_no_formula(document, tmp_path):
+    assert main(["chart", document, "--kind", "overview", "-o", str(tmp_path / "out.csv")]) == 0
+    records = list(csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()))
+    assert {(each["series"], each["value"]) for each in records} == {("new&amp;", "2.0")}
+    assert {*NAMES[:3], "'=1+1"} < {each["benchmark"] for each in records}

@@ -1,6 +1,7 @@
 """The chart in the whole window."""
 
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from sidebench.cli.main import main
 from tests.ui.window.driver import go_log
@@ -70,3 +71,16 @@ def test_runs_keep_their_colours_when_a_file_arrives_before_them(user, logs):
     user.until(lambda: len(colours()) == 3)
     assert list(colours())[:2] != list(before)
     assert before.items() < colours().items()
+
+
+def test_the_context_menu_exports_but_never_over_an_open_file(user, tmp_path, monkeypatch):
+    source, warnings = tmp_path / "results.csv", []
+    source.write_text("name,old (ms),new (ms)\nsort,2,1\nparse,4,3\n")
+    user.open(source)
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: 1)
+    monkeypatch.setattr(QMessageBox, "warning", lambda *arguments: warnings.append(arguments[-1]))
+    for path in (tmp_path / "chart.pdf", source):
+        monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _, path=path: [str(path)])
+        user.menu("Export…", holder=user.page.chart.panel().plot.menu())
+    assert (tmp_path / "chart.pdf").read_bytes().startswith(b"%PDF")
+    assert source.read_text().startswith("name,old") and len(warnings) == 1

@@ -100,6 +100,7 @@ def _finished(subject: Subject, figure: Figure) -> Figure:
             *_abridged(section.caveats, "caveats"),
             *_sources(section),
         ],
+        row_names=section.names,
         shared_axes=settings.shared_axes,
     )
 

@@ -120,13 +120,13 @@ def _marks_of_category(pane: ListLayout, x: float, y: float) -> list[Mark]:
     if not gaps.size or gaps.min() > pane.view.lane:
         return []
     sample = _nearest(pane, Box(x, y, x, y).grown(4), x, y)
-    if sample and not sample.trace.series.name:
+    if sample and sample.trace.series.samples:
         return [sample]
     _, first, last = _category(pane, int(gaps.argmin()))
     marks = [
         Mark(pane, trace, number)
         for trace in pane.traces
-        if trace.series.name
+        if not trace.series.samples
         for number in np.flatnonzero(
             (trace.series.positions >= first) & (trace.series.positions < last)
         ).tolist()
@@ -188,7 +188,8 @@ def crosshair(layout: ChartLayout, marks: list[Mark], x: float, y: float) -> lis
     if marks[0].trace.series.style != "bars" and pane.view.clip.contains(*centres[0]):
         shapes.append(Points(centres[:1, 0], centres[:1, 1], "accent", "ring", 13))
     detailed = pane.pane.sideways or marks[0].distance(x, y) < REACH
-    return shapes + _read_out_box(layout, read_out(marks, detailed), x, y)
+    beside = x if pane.pane.sideways else centres[0, 0]  # so that it hides none of the marks that it reads
+    return shapes + _read_out_box(layout, read_out(marks, detailed), beside, y)
 
 
 def _read_out_box(layout: ChartLayout, reading: ReadOut, x: float, y: float) -> list[Shape]:
@@ -263,7 +264,7 @@ def step(layout: ChartLayout, mark: Mark | None, right: int, down: int) -> Mark 
 
 
 def _next_in_pane(pane: PaneLayout, mark: Mark | None, direction: int) -> Mark | None:
-    traces = [trace for trace in _readable(pane) if trace.series.name or not pane.pane.sideways]
+    traces = [trace for trace in _readable(pane) if not trace.series.samples]
     if not traces:
         return None
     starts = np.cumsum([0, *(trace.x.size for trace in traces)])

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from math import isfinite
 from typing import Literal
 
@@ -63,6 +64,7 @@ class Series:
     symbol: Symbol = ""
     dash: int = 0  # 0 is solid; each further number is another pattern
     faint: bool = False
+    samples: bool = False  # whether these are the samples behind the marks of another series
     stem: float | None = None  # the value from which a thin line leads to each point
     unlike: Mask | None = None  # marks that are not like for like
     rows: Indices | None = None  # each mark's row in the section
@@ -105,6 +107,7 @@ class Figure:
     omissions: list[str] = field(default_factory=list)  # what the chart leaves out
     notes: list[str] = field(default_factory=list)  # how to read its marks
     context: list[str] = field(default_factory=list)  # caveats and sources, which a page shows elsewhere
+    row_names: Sequence[str] = ()  # by the index that a series has in `rows`
     shared_axes: bool = False  # whether panes of one unit have one range
 
 
@@ -112,27 +115,40 @@ def as_csv(figures: Sequence[Figure]) -> str:
     """A line for each mark, with its figures unrounded."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["pane", "series", "position", "value", "low", "high", "unit", "mark"])
-    for title, pane in ((pane.title or each.title, pane) for each in figures for pane in each.panes):
-        title, unit, names = (
-            defused(title),
-            defused(pane.value.unit),
-            _position_names(pane.position),
-        )
-        for series in (each for each in pane.series if each.style != "guide"):
-            missing = np.full(series.values.size, np.nan)
-            ends = [missing if end is None else end for end in (series.low, series.high)]
-            name = defused(series.name or " ".join(series.keys))
-            # Where the series has no name, only each mark can say whose it is.
-            describe = None if series.name else series.describe
-            marks = np.column_stack([series.positions, series.values, *ends]).tolist()
-            for index, (position, *numbers) in enumerate(marks):
-                if isfinite(position):
-                    place = names[int(position)] if names else position
-                    mark = defused(" · ".join(describe(index)[:2])) if describe else ""
-                    cells = [number if isfinite(number) else "" for number in numbers]
-                    writer.writerow([title, name, place, *cells, unit, mark])
+    writer.writerow(
+        ["pane", "series", "benchmark", "position", "position unit", "value", "low", "high", "unit"]
+    )
+    for figure in figures:
+        for pane in figure.panes:
+            for series in (each for each in pane.series if each.style != "guide"):
+                writer.writerows(_records(figure, pane, series))
     return text.getvalue()
+
+
+def _records(figure: Figure, pane: Pane, series: Series) -> Iterator[list[object]]:
+    safe, names = cache(defused), _position_names(pane.position)
+    title, units = safe(pane.title or figure.title), (safe(pane.position.unit), safe(pane.value.unit))
+    own = series.name or " ".join(series.keys)
+    name = f"{own} (samples)" if series.samples else own
+    missing = np.full(series.values.size, np.nan)
+    ends = [missing if end is None else end for end in (series.low, series.high)]
+    rows = series.rows.tolist() if series.rows is not None and figure.row_names else None
+    for index, (at, *numbers) in enumerate(
+        np.column_stack([series.positions, series.values, *ends]).tolist()
+    ):
+        if isfinite(at):
+            whose = name or (series.label(index) if series.label else "")
+            benchmark = safe(figure.row_names[rows[index]]) if rows else ""
+            figures = [number if isfinite(number) else "" for number in numbers]
+            yield [
+                title,
+                safe(whose),
+                benchmark,
+                names[int(at)] if names else at,
+                units[0],
+                *figures,
+                units[1],
+            ]
 
 
 def _position_names(axis: Axis) -> list[str]:

@@ -166,7 +166,8 @@ class ChartLayout:
         else:
             in_sight = max(1, min(lines, int(room / self.font.size / _LEAST_PANE_HEIGHT)))
             # A glimpse of the next pane shows that there is more.
-            height = (room + _GAP - (40 if in_sight < lines else 0)) / in_sight - _GAP
+            glimpse = 40 if in_sight < lines and room > self.font.size * _LEAST_PANE_HEIGHT + 40 else 0
+            height = (room + _GAP - glimpse) / in_sight - _GAP
         y = top
         for start in range(0, len(self.panes), self._across):
             line = self.panes[start : start + self._across]

@@ -90,7 +90,7 @@ def _targets(pane: PaneLayout) -> Iterator[tuple[Box, Sequence[str]]]:
     clip = view.clip
     if isinstance(pane, ListLayout):
         lanes: dict[int, list[Mark]] = {}
-        for trace in (trace for trace in traces if trace.series.name):
+        for trace in (trace for trace in traces if not trace.series.samples):
             for number, position in enumerate(trace.series.positions.tolist()):
                 lanes.setdefault(int(position), []).append(Mark(pane, trace, number))
         for lane, marks in lanes.items():

@@ -25,6 +25,7 @@ from sidebench.present.charts.marks import SPECK
 from sidebench.ui.theme import Colours
 
 _SYMBOLS = {"circle": "o", "ring": "o", "square": "s", "diamond": "d", "up": "t1", "down": "t", "cross": "x"}
+_MOST_SCALED = 200
 _MOST_SMOOTHED = 3000  # points of a line; antialiasing more would not keep up with the mouse
 
 
@@ -110,6 +111,8 @@ class Layer:
         match shape:
             case Lines():
                 pen = pg.mkPen(colour, width=shape.width, dash=DASHES[shape.dash % len(DASHES)] or None)
+                # A cosmetic pen is thinner on a dense screen, but ten times as quick there.
+                pen.setCosmetic(shape.width == 1 and shape.x.size > _MOST_SCALED)
                 pen.setCapStyle(Qt.PenCapStyle.FlatCap if shape.dash else Qt.PenCapStyle.RoundCap)
                 # Separate segments are far quicker than a path, but would restart dashes and darken joints.
                 item.setSegmentedLineMode(

@@ -132,8 +132,10 @@ class TimingResults(QStackedWidget):
         layout.addWidget(self.table, 1)
         layout.addWidget(self.remarks)
         below = _splitter(Qt.Orientation.Horizontal, {self.chart: 560, self.history: 210})
+        for neighbour in (above, self.history):
+            self.chart.maximised.connect(neighbour.setHidden)
         self._invitation = _invitation(missing)
-        self._results = _splitter(Qt.Orientation.Vertical, {above: 340, below: 260})
+        self._results = _splitter(Qt.Orientation.Vertical, {above: 290, below: 310})
         self.addWidget(self._invitation)
         self.addWidget(self._results)
 

@@ -112,6 +112,8 @@ def _box_and_points(subject: Subject, column: int, rows: Indices, positions: Flo
         points,
         source.colour,
         (source.id,),
+        short_name(section, column),
+        samples=True,
         faint=max(each.size for each in samples) >= _LEAST_FOR_BOX,
         unlike=unlike[owners],
         rows=rows[owners],

@@ -206,6 +206,8 @@ def _figure(subject: Subject) -> Figure:
     notes = spread_note("Bands", spreads) if banded else []
     if any(each.unlike is not None and each.unlike.any() for pane in panes for each in pane.series):
         notes.insert(0, f"Crosses are {UNLIKE}.")
+    if sum(pane.value.log for pane in panes) > len(panes) / 2:  # the others follow, so that they read alike
+        panes = [_with_log(pane) for pane in panes]
     named = {each.name: each for pane in panes for each in pane.series if each.name}
     return Figure(
         panes,
@@ -279,6 +281,11 @@ def _pane(title: str, parameter: str, axis: Axis, series: list[Series]) -> Pane:
     along = Axis(parameter, log=suits_log(positions, spread=8), ticks=ticks)
     log = suits_log(np.concatenate([line.values for line in series]))
     return Pane(title, along, replace(axis, log=log, from_zero=True), series)
+
+
+def _with_log(pane: Pane) -> Pane:
+    positive = suits_log(np.concatenate([line.values for line in pane.series]), spread=1)
+    return replace(pane, value=replace(pane.value, log=positive))
 
 
 KIND = Kind(

@@ -161,7 +161,9 @@ def _figure(subject: Subject) -> Figure:
         series = [_series(subject, points, np.flatnonzero(points.columns == each), names) for each in used]
     else:
         series = [
-            replace(_series(subject, points, np.arange(points.up.size), names), colour="accent", keys=())
+            replace(
+                _series(subject, points, np.arange(points.up.size), names), colour="accent", keys=(), name=""
+            )
         ]
     # With a point for each column, the points' labels name the columns.
     legend = column_legend(section, used if len(rows) > 1 and len(used) <= _MOST_COLOURED else [], "points")
@@ -221,6 +223,7 @@ def _series(subject: Subject, points: _Points, marks: Indices, names: dict[int, 
         up,
         section.columns[columns[0]].colour,
         keys=(section.columns[columns[0]].id,),
+        name=short_name(section, columns[0]),
         unlike=points.unlike[marks],
         rows=rows,
         label=lambda index: name(index) or short_name(section, columns[index]),
