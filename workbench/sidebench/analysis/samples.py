@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
+import numpy as np
 from msgspec.structs import replace
 
 from sidebench.analysis.view import Statistic
@@ -53,8 +54,11 @@ def error_bar(measurement: Measurement) -> tuple[float, float, str]:
     elif deviation > 0 and (len(samples) < 2 or deviation <= _SKEWED * abs(value)):
         return _cut_at_zero(value, value - deviation, value + deviation, "± one standard deviation")
     if len(samples) > 1:
-        ordered, half = sorted(samples), len(samples) // 2
-        return median(ordered[:half]), median(ordered[-half:]), f"middle half of {len(samples):,} samples"
+        ordered, half = np.sort(samples), len(samples) // 2
+        low, high = (
+            median(each[(half - 1) // 2 : half // 2 + 1].tolist()) for each in (ordered, ordered[-half:])
+        )
+        return low, high, f"middle half of {len(samples):,} samples"
     return math.nan, math.nan, ""
 
 
