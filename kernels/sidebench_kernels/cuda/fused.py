@@ -20,7 +20,7 @@ from sidebench_kernels.cuda.forward import (
     publish_head_parts,
     write_results,
 )
-from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel, cuda, device_function, kernel
+from sidebench_kernels.cuda.language import SIMULATED, Floats, Kernel, afresh, cuda, device_function, kernel
 from sidebench_kernels.cuda.layout import GRADIENT, CudaLayout, Tiling
 
 _REGISTERS = 4 * JET_FLOATS
@@ -86,10 +86,11 @@ def fused_kernel(layout: CudaLayout, tiling: Tiling, resident_blocks: int) -> Ke
         else:
             shared = cuda.shared.array(shared_floats, np.float32, alignment=16)
         registers = cuda.local.array(_REGISTERS, np.float32)
-        thread, block = cuda.threadIdx.x, cuda.blockIdx.x
-        column, group = thread % tiling.lanes * tiling.columns, thread // tiling.lanes
+        block = cuda.blockIdx.x
         first = block * tiling.points
         while first < len(s):
+            thread = afresh(cuda.threadIdx.x)
+            column, group = thread % tiling.lanes * tiling.columns, thread // tiling.lanes
             tile = Tile(
                 layout, tiling, thread, column, group, block, first, parameters, s, registers, shared, saved
             )

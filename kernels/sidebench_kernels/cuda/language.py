@@ -31,6 +31,7 @@ FIRST: Any = np.int64(0)  # for a literal 0, Numba would compile each function a
 PER_PI = np.float32(1 / math.pi)
 _VECTOR = ir.VectorType(ir.FloatType(), 4)
 _ALIGNMENT = 16
+_MOST_THREADS = 1024
 
 
 def device_function(function: _Function) -> _Function:
@@ -127,7 +128,23 @@ def _instruction(name: str) -> Any:
     return intrinsic(typed)
 
 
+def _afresh(typing: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function = ir.FunctionType(cgutils.int32_t, [cgutils.int32_t])
+        copy = builder.asm(function, "mov.u32 $0, $1;", "=r,r", arguments, side_effect=True)
+        return builder.and_(copy, cgutils.int32_t(_MOST_THREADS - 1))  # says that it is not negative
+
+    return types.int32(types.int32), generate
+
+
 if SIMULATED:
+
+    def afresh(thread: int) -> int:
+        """The same index, which the compiler takes for a new one.
+
+        It would else work out every address before a loop, and spill registers to keep them all.
+        """
+        return thread
 
     def load4(array: Floats, index: int) -> Quad:
         """Four floats in one instruction."""
@@ -158,5 +175,6 @@ else:
     from numba.cuda import cgutils, libdevice, types
     from numba.cuda.extending import intrinsic
 
-    load4, store4, sin_cos_pi = intrinsic(_load4), intrinsic(_store4), libdevice.sincospif
+    afresh, load4, store4 = intrinsic(_afresh), intrinsic(_load4), intrinsic(_store4)
+    sin_cos_pi = libdevice.sincospif
     quick_exp2, quick_reciprocal = _instruction("ex2.approx.ftz.f32"), _instruction("rcp.approx.ftz.f32")
