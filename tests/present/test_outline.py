@@ -35,6 +35,7 @@ def lines(arranged):
         (["sleep 0.1", "sleep 0.2"], "", ["sleep 0.1", "sleep 0.2"]),
         (["sort", "sort_parallel", "sorted"], "", ["sort", "sort_parallel", "sorted"]),
         (["sort/10", "sort/200", "sum/10"], "", ["sort:", "10", "200", "sum · 10"]),
+        (["twice", "twice"], "", ["twice", "twice #2"]),
         (["f/n=5/k=5"], "", ["f · n 5 · k 5"]),
     ],
 )

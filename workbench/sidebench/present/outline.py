@@ -160,9 +160,10 @@ def _path(row: Row) -> _Path:
     parts = row.label.split(SEPARATOR)
     if row.family in parts:
         parts.remove(row.family)
-    return (
-        (row.family, *parts) if row.family and row.family != row.label else tuple(row.label.split(SEPARATOR))
-    )
+    # A row without parameters is labelled by its family, perhaps with a number after it.
+    elif not row.family or (not row.parameters and row.label.startswith(row.family)):
+        return tuple(parts)
+    return row.family, *parts
 
 
 def _runs_of_several(codes: Indices) -> Indices:
