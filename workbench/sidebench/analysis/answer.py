@@ -144,6 +144,11 @@ def _ranked(question: Question, ranking: Ranking) -> Answer:
     elif level:
         gap = _ahead(next_best / worst, names[last])
         headline = f"{names[first]} and {names[second]} share the lead{scope}, {gap}"
+    elif rest and not per and question.judgement.is_dead_heat(ranking.shared, first, second):
+        gap = _ahead(best / next_best, names[second])
+        headline = (
+            f"No clear winner{scope}: {names[first]} is {gap}, which may be noise; {names[last]} is last"
+        )
     elif rest:
         leads = "is fastest" if fast else f"leads{scope}"
         gaps = _ahead(best / worst, names[last]), _ahead(best / next_best, names[second])

@@ -160,6 +160,23 @@ class Judgement:
             hidden[place] = worst < math.exp(-margins[place]) and not trips
         return hidden
 
+    def is_dead_heat(self, rows: Mask, first: int, second: int) -> bool:
+        """Whether a race gave two columns intervals that overlap in each of these rows, which both have."""
+        if not self.evidence.intervals:
+            return False
+        lows, highs = np.full((2, len(self.logs)), np.nan)
+        for cell, (low, high) in self.evidence.intervals.items():
+            lows[cell], highs[cell] = low, high
+        in_baseline = self.grid.in_column(self.baseline)
+        lows[in_baseline] = highs[in_baseline] = 0
+        one, other = (self._cells_by_row(column, rows) for column in (first, second))
+        return bool(((lows[one] <= highs[other]) & (lows[other] <= highs[one])).all())
+
+    def _cells_by_row(self, column: int, rows: Mask) -> Codes:
+        cells = self.grid.in_column(column)
+        cells = cells[rows[self.grid.row[cells]]]
+        return cells[np.argsort(self.grid.row[cells])]
+
     def resolution_sentence(self, rows: Mask) -> str:
         """How small a change these rows can show, where the drift and not the threshold decides that."""
         drifts = np.sort(self.evidence.drift[self.evidence.drifting & rows[self.grid.row]])
