@@ -5,6 +5,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -38,14 +39,6 @@ def go(nanoseconds, name="Sort"):
 
 def saved(path="race.sidebench"):
     return json.loads(Path(path).read_bytes())["runs"]
-
-
-def is_gone(pid):
-    try:
-        process = psutil.Process(pid)
-        return not psutil.wait_procs([process], 0.5)[1] or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_commands_take_balanced_turns_after_warming_up_and_preparing(race):
@@ -105,6 +98,17 @@ def test_a_small_change_is_found_under_large_drift_and_the_document_agrees(race,
 def test_unchanged_code_is_called_the_same_and_passes_the_gate(race):
     result = race("--read", go(10_000), go(10_000), "--fail-on-regression", 3, "--format", "json")
     assert json.loads(result.out)["sections"][0]["rows"][0]["cells"][1]["verdict"] == "same"
+
+
+def test_two_leaders_that_the_race_cannot_tell_apart_have_no_winner(race):
+    ticks = "echo >> {0}; echo BenchmarkSort 1 $(( {1} + $(wc -l < {0}) % 3 * {2} )) ns/op"
+    commands = [ticks.format(*each) for each in [("a", 1000, 0), ("b", 3000, 0), ("c", 700, 250)]]
+    report = race(
+        "--read",
+        *commands,
+        *["--name", "a", "--name", "b", "--name", "c", "--rounds", "9", "--format", "json"],
+    ).out
+    assert json.loads(report)["sections"][0]["answer"].startswith("No clear winner: c is 5% ahead of a")
 
 
 def test_a_gate_says_when_the_race_was_too_short_for_it(race):
@@ -197,16 +201,19 @@ def test_a_signal_ends_the_whole_tree_and_ctrl_c_keeps_the_finished_rounds(name,
     ) as own:
         pids = [int(pid) for pid in Path("started").read_text().split()]
         own.send_signal(signal.Signals[name])
-    assert [is_gone(pid) for pid in pids] == [True] * 3
+    deadline = time.monotonic() + (30 if name == "SIGKILL" else 0)  # then the worker clears up by itself
+    while any(map(psutil.pid_exists, pids)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert [psutil.pid_exists(pid) for pid in pids] == [False] * 3
     if name == "SIGINT":
         assert own.returncode == 130
         assert [len(run["measurements"][0]["samples"]) for run in saved()] == [2, 2]
 
 
 def test_the_manuals_ci_job_with_a_stand_in_for_go(tmp_path):
-    for side, time in (("old", 10_000), ("new", 12_000)):
+    for side, figure in (("old", 10_000), ("new", 12_000)):
         Path(side).mkdir()
-        Path(side, "time").write_text(str(time))
+        Path(side, "time").write_text(str(figure))
     programs = {
         "go": "echo BenchmarkSort 100 $(( $(cat time) + $$ % 5 )) ns/op",
         "sidebench": f'"{sys.executable}" -m sidebench "$@"',

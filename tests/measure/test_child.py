@@ -81,7 +81,9 @@ for pid in Child("tests.measure.jobs:block", None).messages():
 
 def test_commands_also_run_where_orphans_cannot_be_adopted(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        commands, "Child", lambda _, *rest: Child("tests.measure.jobs:commands_without_adoption", *rest)
+        commands,
+        "Child",
+        lambda _, *rest, adopts: Child("tests.measure.jobs:commands_without_adoption", *rest),
     )
     with closing(commands.CommandRunner(tmp_path)) as runner:
         done = runner.run(commands.split_command("pwd; sleep 0.02; exit 3", shell=True), 60, keep_output=True)

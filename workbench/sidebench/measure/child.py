@@ -24,6 +24,7 @@ import psutil
 
 _MARK = b"\x1e"  # opens each of our lines, so that whatever a site script prints at start-up is skipped
 _KEPT_LINES = 4
+_GRACE_SECONDS = 5
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
@@ -55,7 +56,11 @@ class Child:
     The child has its own working directory, so paths in the request must be absolute.
     """
 
-    def __init__(self, job: str, request: object, expected: Sequence[type[Exception]] = ()) -> None:
+    def __init__(
+        self, job: str, request: object, expected: Sequence[type[Exception]] = (), adopts: bool = False
+    ) -> None:
+        """`adopts` says that the job calls `adopt_descendants`."""
+        self._ends_itself = adopts and sys.platform == "linux"
         self._expected = expected
         self._killed = False
         self._last_words: deque[bytes] = deque(maxlen=_KEPT_LINES)
@@ -98,7 +103,11 @@ class Child:
     def close(self) -> None:
         """Kills it and waits until it is gone. Only for the thread that reads `messages`."""
         self.kill()
-        self._process.wait()
+        try:
+            self._process.wait(_GRACE_SECONDS if self._ends_itself else None)
+        except subprocess.TimeoutExpired:
+            _kill_tree(self.pid)
+            self._process.wait()
         self._output.close()
         with suppress(OSError):
             self._input.close()
@@ -108,7 +117,10 @@ class Child:
         if self._killed:
             return
         self._killed = True
-        _kill_tree(self.pid)
+        if self._ends_itself:
+            self._process.terminate()
+        else:
+            _kill_tree(self.pid)
 
     def _error(self, class_names: list[str], message: str, trace: str) -> Exception:
         for kind in self._expected:
@@ -138,7 +150,7 @@ def _kill_tree(pid: int) -> None:
     with suppress(psutil.Error):
         root = psutil.Process(pid)
         tree = [*root.children(recursive=True), root]
-    if sys.platform != "win32" and pid != os.getpid():
+    if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(pid, signal.SIGKILL)  # in one stroke, so that none can start another
     for process in tree:  # some may have left the group
@@ -175,28 +187,57 @@ def main(argv: Sequence[str]) -> None:
     try:
         channel.write(*_outcome(argv[0], channel))
     finally:
-        os._exit(0)
+        _exit()
 
 
 def adopt_descendants() -> bool:
     """For a job that starts programs: makes their orphans its children, where the system can.
 
-    Then none escapes when the job is killed. If the parent dies, the job lives just long enough to end them.
+    When it is killed, or its parent dies, the job then ends them all, and leaves no zombie to a container
+    whose first process would never clear it away.
     """
     if sys.platform != "linux":
         return False
+    signal.signal(signal.SIGTERM, _exit)
     prctl = ctypes.CDLL(None).prctl
     prctl(_PR_SET_PDEATHSIG, 0)
     return bool(prctl(_PR_SET_CHILD_SUBREAPER, 1) == 0)
+
+
+def _has_adopted() -> bool:
+    return signal.getsignal(signal.SIGTERM) is _exit
+
+
+def _exit(*_: object) -> None:
+    """Without Python's clean-up, which could wait for ever on a library's threads."""
+    try:
+        while _has_adopted() and _end_children():
+            pass  # each generation becomes ours when the one above it dies
+    finally:
+        os._exit(0)
+
+
+def _end_children() -> bool:
+    """Whether any was ended. Another user's, as under sudo, cannot be."""
+    ended = False
+    for child in psutil.Process().children():
+        with suppress(OSError, psutil.Error):
+            child.kill()
+            os.waitpid(child.pid, 0)
+            ended = True
+    return ended
 
 
 def _listen(incoming: IO[bytes], commands: Queue[Any]) -> None:
     try:
         for line in incoming:
             commands.put(msgspec.json.decode(line))
-    finally:
-        _kill_tree(os.getpid())  # the parent is gone
-        os._exit(1)
+    finally:  # the parent is gone
+        if _has_adopted():
+            os.kill(os.getpid(), signal.SIGTERM)  # so that the main thread starts nothing more
+        else:
+            _kill_tree(os.getpid())
+            os._exit(1)
 
 
 def _outcome(job: str, channel: Channel) -> tuple[str, object]:
@@ -209,4 +250,4 @@ def _outcome(job: str, channel: Channel) -> tuple[str, object]:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    import_module("sidebench.measure.child").main(sys.argv[1:])  # the copy of this module that jobs import

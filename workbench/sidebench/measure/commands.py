@@ -86,7 +86,9 @@ class CommandRunner:
         if getattr(sys, "frozen", False) and sys.platform == "linux":  # a bundle's libraries are ours alone
             environment["LD_LIBRARY_PATH"] = environment.pop("LD_LIBRARY_PATH_ORIG", "")
         variables = [(os.fsencode(name), os.fsencode(value)) for name, value in environment.items()]
-        self._child = Child(f"{__name__}:job", (os.fsencode(folder), variables), [SidebenchError])
+        self._child = Child(
+            f"{__name__}:job", (os.fsencode(folder), variables), [SidebenchError], adopts=True
+        )
         self._replies = self._child.messages()
         self.kill, self.close = self._child.kill, self._child.close
 
