@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import sidebench
 from sidebench.analysis.gate import check_gate
 from sidebench.formats.load import load_bytes
 from tests.analysis.builders import measurement, run
@@ -192,8 +193,9 @@ def test_an_undecided_gate_still_names_its_baseline():
 
 def test_the_summary_names_what_was_never_held():
     runs = [run("a", *x(1.0)), run("b", *x(1.0)), run("c", ANCHOR), run("d", *x(9.0))]
+    runs[1].left_out = ["b.txt: line 3 is damaged"]
     compared = comparison(*runs, baselines=("a",), hidden=("d",))
-    result = check_gate(compared, 5, allow_missing=True, left_out=["b.txt: line 3 is damaged"])
+    result = check_gate(compared, 5, allow_missing=True)
     assert result.summary == (
         "Gate passed: 0 of 1 worse than a by over 5%. "
         "Rows were left out with a warning: b.txt: line 3 is damaged. "
@@ -201,3 +203,35 @@ def test_the_summary_names_what_was_never_held():
     )
     sizes = run("a", ANCHOR, measurement("x/1", 1.0), measurement("x/2", 1.0))
     assert "with no input are left out: 1." in check_gate(comparison(sizes, columns="input"), 5).summary
+
+
+def test_the_summary_names_rows_that_the_baseline_lacks():
+    assert gate([], x(9.0)).summary.endswith("Not held, as the baseline has no result: x.")
+
+
+def test_a_saved_copy_still_says_that_rows_were_left_out(tmp_path):
+    table, copy = tmp_path / "times.csv", tmp_path / "copy.sidebench"
+    table.write_text("name,old (ms),new (ms)\nx,10,1,000\ny,12,12\n")
+    sidebench.compare(table).save(copy)
+    summary = sidebench.compare(copy).gate(5).summary
+    assert "left out with a warning" in summary
+    assert summary == sidebench.compare(table).gate(5).summary
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "in_folder", "doubted"),
+    [
+        ("new", "old", False, True),
+        ("0b77d21", "f3a9c1e", True, True),
+        ("0b77d21", "f3a9c1e", False, False),
+        ("old", "new", True, False),
+        ("v1.9", "v1.10", True, False),
+    ],
+)
+def test_the_summary_doubts_an_order_that_the_alphabet_gave(tmp_path, first, second, in_folder, doubted):
+    paths = [tmp_path / f"{name}.txt" for name in (first, second)]
+    for path in paths:
+        path.write_text("BenchmarkSort 100 10 ns/op\n")
+    inputs = tmp_path if in_folder else paths
+    assert (f"If {second} is the earlier one" in sidebench.compare(inputs).gate(5).summary) == doubted
+    assert "earlier" not in sidebench.compare(inputs, baseline=first).gate(5).summary

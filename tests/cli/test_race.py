@@ -60,8 +60,8 @@ def test_each_command_has_its_own_time_and_memory(race):
     hungry = f"{shlex.quote(sys.executable)} -S -c 'b\"x\" * 100_000_000'"
     race("-N", hungry, "sleep 0.05", "--prepare", "sleep 0.05", "--rounds", 2, "-o", "race.sidebench")
     (_, busy, large), (wall, idle, small) = ([row["value"] for row in run["measurements"]] for run in saved())
-    assert 100e6 < large < 130e6
-    assert 0 < small < 5e6  # far less than any Python that started it
+    assert 95 < large < 125
+    assert 0 < small < 5  # MiB, far less than any Python that started it
     assert idle < busy
     assert min(saved()[1]["measurements"][0]["samples"]) >= 0.05
     assert idle < wall / 2

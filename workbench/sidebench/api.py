@@ -38,7 +38,6 @@ class RunList(list[Run]):
         super().__init__(runs)
         self.warnings: list[str] = []  # such as rows that were left out
         self.errors: list[str] = []  # the files of a folder that could not be read
-        self._omissions: list[str] = []  # the warnings that dropped rows
         self._files: list[Path] = []  # all that was read or tried
         self._view: dict[str, Any] | None = None  # the first that a document brought
         self._tables: list[Table] = []  # how plain tables were read
@@ -54,7 +53,7 @@ class RunList(list[Run]):
 def run_list(loaded: Loaded, path: str) -> RunList:
     runs = RunList(loaded.runs)
     runs.warnings, runs.errors = list(loaded.warnings), list(loaded.errors)
-    runs._omissions, runs._files = loaded.omissions, loaded.paths
+    runs._files = loaded.paths
     runs._tables = loaded.tables
     runs._held[path] = [run.id for run in runs]
     try:
@@ -77,7 +76,6 @@ def joined(parts: Iterable[RunList]) -> RunList:
         whole.warnings += part.warnings
         whole.errors += part.errors
         whole._tables += part._tables
-        whole._omissions += part._omissions
         whole._files += part._files
         if part._view and whole._view:
             path = next(iter(part._held))
@@ -231,7 +229,7 @@ class ComparisonResult:
             allow_missing=allow_missing,
             limits=[(pattern, _percent(limit)) for pattern, limit in (limits or {}).items()],
             metrics=[metrics] if isinstance(metrics, str) else list(metrics),
-            left_out=self._runs._omissions,
+            from_one_path=len(self._runs._held) == 1,
         )
         if self._runs.errors:
             gate.faults.insert(0, "an input could not be read")

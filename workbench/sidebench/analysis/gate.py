@@ -1,5 +1,6 @@
 """Decides whether a comparison may pass a CI job."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from sidebench.analysis.labels import runs_called
 from sidebench.analysis.selection import matching_rows
 from sidebench.analysis.table import STATUSES
 from sidebench.analysis.verdicts import WAY_OUT, margin_of, rounded_percent
+from sidebench.results.names import age_of
 from sidebench.results.text import counted
 from sidebench.results.units import format_p, format_ratio, format_value
 
@@ -21,6 +23,11 @@ Outcome = Literal["passed", "failed", "undecided"]
 Kind = Literal["regressed", "failed", "vanished", "not significant", "not judged"]
 _MISSING: tuple[Kind, ...] = ("failed", "vanished")
 _LISTED = 3
+_DIGITS = re.compile(r"\d+")
+
+
+def _name_of(row: Row) -> str:
+    return f"{row.name} ({row.metric})" if row.metric else row.name
 
 
 class Finding(NamedTuple):
@@ -32,7 +39,7 @@ class Finding(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.row.name} ({self.row.metric})" if self.row.metric else self.row.name
+        return _name_of(self.row)
 
     @property
     def text(self) -> str:
@@ -52,6 +59,8 @@ class Gate:
     faults: list[str] = field(default_factory=list)  # why no decision at all can be trusted
     gaps: list[str] = field(default_factory=list)  # why a pass cannot be trusted
     omissions: list[str] = field(default_factory=list)  # sentences on what was never held
+    unmatched: list[str] = field(default_factory=list)  # rows that the baseline has no result for
+    doubt: str = ""  # a sentence, if the baseline may be the later run
     # For each result in which noise could hide a regression of its limit: the logarithm of that noise.
     unresolved: list[float] = field(default_factory=list)
     way_out: str = WAY_OUT
@@ -66,7 +75,7 @@ class Gate:
 
     @property
     def summary(self) -> str:
-        return " ".join(filter(None, [self._decision(), self._blindness(), *self.omissions]))
+        return " ".join(filter(None, [self._decision(), self.doubt, self._blindness(), *self.omissions]))
 
     def _blindness(self) -> str:
         count = len(self.unresolved)
@@ -105,11 +114,11 @@ def check_gate(
     allow_missing: bool = False,
     limits: Sequence[tuple[str, float]] = (),
     metrics: Sequence[str] = (),
-    left_out: Sequence[str] = (),
+    from_one_path: bool = False,
 ) -> Gate:
     """Holds every column against its baseline. The comparison must not be limited to changes.
 
-    `left_out` has the warnings with which rows were dropped in reading.
+    `from_one_path` says that the user gave the runs no order, as they all came from one file or folder.
     """
     gate = Gate(percent, allow_missing, comparison.view.filter, limits, metrics)
     sections = [section for section in comparison.sections if section.rows]
@@ -119,10 +128,12 @@ def check_gate(
     compared = [section for section in sections if len(section.columns) > 1]
     named = compared or comparison.sections[:1]
     gate.baselines = list(dict.fromkeys(section.columns[section.baseline].name for section in named))
-    gate.omissions = _omissions(comparison, left_out)
+    gate.omissions = _omissions(comparison)
     gate.faults += _idle_options(gate, compared)
     for section in compared:
         _check_section(gate, section)
+    if compared and not comparison.view.baselines:
+        gate.doubt = _doubt_of_order(compared[0], from_one_path)
     lone = [section.columns[0].name for section in sections if len(section.columns) == 1]
     lone += [label.name for label in comparison.runs if label.shown and not label.run.measurements]
     if not gate.judged:
@@ -132,11 +143,27 @@ def check_gate(
             gate.gaps += [f"{name} shares no benchmark with another column" for name in lone]
         if gate.outcome != "undecided":
             gate.omissions.append(f"Not held, as no other column shares a benchmark: {_listed(lone)}.")
+    if gate.unmatched and gate.outcome == "passed":
+        names = _listed(list(dict.fromkeys(gate.unmatched)))
+        gate.omissions.append(f"Not held, as the baseline has no result: {names}.")
     gate.findings.sort(key=lambda finding: (not finding.trips, get_args(Kind).index(finding.kind)))
     return gate
 
 
-def _omissions(comparison: Comparison, left_out: Sequence[str]) -> list[str]:
+def _doubt_of_order(section: Section, from_one_path: bool) -> str:
+    """A shell's `*` puts new before old, and in a folder only the names give an order."""
+    base, other = section.columns[section.baseline], section.columns[section.baseline - 1]
+    ages = age_of(base.name), age_of(other.name)
+    files = {run.source for column in (base, other) for run in column.runs}
+    # Names that differ only in their numbers are in the order of those.
+    by_alphabet = ages[0] == ages[1] and _DIGITS.sub("", base.name) != _DIGITS.sub("", other.name)
+    if ages[0] > ages[1] or (from_one_path and len(files) == 2 and by_alphabet):
+        return f"If {other.name} is the earlier one, name it with --baseline."
+    return ""
+
+
+def _omissions(comparison: Comparison) -> list[str]:
+    left_out = [warning for label in comparison.runs for warning in label.run.left_out]
     found = [f"Rows were left out with a warning: {_listed(left_out, '; ')}."] if left_out else []
     view = comparison.view
     if view.search:
@@ -238,7 +265,10 @@ def _check_section(gate: Gate, section: Section) -> None:
             )
             kind, detail = _assess(row, old, new, float(percents[section.order[position]]))
             judged += kind in ("held", "regressed", "not significant")
-            if kind != "held" and kind != "ignored":
+            if kind == "ignored":
+                if new and new.value is not None:
+                    gate.unmatched.append(_name_of(row))
+            elif kind != "held":
                 trips = kind == "regressed" or (kind in _MISSING and not gate.allow_missing)
                 gate.findings.append(Finding(kind, row, column, detail, trips))
         gate.judged += judged

@@ -67,13 +67,19 @@ def load_path(path: Path, progress: Progress | None = None, choices: TableChoice
         else:
             loaded = _load(disk.read(path), str(path), reading)
     loaded.stamps = disk.stamps
-    return loaded
+    return _with_losses_noted(loaded)
 
 
 def load_bytes(data: bytes, source: str, choices: TableChoices = None) -> Loaded:
     """Reads a whole file, or as much of a log as has been written. `source` says where it came from."""
     with _naming(source, Disk()):
-        return _load(data, source, Reading(_run_name(source), choices=choices))
+        return _with_losses_noted(_load(data, source, Reading(_run_name(source), choices=choices)))
+
+
+def _with_losses_noted(loaded: Loaded) -> Loaded:
+    first = loaded.runs[0]
+    first.left_out = [*first.left_out, *loaded.omissions, *loaded.errors]
+    return loaded
 
 
 @contextmanager

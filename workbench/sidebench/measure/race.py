@@ -310,7 +310,7 @@ def _timing_rows(done: Execution) -> list[Measurement]:
     figures = [
         (None, "s", done.seconds),
         ("CPU time", "s", done.cpu_seconds),
-        ("peak memory", "B", done.peak_bytes),
+        ("peak memory", "MiB", done.peak_bytes and done.peak_bytes / 2**20),
     ]
     return [
         Measurement(

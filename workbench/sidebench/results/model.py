@@ -122,6 +122,7 @@ class Run(Struct, kw_only=True, omit_defaults=True):
     subject: str = ""  # the first line of that commit's message
     notes: str = ""  # a title, a description or a credit
     warnings: list[str] = []  # doubts about the whole run, such as a busy machine; shown as caveats
+    left_out: list[str] = []  # what could not be read with it, so that a gate on a saved copy still says so
     system: dict[str, str] = field(default_factory=lambda: {})
     rivals: bool = False  # its benchmarks are alternatives for one job, as hyperfine's commands are
     contender: bool = False  # one of several systems or set-ups, where most runs are a before or an after
