@@ -1,5 +1,7 @@
 """The back ends, each described by one row. None is imported until it is opened."""
 
+import re
+import shlex
 import shutil
 import sys
 from collections.abc import Callable
@@ -31,6 +33,11 @@ class BackendInfo:
     compile_note: str = ""  # for a wait that would otherwise look like a hang
 
 
+def _jax_packages() -> list[str]:
+    """JAX has its GPU code in an extra, and for Linux only."""
+    return [f"jax[cuda{driver.cuda_major()}]" if sys.platform == "linux" and gpu_names() else "jax"]
+
+
 BACKENDS = {
     "cpu": BackendInfo("Numba CPU", "cpu.backend"),
     "cuda": BackendInfo(
@@ -52,7 +59,7 @@ BACKENDS = {
         packages=lambda: ["torch"],
         compile_note="PyTorch takes a few minutes to compile a network the first time",
     ),
-    "jax": BackendInfo("JAX", "peers.jax_backend", on_gpu=True, library="jax", packages=lambda: ["jax"]),
+    "jax": BackendInfo("JAX", "peers.jax_backend", on_gpu=True, library="jax", packages=_jax_packages),
 }
 
 
@@ -110,11 +117,14 @@ def how_to_install(packages: list[str]) -> str:
 def _pip_install(packages: list[str]) -> str | None:
     if getattr(sys, "frozen", False):
         return None
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    python = sys.executable.replace("pythonw.exe", "python.exe")  # the window's own Python prints nothing
+    if not re.fullmatch(r"[\w/\\:.+-]+", python):
+        python = f'"{python}"' if sys.platform == "win32" else shlex.quote(python)
     names = " ".join(package if package.isalnum() else f'"{package}"' for package in packages)
     if not find_spec("pip") and shutil.which("uv"):  # uv's environments have no pip
         return f"uv pip install --python {python} {names}"
-    return f"{python} -m pip install {names}"
+    command = f"{python} -m pip install {names}"
+    return command if find_spec("pip") else f"{python} -m ensurepip && {command}"
 
 
 def gpu_names() -> list[str]:

@@ -1,5 +1,6 @@
 import getpass
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -10,7 +11,9 @@ import pytest
 
 from sidebench.cli.main import main
 from sidebench.measure.storage import saved_files
+from sidebench.pinn.plan import Plan
 from sidebench_kernels import backends
+from tests.pinn.made_up import scored
 
 CHEAP = ["time", "--backend", "numpy", "--quick", "--filter", "calculate_k"]
 
@@ -21,7 +24,8 @@ def test_times_a_network_of_ones_own_on_the_cpu(tmp_path, capsys):
     assert main(["time", "--quick", "--filter", "fully_opt/77|calculate", *shape, "-o", str(out)]) == 0
     assert capsys.readouterr().out == ""
     (run,) = json.loads(out.read_bytes())["runs"]
-    assert run["name"] == "cpu, 1 thread (24×40×2)"
+    assert re.fullmatch(r"Numba on .+, 1 thread \(24×40×2\)", run["name"])
+    assert run["system"]["Back end"] == "cpu, 1 thread"
     assert {"Processor", "Memory", "OS", "Instruction set", "Numba", "Load"} <= run["system"].keys()
     assert run["system"]["Threads"] == "1"
     assert not {socket.gethostname(), getpass.getuser()} & set(" ".join(run["system"].values()).split())
@@ -31,6 +35,28 @@ def test_times_a_network_of_ones_own_on_the_cpu(tmp_path, capsys):
     assert (step["unit"], step["better"], step["sampling"]) == ("s", "lower", "process")
     assert step["interval"]["low"] <= step["value"] <= step["interval"]["high"]
     assert wave_number["value"] < step["value"] < hundred["value"]
+
+
+def test_a_score_is_printed_kept_and_held_against_the_last(monkeypatch, capsys):
+    monkeypatch.setattr("sidebench.cli.time._follow", lambda *_: None)
+    for rates in [(100, 200, 400), (200, 400, 800)]:
+        monkeypatch.setattr("sidebench.cli.time.Tally", lambda plan, rates=rates: scored(rates, plan))
+        assert main(["time", "--score"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert "Numba on Ryzen 7 scores 400 GFLOP/s, 40% of its peak" in lines
+    assert any(line.startswith("It is 2.0× as fast as your last run") for line in lines)
+    assert "    400  Numba on Ryzen 7" in "\n".join(lines)
+    assert len(saved_files()) == 2
+
+
+def test_another_network_is_timed_and_told_why_it_has_no_score(capsys):
+    tiny = ["--features", "2", "--width", "2", "--depth", "1", "--threads", "1"]
+    assert main(["time", "--score", "--quick", "--backend", "numpy", *tiny, "--format", "json"]) == 0
+    out, errors = capsys.readouterr()
+    (run,) = json.loads(out)["runs"]
+    assert [each["name"] for each in run["measurements"]] == Plan(score=True).names()
+    assert "Score" not in run["system"]
+    assert "no score: the score is of the default network" in errors
 
 
 def test_prints_a_table_without_qt_or_numba():
@@ -86,6 +112,7 @@ def test_a_full_disk_loses_nothing(capsys):
         (["--filter", "("], "not a regular expression"),
         (["-o", "no/such/folder/run.sidebench"], "cannot write"),
         (["-o", "."], "is a folder"),
+        (["--score", "--points", "500"], "taken at 10,000 points"),
         (["--device", "0"], "only the cuda, torch and jax"),
         (["--backend", "numpy", "--filter", "^forward_pass/"], "no implementation"),
     ],

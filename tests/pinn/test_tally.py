@@ -38,7 +38,7 @@ def test_rates_follow_from_the_work():
         {"elem/s": 200e3, "flop/s": 9 * 41_216 * 200e3}
     )
     assert step.details["Share of peak"] == "74%"
-    assert findings([run]) == [f"cpu: up to 74.2 GFLOP/s, 74% of the measured peak, in {step.name}."]
+    assert findings([run]) == [f"{run.name}: up to 74.2 GFLOP/s, 74% of the measured peak, in {step.name}."]
     assert not run.warnings
 
 
@@ -60,7 +60,7 @@ def test_load_and_drift_are_warned_of():
 def test_a_busy_machine_advises_one_thread_for_a_peer_that_uses_several():
     plan = Plan(backends=("cpu", "torch"), threads=(1, 2), pattern="mse.*/200", quick=True)
     runs = tally_of(plan, lambda *_: 1.0, foreign_cores=500).runs()
-    assert [run.name for run in runs if "one thread" in run.warnings[0]] == ["torch, 2 threads"]
+    assert [run.name for run in runs if "one thread" in run.warnings[0]] == ["PyTorch on Ryzen 7, 2 threads"]
 
 
 def test_another_programs_work_counts_as_load():
@@ -94,7 +94,7 @@ def test_a_gpu_goes_to_a_million_points_with_its_transfers_apart():
         ("1000000", None, 50e-6),
         ("1000000", "transfer", pytest.approx(1e-3)),
     ]
-    assert findings(runs)[-1] == "Forward pass, tuned: the GPU overtakes the CPU near 5,000 points."
+    assert findings(runs)[-1] == "In forward_pass_optimized, the GPU overtakes the CPU near 5,000 points."
     family, sizes = cpu.measurements[0].family, cpu.measurements
     cpu.measurements = sizes[:2]
     assert "CPU is ahead at 1,000" in crossover(family, runs)

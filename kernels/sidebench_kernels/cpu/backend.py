@@ -116,9 +116,10 @@ def _plain(benchmark: Benchmark, inputs: Inputs) -> CpuCase:
     training = benchmark.operation is Operation.TRAINING
     rates = np.full(benchmark.steps, LEARNING_RATE)
     result: Array = np.zeros(2) if training else np.zeros(inputs.task.y.shape, np.float32)
+    evaluate = engine.forward if benchmark.operation is Operation.FORWARD else engine.residual
 
     def repeat(iterations: int) -> None:
         for _ in range(iterations):
-            result[:] = engine.train(rates)[-1] if training else engine.forward()
+            result[:] = engine.train(rates)[-1] if training else evaluate()
 
     return CpuCase(repeat, result, engine.reset)

@@ -86,7 +86,7 @@ def test_the_command_to_copy_suits_an_environment_made_by_uv(machine, monkeypatc
     monkeypatch.setattr(backends.shutil, "which", lambda name: name)
     assert (
         backends.install_command("cuda")
-        == 'uv pip install --python "/my tools/python" "numba-cuda[cu12]" "cuda-core<1.3"'
+        == """uv pip install --python '/my tools/python' "numba-cuda[cu12]" "cuda-core<1.3\""""
     )
     assert backends.install_command("cpu") is None
 

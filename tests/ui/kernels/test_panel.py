@@ -5,14 +5,15 @@ import tempfile
 import psutil
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QFileDialog, QPushButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from sidebench.formats.load import load_path
 from sidebench.measure.storage import runs_folder, save_runs, saved_files
+from sidebench.pinn.plan import Contestant
 from sidebench.ui.application import create_application
 from sidebench.ui.kernels.panel import KernelsPanel
 from sidebench_kernels import backends
-from tests.pinn.made_up import gpu_against_cpu
+from tests.pinn.made_up import gpu_against_cpu, scored
 
 PATIENCE = 120_000
 
@@ -41,10 +42,11 @@ def click(qtbot):
 def panel(open_panel, qtbot, click):
     """Set to time NumPy's mean squared error."""
     panel = open_panel()
-    form = panel.form
+    click(panel.launcher.suite_button)
+    form = panel.launcher.suite
     for box in (form.backends["cpu"], form.backends["numpy"], form.all_families):
         click(box)
-    (item,) = form.families.findItems("Mean squared error", Qt.MatchExactly)
+    (item,) = form.families.findItems("mse_loss/mse_computation", Qt.MatchExactly)
     corner = form.families.visualItemRect(item)
     qtbot.mouseClick(
         form.families.viewport(), Qt.LeftButton, pos=QPoint(corner.left() + 9, corner.center().y())
@@ -58,24 +60,23 @@ def times(panel):
 
 
 def start_long_run(panel, qtbot, click):
-    """Returns its process, once the table has a result."""
+    """Returns its process, once the chart has a result."""
     others = set(psutil.Process().children())
-    click(panel.form.quick)
-    click(panel.run_button)
+    click(panel.launcher.suite.quick)
+    click(panel.launcher.suite.run_button)
     qtbot.waitUntil(lambda: bool(times(panel)), timeout=PATIENCE)
     (child,) = set(psutil.Process().children()) - others
     return child
 
 
-def test_run_fills_table_and_chart_and_is_saved(panel, qtbot, click):
-    qtbot.keyClicks(panel.form.points, "300, 2k")
+def test_run_fills_the_chart_and_is_saved(panel, qtbot, click):
+    qtbot.keyClicks(panel.launcher.suite.points, "300, 2k")
     with qtbot.waitSignal(panel.run_saved, timeout=PATIENCE) as saved:
-        click(panel.run_button)
+        click(panel.launcher.suite.run_button)
     (run,) = load_path(saved.args[0]).runs
     assert [each.name for each in run.measurements] == [f"mse_loss/mse_computation/{n}" for n in (300, 2000)]
     assert times(panel) == {each.name: each.value for each in run.measurements}
-    assert panel.view.table.isVisible()
-    assert panel.view.chart.panel().has_chart()
+    assert panel.view.chart.has_chart()
     with qtbot.waitSignal(panel.show_requested) as shown:
         click(panel.compare_button)
     assert shown.args == saved.args == saved_files()
@@ -90,7 +91,7 @@ def test_stopping_ends_the_process_at_once_and_keeps_the_results(panel, qtbot, c
     (run,) = load_path(saved_files()[0]).runs
     assert run.measurements[0].value > 0
     assert "Stopped in round" in panel.banner.text()
-    assert panel.run_button.isVisible()
+    assert panel.launcher.run_button.isEnabled()
 
 
 def test_a_killed_process_gives_a_message_and_keeps_the_results(panel, qtbot, click):
@@ -104,7 +105,7 @@ def test_an_unwritable_data_folder_loses_nothing(panel, qtbot, click, tmp_path, 
     runs_folder().parent.write_text("a file in the folder's place")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     with qtbot.waitSignal(panel.run_saved, timeout=PATIENCE) as saved:
-        click(panel.run_button)
+        click(panel.launcher.suite.run_button)
     assert "Cannot write" in panel.banner.text()
     assert str(saved.args[0]) in panel.banner.text()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "kept.sidebench"), ""))
@@ -112,31 +113,37 @@ def test_an_unwritable_data_folder_loses_nothing(panel, qtbot, click, tmp_path, 
     assert len(load_path(tmp_path / "kept.sidebench").runs[0].measurements) == 3
 
 
-def test_bad_choices_are_explained(panel, qtbot, click):
-    qtbot.keyClicks(panel.form.points, "many")
-    qtbot.keyClick(panel.form.points, Qt.Key_Return)
-    assert "'many' is not a whole number" in panel.banner.text()
-    panel.form.points.clear()
-    click(panel.form.backends["numpy"])
-    click(panel.run_button)
-    assert panel.banner.text() == "Choose at least one back end"
+def test_bad_choices_are_explained_as_they_are_made(panel, qtbot, click):
+    form = panel.launcher.suite
+    assert form.estimate.text().startswith("Takes about")
+    qtbot.keyClicks(form.points, "many")
+    qtbot.keyClick(form.points, Qt.Key_Return)
+    assert "'many' is not a whole number" in form.estimate.text()
+    form.points.clear()
+    click(form.backends["numpy"])
+    click(form.run_button)
+    assert form.estimate.text() == "Choose at least one back end"
     assert not panel.process.running
 
 
-def test_a_missing_peer_is_greyed_out_with_its_cure(open_panel, click, monkeypatch):
-    monkeypatch.setattr(backends, "find_spec", lambda name: None)
+def test_a_missing_back_end_offers_its_command(open_panel, click, monkeypatch):
+    monkeypatch.setattr(backends, "find_spec", lambda name: name == "pip")
     panel = open_panel()
-    assert not panel.form.backends["torch"].isEnabled()
-    click(panel.form.why)
+    click(panel.launcher.missing_link)
     assert "PyTorch is not installed" in panel.banner.text()
-    assert "pip install" in panel.banner.text()
+    click(next(each for each in panel.banner.findChildren(QPushButton) if "PyTorch" in each.text()))
+    assert QApplication.clipboard().text() == backends.install_command("torch")
+    click(panel.launcher.studies["CPU against GPU"])
+    assert "Numba CUDA is not installed" in panel.banner.text()
+    assert not panel.process.running
 
 
 def test_one_of_several_gpus_can_be_picked(open_panel, qtbot, click, monkeypatch):
     monkeypatch.setattr(backends, "gpu_names", lambda: ["First", "Second"])
     monkeypatch.setattr(backends, "why_untimeable", lambda name: None)
     panel = open_panel()
-    form = panel.form
+    click(panel.launcher.suite_button)
+    form = panel.launcher.suite
     click(form.backends["cuda"])
     qtbot.keyClick(form.device, Qt.Key_End)
     assert form.device.isVisible()
@@ -145,18 +152,37 @@ def test_one_of_several_gpus_can_be_picked(open_panel, qtbot, click, monkeypatch
     assert form.plan().device is None
 
 
-def test_earlier_runs_are_shown_and_one_click_from_the_comparison(open_panel, qtbot, click):
-    path = save_runs(gpu_against_cpu())
+def test_the_button_times_what_is_ticked(open_panel, qtbot, click):
+    launcher = open_panel().launcher
+    launcher.requested.disconnect()
+    click(launcher.choices["Residual"])
+    with qtbot.waitSignal(launcher.requested) as requested:
+        click(launcher.run_button)
+    rows = requested.args[0].rows(Contestant("cpu"))
+    assert [(row.operation.name, row.points) for row in rows] == [("FORWARD", 10_000), ("TRAINING", 10_000)]
+    assert "A score needs all three" in launcher.estimate.text()
+
+
+def test_the_tab_opens_on_the_last_conclusion_and_earlier_ones_are_a_click_away(open_panel, qtbot, click):
+    oldest = save_runs(gpu_against_cpu())
+    for rates in [(100, 100, 100), (500, 500, 500)]:
+        save_runs(scored(rates).runs())
     (runs_folder() / "damaged.sidebench").write_text("{")
     panel = open_panel()
-    assert [column.name for column in panel.view.section.columns] == ["cpu", "cuda"]
-    assert panel.view.remarks.text().endswith("the GPU overtakes the CPU near 5,000 points.")
-    panel.view.table.select_rows([panel.view.section.rows[0].id])
-    assert panel.view.remarks.text().endswith("forward pass in float32")
-    (link,) = panel.view.history.findChildren(QPushButton)
+    answer = panel.view.answer
+    assert answer.headline.text() == "Numba on Ryzen 7 scores 500 GFLOP/s, 50% of its peak"
+    assert "5.0× as fast as your last run" in answer.basis.text()
+    assert [place.score for place in answer.ranking.places if "reference" not in place.detail] == [
+        "500",
+        "100",
+    ]
+    assert panel.view.chart.chart.figure.panes[0].value.unit == "flop/s"
+    place = panel.history.visualItemRect(panel.history.item(2)).center()
+    qtbot.mouseClick(panel.history.viewport(), Qt.LeftButton, pos=place)
+    assert "the GPU overtakes the CPU near 5,000 points." in answer.basis.text()
     with qtbot.waitSignal(panel.show_requested) as shown:
-        click(link)
-    assert shown.args == [path]
+        click(panel.compare_button)
+    assert shown.args == [oldest]
 
 
 def test_the_panel_imports_no_numba():
@@ -167,12 +193,11 @@ def test_the_panel_imports_no_numba():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 
-def test_until_the_first_result_there_is_no_empty_chart_and_pytorchs_wait_is_explained(panel, click):
+def test_pytorchs_wait_is_explained(panel, click):
     if backends.why_unavailable("torch"):
         pytest.skip("needs PyTorch")
-    click(panel.form.backends["torch"])
-    click(panel.run_button)
+    click(panel.launcher.suite.backends["torch"])
+    click(panel.launcher.suite.run_button)
     assert "PyTorch takes a few minutes" in panel.banner.text()
-    assert not panel.view.chart.isVisible()
     click(panel.cancel_button)
     assert not panel.banner.isVisible()

@@ -9,21 +9,25 @@ from sidebench.cli.console import Status, emit, output_path, report
 from sidebench.cli.kernel_options import add_kernel_options, counts, shape_from
 from sidebench.cli.progress import StopSignals, show_progress
 from sidebench.measure.storage import save_runs
+from sidebench.pinn.conclusion import conclude, reference_runs, saved_timings
 from sidebench.pinn.contest import Contest, Tally
 from sidebench.pinn.findings import findings
 from sidebench.pinn.options import compiling_note
 from sidebench.pinn.plan import Plan
+from sidebench.pinn.score import comparable_score, format_rate, why_unscored
 from sidebench.pinn.worker import Sampled
 from sidebench.present.formats import encoded
 from sidebench.results.document import encode_document, write_document
 from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.files import require_writable
 from sidebench.results.model import Run
+from sidebench.results.text import printable
 from sidebench.results.units import format_value
 from sidebench_kernels.backends import BACKENDS
 
 _EXAMPLES = """\
 examples:
+  sidebench time --score
   sidebench time --quick
   sidebench time -o mine.sidebench && sidebench compare mine.sidebench theirs.sidebench
   sidebench time --backend cpu --backend torch --features 24 --width 40 --depth 2 --points 500,5k
@@ -35,6 +39,7 @@ examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
     add = parser.add_argument
+    add("--score", action="store_true", help="only what this machine's score needs: a few seconds")
     add("--backend", action="append", choices=BACKENDS, help="repeat it to time several (default: cpu)")
     add("--filter", default="", metavar="REGEX", help="only the benchmarks whose names match")
     add("--points", type=counts, action="extend", metavar="N,N…", help="sizes to use in place of the suite's")
@@ -54,6 +59,7 @@ def run(arguments: argparse.Namespace) -> Status:
         points=tuple(sorted(set(arguments.points or ()))),
         pattern=arguments.filter,
         quick=arguments.quick,
+        score=arguments.score,
     )
     if arguments.list:
         plan.check()
@@ -71,7 +77,7 @@ def run(arguments: argparse.Namespace) -> Status:
             with signals.measuring():
                 _follow(contest, tally)
         finally:  # whatever ends the timing, its results so far are kept
-            _deliver(tally, output, style)
+            _deliver(tally, output, style, plan.score)
     if signals.received:
         return Status.INTERRUPTED
     if tally.failures():
@@ -92,27 +98,49 @@ def _follow(contest: Contest, tally: Tally) -> None:
                 report(f"{own.name}: {own.rows[event.row].name}: {time} (first sample)")
 
 
-def _deliver(tally: Tally, output: Path | None, style: str | None) -> None:
+def _deliver(tally: Tally, output: Path | None, style: str | None, scoring: bool) -> None:
     runs = tally.runs()
     doubts = [f"{run.name}: {warning}" for run in runs for warning in run.warnings] + tally.omissions()
     for message in [f"warning: {doubt}" for doubt in doubts] + tally.failures():
         report(message)
     if not tally.has_results:
         return
+    text = _conclusion(runs) if scoring else _table(runs)
+    if scoring and style != "table":
+        for run in runs:
+            report(f"{run.name}: {run.system.get('Score') or f'no score: {why_unscored(run)}'}")
+    if scoring and not output and any(map(comparable_score, runs)):
+        with suppress(WriteError):  # it would only have served the next score's ranking
+            save_runs(runs)
     try:
         if output:
             write_document(output, runs)
             report(f"wrote {output}")
         if style:
-            emit(encode_document(runs) if style == "json" else _table(runs))
+            emit(encode_document(runs) if style == "json" else text)
     except WriteError:  # a full disk, or a terminal that has hung up
         with suppress(WriteError):
             report(f"the results are kept in {save_runs(runs)}")
         if output:
-            emit(_table(runs))
+            emit(text)
         raise
 
 
 def _table(runs: list[Run]) -> bytes:
     table = compare(runs).report("table", systems=True)
     return encoded("\n".join([table, *findings(runs)]).rstrip() + "\n", "table")
+
+
+def _conclusion(runs: list[Run]) -> bytes:
+    earlier = [run for _, saved in saved_timings() for run in saved]
+    headline, sentences, ranking = conclude(runs, earlier, reference_runs())
+    lines = [headline, *sentences, ""]
+    if ranking:
+        width = max(len(each.name) for each in ranking)
+        lines.append("GFLOP/s")
+        lines += [
+            f"{format_rate(each.score.value):>7}  {each.name:<{width}}  {each.detail}" for each in ranking
+        ]
+    else:
+        lines += findings(runs)
+    return encoded("\n".join(map(printable, lines)).rstrip() + "\n", "table")

@@ -18,6 +18,7 @@ from sidebench import __version__
 
 # Linux counts guests' time in "user" and "nice" as well. What a hypervisor steals counts as work.
 _NOT_WORK = {"idle", "iowait", "guest", "guest_nice"}
+BUSY = "The machine was busy"  # saved runs are known by these words
 _BUSY_CORES = 0.4
 _BUSY_SHARE = 0.1
 _SHORTEST_WATCH = 0.25  # seconds; the system counts processor time in ticks of 10 ms
@@ -97,7 +98,7 @@ class Load(Struct, frozen=True):
         cores, processors = self.cores or 0.0, len(usable_processors())
         if cores <= max(_BUSY_CORES, _BUSY_SHARE * processors):
             return []
-        return [f"The machine was busy: other programs used {cores:.1f} of {processors} cores"]
+        return [f"{BUSY}: other programs used {cores:.1f} of {processors} cores"]
 
 
 def watch_load() -> Callable[[], Load]:

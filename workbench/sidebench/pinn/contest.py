@@ -20,7 +20,8 @@ from sidebench.measure.machine import Load, timestamp
 from sidebench.measure.rounds import balanced_orders, count_outliers, drift, median_interval
 from sidebench.pinn import worker
 from sidebench.pinn.options import start_job
-from sidebench.pinn.plan import Contestant, Plan, workload
+from sidebench.pinn.plan import SETTLE_SECONDS, Contestant, Plan, run_name, workload
+from sidebench.pinn.score import PEAK, score_fields
 from sidebench.results.model import Measurement, Run, Throughput
 from sidebench.results.names import split_name
 from sidebench.results.units import format_number, format_percent
@@ -30,7 +31,6 @@ from sidebench_kernels.network import Shape
 from sidebench_kernels.suite import Benchmark
 
 _JOB = "sidebench.pinn.worker:job"
-_SETTLE_SECONDS = 0.1  # thread pools spin for a while after their last work
 _FIRST_ROUND_SHARE = 0.35  # of the progress bar: that round also compiles, checks and warms up
 SHARE_OF_PEAK = "Share of peak"
 
@@ -55,7 +55,7 @@ class Contest:
         try:
             for number, order in zip(range(1, self._plan.effort.rounds + 1), orders, strict=False):
                 for contestant in [each for each in order if each in remaining]:
-                    if self._killed.wait(_SETTLE_SECONDS if len(remaining) > 1 and self._children else 0):
+                    if self._killed.wait(SETTLE_SECONDS if len(remaining) > 1 and self._children else 0):
                         return
                     try:
                         yield from ((contestant, event) for event in self._round(contestant, number))
@@ -160,19 +160,24 @@ class ContestantTally:
         found = [each for row in sorted({*self._samples, *self._faults}) for each in self._of_row(row, peak)]
         system = self._system | {"Back end": self.name, "Network": str(shape), "Load": self._describe_load()}
         if peak:
-            system["Measured peak"] = f"{format_number(peak / 1e9)} GFLOP/s"
+            system[PEAK] = f"{format_number(peak / 1e9)} GFLOP/s"
         elif self.peak:
-            system["Measured peak"] = "unknown: other work disturbed its measurement"
+            system[PEAK] = "unknown: other work disturbed its measurement"
         suffix = f" ({shape.features}×{shape.width}×{shape.depth})" if shape != Shape() else ""
-        return Run(
-            name=self.name + suffix,
+        extent = "Quick" if self._plan.quick else "Full"
+        run = Run(
+            name=run_name(system) + suffix,
             format="sidebench",
             date=self._date,
-            notes=f"{'Quick' if self._plan.quick else 'Full'} timing of the PINN kernel suite",
+            notes="Score of the PINN kernels"
+            if self._plan.score
+            else f"{extent} timing of the PINN kernel suite",
             warnings=self._warnings(),
             system=system,
+            contender=len(self._plan.contestants()) > 1,
             measurements=found,
         )
+        return replace(run, system=score_fields(run) | system)
 
     def _of_row(self, row: int, peak: float | None) -> list[Measurement]:
         benchmark, shape = self.rows[row], self._plan.shape

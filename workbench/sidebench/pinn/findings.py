@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from math import log
 
 from sidebench.pinn.contest import SHARE_OF_PEAK
-from sidebench.pinn.plan import title_of
 from sidebench.results.model import Run
 from sidebench.results.names import POSITIONAL
 from sidebench_kernels.suite import benchmarks
@@ -14,11 +13,12 @@ FAMILIES = {row.family: row for row in benchmarks()}
 
 def findings(runs: Sequence[Run]) -> list[str]:
     """Sentences."""
-    found = [f"{run.name}: {rate}." for run in runs if (rate := _best_rate(run))]
-    for family, row in FAMILIES.items():
-        if row.uses_network and (crossing := crossover(family, runs)):
-            found.append(f"{title_of(row)}: {crossing}.")
-    return found
+    return [f"{run.name}: {rate}." for run in runs if (rate := _best_rate(run))] + crossovers(runs)
+
+
+def crossovers(runs: Sequence[Run]) -> list[str]:
+    crossings = {family: crossover(family, runs) for family, row in FAMILIES.items() if row.uses_network}
+    return [f"In {family.partition('/')[0]}, {text}." for family, text in crossings.items() if text]
 
 
 def _best_rate(run: Run) -> str:
@@ -43,7 +43,7 @@ def crossover(family: str, runs: Sequence[Run]) -> str:
             if each.family == family and each.value and not each.metric and size.isdecimal():
                 side[int(size)] = min(each.value, side.get(int(size), each.value))
     sizes = sorted(cpu.keys() & gpu.keys())
-    if not sizes:
+    if len(sizes) < 2:
         return ""
     leads = [log(cpu[size] / gpu[size]) for size in sizes]
     if leads[-1] <= 0:

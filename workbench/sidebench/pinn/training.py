@@ -8,6 +8,7 @@ import numpy as np
 
 from sidebench.measure.machine import Load, timestamp
 from sidebench.pinn.options import describe_system
+from sidebench.pinn.plan import run_name
 from sidebench.pinn.wave_file import read_wave
 from sidebench.results.model import Measurement, Run
 from sidebench.results.names import split_name
@@ -101,12 +102,13 @@ def accuracy_run(order: TrainingOrder, trainer: Trainer, result: Result, load: L
             ("epochs", "epochs", result.epochs_to_accuracy),
         ]
     ]
+    system = describe_system(trainer.backend) | {"Back end": order.settings.backend}
     return Run(
-        name=order.settings.backend,
+        name=run_name(system),
         format="sidebench train",
         date=timestamp(),
         warnings=load.warnings(),
-        system=describe_system(trainer.backend),
+        system=system,
         measurements=rows,
     )
 

@@ -88,7 +88,8 @@ class RowWording:
             return CellText(ABSENT)
         text = CellText(self._value(cell), spread_text(cell), cell=cell)
         if cell.throughput:
-            text.throughput = printable(", ".join(self._rate(rate, cell) for rate in cell.throughput))
+            rates = leading_rates(cell) if self._rounded else cell.throughput
+            text.throughput = printable(", ".join(self._rate(rate, cell) for rate in rates))
         if column != self._section.baseline:
             self._add_judgement(text, cell)
         if cell.chosen and len(self._section.chosen[column]) > 1:
@@ -150,6 +151,15 @@ class RowWording:
         text.reported_verdict = change.verdict or ""
         if change.p is not None:
             text.reported_p = f"p={reported_p(change.p)}"
+
+
+def flop_rates(cell: Cell | None) -> list[Throughput]:
+    """Unlike a time, these compare across sizes and benchmarks, so they earn room beside other runs."""
+    return [rate for rate in cell.throughput if rate.unit == "flop/s"] if cell else []
+
+
+def leading_rates(cell: Cell) -> list[Throughput]:
+    return flop_rates(cell) or cell.throughput
 
 
 def sole_choice(section: Section, column: int) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from sidebench.analysis.comparison import Cell, Section
 from sidebench.analysis.palette import colour
 from sidebench.analysis.view import ChartSettings, View
-from sidebench.present.cells import DIRECTIONS, RowWording
+from sidebench.present.cells import DIRECTIONS, RowWording, leading_rates
 from sidebench.present.charts.figure import RATIO, Axis, Figure, Floats, Indices
 from sidebench.present.outline import Outline
 from sidebench.results.model import Measurement
@@ -126,7 +126,7 @@ class Subject:
     def rate_unit(self, row: int) -> str:
         """The unit of the throughput that the row's files report, if any."""
         cells = (self.cell(row, column) for column in np.flatnonzero(self.section.present[row]).tolist())
-        return next((cell.throughput[0].unit for cell in cells if cell and cell.throughput), "")
+        return next((leading_rates(cell)[0].unit for cell in cells if cell and cell.throughput), "")
 
     def can_show(self, rows: Indices) -> list[str]:
         """What may stand in for the values of these rows."""

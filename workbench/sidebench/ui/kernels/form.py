@@ -1,6 +1,5 @@
-"""The choices that make a timing plan, and the pickers that the Train tab shares."""
+"""The dialog that plans a timing of the whole suite, and the pickers that the Train tab shares."""
 
-import re
 from collections.abc import Callable
 from dataclasses import asdict
 
@@ -9,6 +8,7 @@ from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
+    QDialog,
     QGridLayout,
     QHBoxLayout,
     QLineEdit,
@@ -19,10 +19,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sidebench.measure.machine import usable_processors
 from sidebench.pinn.findings import FAMILIES
 from sidebench.pinn.options import can_use_gpu, parse_counts
-from sidebench.pinn.plan import FULL, QUICK, WORK, Plan, title_of
+from sidebench.pinn.plan import FULL, QUICK, Plan, pattern_for, work_of
+from sidebench.pinn.studies import describe_wait, thread_sweep
 from sidebench.results.errors import SidebenchError
 from sidebench.results.text import sentence
 from sidebench.ui.widgets import PlainLabel, button, tooltip
@@ -30,23 +30,22 @@ from sidebench_kernels import backends
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.network import Shape
 
-_FAMILY = Qt.ItemDataRole.UserRole
 _CHECKED, _UNCHECKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 _LARGEST = {"features": 65_536, "width": 65_536, "depth": 1024}
 
 
-class PlanForm(QWidget):
-    explanation_requested = Signal(str)
+class SuiteDialog(QDialog):
+    requested = Signal(object)  # a Plan
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.missing = {name: why for name in backends.BACKENDS if (why := backends.why_untimeable(name))}
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Time the whole suite")
         self.families = _family_list()
         self.all_families = QCheckBox("All")
         self.all_families.setChecked(True)
         self.all_families.clicked.connect(self._tick_all)
         self.families.itemChanged.connect(self._follow_ticks)
-        self.backends = {name: self._backend_box(name) for name in backends.BACKENDS}
+        self.backends = {name: _backend_box(name) for name in backends.BACKENDS}
         self.device = DevicePicker()
         self.shape = ShapePicker()
         self.points = QLineEdit(placeholderText="Standard sizes")
@@ -57,38 +56,57 @@ class PlanForm(QWidget):
         self.quick.setToolTip(
             tooltip(f"{QUICK.rounds} short samples a benchmark in place of {FULL.rounds} long")
         )
+        self.estimate = PlainLabel(wrap=True)
+        self.run_button = button("Run", self._run, "primary")
+        self.run_button.setDefault(True)
         self._lay_out()
+        boxes = (box.toggled for box in (self.quick, *self.backends.values()))
+        lists = (each.currentIndexChanged for each in (self.threads, self.device))
+        for signal in (
+            self.families.itemChanged,
+            self.shape.changed,
+            self.points.textChanged,
+            *boxes,
+            *lists,
+        ):
+            signal.connect(self._show_estimate)
+        self._show_estimate()
 
     def plan(self) -> Plan:
         """Raises SidebenchError or InputError."""
-        chosen = [item.data(_FAMILY) for item in self._items() if item.checkState() == _CHECKED]
+        chosen = [item.text() for item in self._items() if item.checkState() == _CHECKED]
         if not chosen:
             raise SidebenchError("choose at least one benchmark")
         try:
             points = parse_counts(self.points.text()) if self.points.text().strip() else []
         except InputError as error:
-            self.points.setFocus()
             raise InputError(f"points: {error}") from error
         ticked = tuple(name for name, box in self.backends.items() if box.isChecked())
-        return Plan(
+        plan = Plan(
             backends=ticked,
             threads=tuple(self.threads.currentData()),
             device=self.device.device() if can_use_gpu(ticked) else None,
             shape=self.shape.shape(),
             points=tuple(points),
-            pattern=rf"^({'|'.join(map(re.escape, chosen))})(/\d+)?$",
+            pattern=pattern_for(chosen),
             quick=self.quick.isChecked(),
         )
+        plan.check()
+        return plan
 
-    def describe_missing(self) -> str:
-        return "\n".join(f"{backends.BACKENDS[name].title}: {why}" for name, why in self.missing.items())
+    def _show_estimate(self) -> None:
+        try:
+            text, role = describe_wait(self.plan()), "muted"
+        except (SidebenchError, InputError) as error:
+            text, role = sentence(str(error)), "error"
+        self.run_button.setEnabled(role != "error")
+        self.estimate.setText(text)
+        self.estimate.setProperty("role", role)
+        self.estimate.style().polish(self.estimate)
 
-    def _backend_box(self, name: str) -> QCheckBox:
-        box = QCheckBox(backends.BACKENDS[name].title)
-        box.setChecked(name in Plan().backends)
-        box.setEnabled(name not in self.missing)
-        box.setToolTip(tooltip(sentence(self.missing.get(name, ""))))
-        return box
+    def _run(self) -> None:
+        self.accept()
+        self.requested.emit(self.plan())
 
     def _items(self) -> list[QListWidgetItem]:
         return [self.families.item(index) for index in range(self.families.count())]
@@ -104,18 +122,15 @@ class PlanForm(QWidget):
 
     def _lay_out(self) -> None:
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addLayout(_heading("Benchmarks", self.all_families))
+        heading = QHBoxLayout()
+        heading.addWidget(PlainLabel("Benchmarks", "heading"), 1)
+        heading.addWidget(self.all_families)
+        layout.addLayout(heading)
         layout.addWidget(self.families, 1)
-        self.why = button(
-            "Why greyed out?", lambda: self.explanation_requested.emit(self.describe_missing()), "link"
-        )
-        layout.addLayout(_heading("Back ends", self.why))
-        self.why.setHidden(not self.missing)
-        boxes = QGridLayout()
-        boxes.setVerticalSpacing(3)
-        for index, box in enumerate(self.backends.values()):
-            boxes.addWidget(box, *divmod(index, 2))
+        layout.addWidget(PlainLabel("Back ends", "heading"))
+        boxes = QHBoxLayout()
+        for box in self.backends.values():
+            boxes.addWidget(box)
         layout.addLayout(boxes)
         layout.addWidget(self.device)
         self.device.setHidden(not self.device.has_gpus)
@@ -129,13 +144,20 @@ class PlanForm(QWidget):
             fields.addWidget(field, 1, column)
             fields.setColumnStretch(column, 1)
         layout.addLayout(fields)
+        actions = QHBoxLayout()
+        for widget in (self.quick, self.estimate, button("Cancel", self.reject), self.run_button):
+            actions.addWidget(widget, int(widget is self.estimate))
+        layout.addSpacing(8)
+        layout.addLayout(actions)
+        self.resize(620, 590)
 
 
-def _heading(text: str, widget: QWidget) -> QHBoxLayout:
-    row = QHBoxLayout()
-    row.addWidget(PlainLabel(text, "heading"), 1)
-    row.addWidget(widget)
-    return row
+def _backend_box(name: str) -> QCheckBox:
+    box, reason = QCheckBox(backends.BACKENDS[name].title), backends.why_untimeable(name)
+    box.setChecked(name in Plan().backends)
+    box.setEnabled(not reason)
+    box.setToolTip(tooltip(sentence(reason or "")))
+    return box
 
 
 def _family_list() -> QListWidget:
@@ -143,21 +165,20 @@ def _family_list() -> QListWidget:
     families.setAccessibleName("Benchmarks")
     families.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     for family, row in FAMILIES.items():
-        item = QListWidgetItem(title_of(row), families)
-        item.setData(_FAMILY, family)
-        item.setToolTip(tooltip(f"{family}\n{sentence(WORK[row.operation])}"))
+        item = QListWidgetItem(family, families)
+        item.setToolTip(tooltip(sentence(work_of(row)) + ("" if row.tuned else "; plain kernels")))
         item.setCheckState(_CHECKED)
-        item.setSizeHint(QSize(0, families.fontMetrics().height() + 8))
+        item.setSizeHint(QSize(0, families.fontMetrics().height() + 6))
     return families
 
 
 def _thread_choices() -> QComboBox:
-    most = len(usable_processors())
-    sweep = [*(2**power for power in range((most - 1).bit_length())), most]
+    sweep = thread_sweep()
+    most = sweep[-1]
     choices = QComboBox()
     choices.addItem("Automatic", [])
     if most > 1:
-        choices.addItem(f"Sweep 1–{most}", sweep)
+        choices.addItem(f"Sweep 1–{most}", list(sweep))
     for threads in range(1, most + 1):
         choices.addItem(str(threads), [threads])
     return choices

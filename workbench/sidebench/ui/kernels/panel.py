@@ -1,27 +1,33 @@
-"""The Kernels tab: times the suite in child processes, shows it live, and saves the runs."""
+"""The Kernels tab: times the kernels in child processes, shows it live, and saves the runs."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QElapsedTimer, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
-from sidebench.measure.machine import processor_name
+from sidebench.measure.machine import BUSY, processor_name
+from sidebench.pinn.conclusion import moment_of, so_far
 from sidebench.pinn.contest import Contest, Tally
 from sidebench.pinn.options import compiling_note
 from sidebench.pinn.plan import Contestant, Plan
+from sidebench.pinn.score import score_of
 from sidebench.pinn.worker import Event
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError, WriteError
-from sidebench.results.text import sentence
+from sidebench.results.model import Run
+from sidebench.results.text import SEPARATOR, sentence
 from sidebench.ui.child_process import ChildProcess, RedrawPacer
-from sidebench.ui.kernels.form import PlanForm
-from sidebench.ui.kernels.results import Timing, TimingResults
+from sidebench.ui.kernels.launcher import Launcher
+from sidebench.ui.kernels.results import EarlierTimings, Timing, TimingResults
 from sidebench.ui.widgets import Banner, Choice, Level, PlainLabel, button, tooltip
+from sidebench_kernels.backends import BACKENDS, install_command, why_untimeable
 from sidebench_kernels.errors import BackendError, InputError
 
 _REFRESH_MS = 400
-_FORM_WIDTH = 256
+_SIDE_CHARACTERS = 36
 _PROGRESS_STEPS = 1000
 _MOST_MESSAGES = 5
 
@@ -34,20 +40,19 @@ class KernelsPanel(QWidget):
         super().__init__(parent)
         self._tally = Tally(Plan())
         self._shown: Timing | None = None  # None while the view follows the tally
-        self._pacer = RedrawPacer(lambda: self.view.show_runs(self._tally.runs()), self)
+        self._pacer = RedrawPacer(self._draw_progress, self)
         self._clock = QElapsedTimer()
         self._refresher = QTimer(self, interval=_REFRESH_MS)
         self._refresher.timeout.connect(self._refresh)
         self.process = ChildProcess(self)
         self.process.message.connect(self._record)
         self.process.ended.connect(self._finish)
-        self.form, self.banner = PlanForm(), Banner()
-        self.form.explanation_requested.connect(self.banner.show_message)
-        self.form.points.returnPressed.connect(self.start)
-        self.view = TimingResults(self.form.describe_missing())
-        self.view.history.chosen.connect(self._show_earlier)
-        self.view.history.compare_requested.connect(self._compare)
-        self.run_button = button("Run", self.start, "primary")
+        self.launcher, self.history = Launcher(), EarlierTimings()
+        self.banner, self.view = Banner(), TimingResults()
+        self.launcher.requested.connect(self._start)
+        self.launcher.lacking.connect(self._explain_missing)
+        self.history.chosen.connect(self._show)
+        self._history_title = PlainLabel("Your runs", "heading")
         self.cancel_button = button("Cancel", self.process.cancel)
         self.compare_button = button("Show in Compare", lambda: self._with_shown(self._compare))
         self.save_button = button("Save as…", lambda: self._with_shown(self._save_as))
@@ -55,14 +60,16 @@ class KernelsPanel(QWidget):
         self.progress = QProgressBar(maximum=_PROGRESS_STEPS, textVisible=False)
         self._lay_out()
         self._show_controls()
-        if self.view.history.timings:
-            self._show(self.view.history.timings[0])
+        self.history.setCurrentRow(0)
 
     def start(self) -> None:
+        """Times this machine, as the main button does."""
+        self.launcher.request_score()
+
+    def _start(self, plan: Plan) -> None:
         if self.process.running:
             return
         try:
-            plan = self.form.plan()
             contest = Contest(plan)
         except (SidebenchError, InputError, BackendError) as error:
             self.banner.show_message(sentence(str(error)), "error")
@@ -70,8 +77,8 @@ class KernelsPanel(QWidget):
         self._tally, self._shown = Tally(plan), None
         self.banner.show_message(note := compiling_note(plan.backends))
         self.banner.setVisible(bool(note))
-        self.view.history.clearSelection()
-        self.view.show_runs([])
+        self.history.clearSelection()
+        self._draw_progress()
         self.process.follow(contest)
         self._clock.start()
         self._refresher.start()
@@ -83,54 +90,60 @@ class KernelsPanel(QWidget):
         """Ends a timing that is under way, and saves what it has measured."""
         self.blockSignals(True)  # a closing window has no use for another run
         self.process.cancel()
-        self.view.chart.shutdown()
 
     def unsaved_work(self) -> str:
         """What closing would lose, as a sentence, or ""."""
-        unsaved = any(timing.path is None for timing in self.view.history.timings)
+        unsaved = any(timing.path is None for timing in self.history.timings)
         return "A timing could not be saved, and is only in this window." if unsaved else ""
 
     def _record(self, message: tuple[Contestant, Event]) -> None:
         self._tally.add(*message)
         self._pacer.request()
 
+    def _draw_progress(self) -> None:
+        runs = self._tally.runs()
+        self.view.show_progress(runs, so_far(runs) or ("Timing…" if runs else "Compiling and checking…"))
+
     def _refresh(self) -> None:
         self.progress.setValue(round(self._tally.progress * _PROGRESS_STEPS))
-        self.status.setText(f"{self._clock.elapsed() // 1000} s · {self._tally.activity}")
+        self.status.setText(f"{self._clock.elapsed() // 1000} s{SEPARATOR}{self._tally.activity}")
 
     def _finish(self, failure: str) -> None:
         self._refresher.stop()
         self._pacer.cancel()
         timing = Timing(self._tally.runs())
-        self.view.show_runs(timing.runs)
-        self.status.setText("Nothing was timed")
         if self._tally.has_results:
             timing.save()
-            self._shown = timing
-            self.view.history.add(timing)
-            self._describe(timing)
+            self.history.add(timing)
+            self.history.setCurrentRow(0)
+        else:
+            self.status.setText("Nothing was timed")
+            self.view.invite()
         self._show_controls()
-        self.run_button.setFocus()
+        self.launcher.run_button.setFocus()
         errors = [*self._tally.failures(), *filter(None, [sentence(failure)])]
         self._warn(timing, errors, self._tally.omissions())
         if timing.path:
             self.run_saved.emit(timing.path)
 
-    def _show_earlier(self, timing: Timing) -> None:
-        if not self.process.running:
-            self._show(timing)
-
     def _show(self, timing: Timing) -> None:
-        self._shown = timing
-        self.view.show_runs(timing.runs)
-        self._describe(timing)
+        self._shown, first = timing, timing.runs[0]
+        self.view.show_conclusion(timing.runs, self.history.runs_before(timing))
+        facts = [moment_of(first), first.system.get("Processor"), first.system.get("Network")]
+        self.status.setText(SEPARATOR.join(filter(None, facts)))
+        self.status.setToolTip(tooltip("\n".join(f"{name}: {value}" for name, value in first.system.items())))
         self._warn(timing, [], [])
         self._show_controls()
 
-    def _describe(self, timing: Timing) -> None:
-        system = timing.runs[0].system
-        self.status.setText(" · ".join(filter(None, [timing.moment, timing.names, system.get("Network")])))
-        self.status.setToolTip(tooltip("\n".join(f"{name}: {value}" for name, value in system.items())))
+    def _explain_missing(self, backends: list[str]) -> None:
+        copy = QGuiApplication.clipboard().setText
+        choices: list[Choice] = [
+            (f"Copy for {BACKENDS[name].title}", partial(copy, command))
+            for name in backends
+            if (command := install_command(name))
+        ]
+        reasons = (sentence(why_untimeable(name) or "") for name in backends)
+        self.banner.show_message("\n".join(filter(None, reasons)), "info", choices)
 
     def _warn(self, timing: Timing, errors: list[str], omissions: list[str]) -> None:
         choices: list[Choice] = []
@@ -138,7 +151,7 @@ class KernelsPanel(QWidget):
             place = f"in the temporary file {timing.path}" if timing.path else "only in this window"
             errors = [f"{sentence(timing.trouble)}. The results are {place}.", *errors]
             choices = [("Save as…", lambda: self._save_as(timing))]
-        lines = errors + omissions + [f"{run.name}: {each}" for run in timing.runs for each in run.warnings]
+        lines = errors + omissions + [f"{run.name}: {each}" for run in timing.runs for each in _doubts(run)]
         level: Level = "error" if errors else "warning"
         if len(lines) > _MOST_MESSAGES:
             lines[_MOST_MESSAGES - 1 :] = [f"and {len(lines) - _MOST_MESSAGES + 1} more, which Compare shows"]
@@ -175,9 +188,9 @@ class KernelsPanel(QWidget):
 
     def _show_controls(self) -> None:
         running = self.process.running
-        for widget in (self.form, self.form.quick):
+        for widget in (self.launcher, self.history):
             widget.setEnabled(not running)
-        self.run_button.setHidden(running)
+        self._history_title.setVisible(bool(self.history.timings))
         for each in (self.cancel_button, self.progress):
             each.setHidden(not running)
         for each in (self.compare_button, self.save_button):
@@ -186,21 +199,24 @@ class KernelsPanel(QWidget):
     def _lay_out(self) -> None:
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress.setFixedSize(140, 6)
-        self.form.setFixedWidth(_FORM_WIDTH)
-        actions = QHBoxLayout()
-        actions.addWidget(self.form.quick, 1)
-        actions.addWidget(self.run_button, 1)
-        actions.addWidget(self.cancel_button, 1)
-        left = QVBoxLayout()
+        side = QWidget()
+        side.setFixedWidth(
+            max(
+                self.fontMetrics().averageCharWidth() * _SIDE_CHARACTERS,
+                self.launcher.minimumSizeHint().width() + 24,
+            )
+        )
+        left = QVBoxLayout(side)
         left.setContentsMargins(12, 10, 12, 10)
-        left.setSpacing(10)
-        left.addWidget(self.form, 1)
-        left.addLayout(actions)
+        left.addWidget(self.launcher)
+        left.addSpacing(8)
+        left.addWidget(self._history_title)
+        left.addWidget(self.history, 1)
         bar = QHBoxLayout()
         bar.setContentsMargins(4, 6, 10, 6)
         bar.setSpacing(8)
         bar.addStrut(self.save_button.sizeHint().height())
-        for widget in (self.progress, self.status, self.save_button, self.compare_button):
+        for widget in (self.progress, self.status, self.cancel_button, self.save_button, self.compare_button):
             bar.addWidget(widget, int(widget is self.status))
         right = QVBoxLayout()
         right.addLayout(bar)
@@ -209,5 +225,10 @@ class KernelsPanel(QWidget):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addLayout(left)
+        layout.addWidget(side)
         layout.addLayout(right, 1)
+
+
+def _doubts(run: Run) -> list[str]:
+    """Where a busy machine cost the run its score, the conclusion says so, and that explains the rest."""
+    return [] if score_of(run) and any(each.startswith(BUSY) for each in run.warnings) else run.warnings

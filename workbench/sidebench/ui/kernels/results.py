@@ -1,48 +1,43 @@
-"""Timing runs in the common table and chart, with this machine's earlier timings beside the chart."""
+"""A timing as the Kernels tab shows it: the conclusion, the ranking and the common chart."""
 
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QSplitter,
-    QStackedWidget,
-    QTreeWidget,
-    QTreeWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QVBoxLayout, QWidget
 
 from sidebench.analysis.comparer import Comparer
 from sidebench.analysis.comparison import Section
-from sidebench.analysis.view import View
-from sidebench.formats.load import load_path
-from sidebench.measure.storage import save_runs, saved_files
-from sidebench.pinn.contest import SHARE_OF_PEAK
-from sidebench.pinn.findings import findings
+from sidebench.analysis.view import ChartSettings, View
+from sidebench.measure.storage import save_runs
+from sidebench.pinn.conclusion import Standing, conclude, moment_of, name_of, reference_runs, saved_timings
+from sidebench.pinn.score import comparable_score, format_rate
+from sidebench.present.charts.catalogue import run_ids
+from sidebench.present.lead import Place, places_of
 from sidebench.results.document import SUFFIX, write_document
-from sidebench.results.errors import ReadError, WriteError
+from sidebench.results.errors import WriteError
 from sidebench.results.model import Run
-from sidebench.results.text import counted, printable, sentence
-from sidebench.ui.comparing.chart_slot import ChartSlot
-from sidebench.ui.table.view import ComparisonTable
-from sidebench.ui.widgets import PlainLabel, button, styled, tooltip
+from sidebench.results.text import SEPARATOR, counted, printable
+from sidebench.ui.charts.panel import ChartPanel
+from sidebench.ui.comparing.answer import Answer
+from sidebench.ui.widgets import PlainLabel, styled, tooltip
 
-_MOST_LISTED = 100
 _INVITATION = (
-    "Choose benchmarks and back ends, then press Run. Each kernel is checked against a float64 reference "
-    "before it is timed. The first run also compiles them; later runs start at once."
+    "Time this machine runs a small neural network's kernels for a few seconds, and gives one score in "
+    "GFLOP/s. It says what share of the hardware's peak that is, and ranks it among your earlier runs and "
+    "the reference runs that come with sidebench.\n\n"
+    "Close other programs first: a busy machine gets no score."
 )
+_INKS = {"earlier": "#8fb4cf", "reference": "#9aa1ab"}  # quiet beside this run's own colours
 
 
 @dataclass(eq=False)
 class Timing:
-    """The runs of one press of Run."""
+    """The runs of one press of a button."""
 
     runs: list[Run]
     path: Path | None = None
@@ -61,136 +56,111 @@ class Timing:
         write_document(path, self.runs)
         self.path = path
 
-    @property
-    def names(self) -> str:
-        return " · ".join(run.name for run in self.runs)
 
-    @property
-    def moment(self) -> str:
-        try:
-            return f"{datetime.fromisoformat(self.runs[0].date).astimezone():%d %b %H:%M}"
-        except ValueError:
-            return ""
-
-
-class EarlierTimings(QTreeWidget):
+class EarlierTimings(QListWidget):
     chosen = Signal(object)  # a Timing
-    compare_requested = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self.timings: list[Timing] = []
-        self.setAccessibleName("Earlier runs")
-        self.setHeaderLabels(["Earlier runs", ""])
-        self.setRootIsDecorated(False)
-        self.setTextElideMode(Qt.TextElideMode.ElideRight)
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.timings: list[Timing] = []  # newest first
+        styled(self, "side").setAccessibleName("Your runs")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.itemSelectionChanged.connect(self._announce_choice)
-        self.itemActivated.connect(lambda item: self.compare_requested.emit(self._timing_of(item)))
-        for path in reversed(saved_files()[:_MOST_LISTED]):
-            with suppress(ReadError):  # opening that file tells what is wrong with it
-                self.add(Timing(load_path(path).runs, path))
+        for path, runs in reversed(list(saved_timings())):
+            self.add(Timing(runs, path))
 
     def add(self, timing: Timing) -> None:
-        if not timing.runs:
-            return
         self.timings.insert(0, timing)
-        benchmarks = counted(
-            len({each.name for run in timing.runs for each in run.measurements}), "benchmark"
-        )
-        item = QTreeWidgetItem([f" {printable(timing.names)}\n {timing.moment} · {benchmarks}"])
-        facts = [timing.names, timing.runs[0].system.get("Network", ""), str(timing.path or "Not saved")]
-        item.setToolTip(0, tooltip("\n".join(facts)))
-        item.setSizeHint(0, QSize(0, 2 * self.fontMetrics().height() + 10))
-        self.insertTopLevelItem(0, item)
-        self.setItemWidget(item, 1, button("Compare", lambda: self.compare_requested.emit(timing), "link"))
+        runs, names = timing.runs, [name_of(run) for run in timing.runs]
+        scores = [score.value for run in runs if (score := comparable_score(run))]
+        result = f"{format_rate(max(scores))} GFLOP/s" if scores else "no score"
+        what = printable(names[0]) if len(runs) == 1 else f"{len(runs)} set-ups"
+        benchmarks = counted(len({each.name for run in runs for each in run.measurements}), "benchmark")
+        item = QListWidgetItem(f"{moment_of(runs[0])}{SEPARATOR}{result}\n{what}{SEPARATOR}{benchmarks}")
+        item.setToolTip(tooltip("\n".join([*names, str(timing.path or "Not saved")])))
+        item.setSizeHint(QSize(0, 2 * self.fontMetrics().height() + 10))
+        self.insertItem(0, item)
 
-    def _timing_of(self, item: QTreeWidgetItem) -> Timing:
-        return self.timings[self.indexOfTopLevelItem(item)]
+    def runs_before(self, timing: Timing) -> list[Run]:
+        return [run for each in self.timings[self.timings.index(timing) + 1 :] for run in each.runs]
 
     def _announce_choice(self) -> None:
         for item in self.selectedItems():
-            self.chosen.emit(self._timing_of(item))
+            self.chosen.emit(self.timings[self.row(item)])
 
 
 class TimingResults(QStackedWidget):
-    def __init__(self, missing: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.section: Section | None = None
-        self._findings: list[str] = []
-        self.table, self.chart, self.history = ComparisonTable(), ChartSlot(), EarlierTimings()
-        self.remarks = PlainLabel(wrap=True)
-        self.remarks.setContentsMargins(10, 6, 10, 6)
-        self.table.picked.connect(self._follow_selection)
-        self.chart.rows_selected.connect(self.table.select_rows)
-        above = styled(QWidget(), "page")
-        layout = QVBoxLayout(above)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.table, 1)
-        layout.addWidget(self.remarks)
-        below = _splitter(Qt.Orientation.Horizontal, {self.chart: 560, self.history: 210})
-        for neighbour in (above, self.history):
-            self.chart.maximised.connect(neighbour.setHidden)
-        self._invitation = _invitation(missing)
-        self._results = _splitter(Qt.Orientation.Vertical, {above: 290, below: 310})
+        self.answer, self.chart = Answer(), ChartPanel()
+        styled(self.answer.basis, "")  # here the sentences are the result, and no footnote
+        self.chart.maximised.connect(self.answer.setHidden)
+        self._references = reference_runs()
+        self._invitation, self._results = _invitation(), styled(QWidget(), "page")
+        layout = QVBoxLayout(self._results)
+        layout.setContentsMargins(0, 14, 0, 0)
+        layout.addWidget(self.answer)
+        layout.addWidget(self.chart, 1)
         self.addWidget(self._invitation)
         self.addWidget(self._results)
 
-    def show_runs(self, runs: Sequence[Run]) -> None:
+    def invite(self) -> None:
+        self.setCurrentWidget(self._invitation)
+
+    def show_progress(self, runs: Sequence[Run], headline: str) -> None:
+        self._show_chart(runs)
+        self._show_answer(headline, [], [])
+
+    def show_conclusion(self, runs: Sequence[Run], earlier: Sequence[Run]) -> None:
+        self._show_chart(runs)
+        headline, sentences, ranking = conclude(runs, earlier, self._references)
+        places = [self._place(each, ranking[0].score.value) for each in ranking]
+        if not places and self.section and len(runs) > 1:  # they took turns, so they still rank each other
+            places = places_of(self.section)
+            sentences = [*sentences, f"{self.section.answer}."]
+        self._show_answer(headline, sentences, places)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.answer.ranking.fit()
+
+    def _show_answer(self, headline: str, sentences: list[str], places: list[Place]) -> None:
+        self.answer.headline.setText(printable(headline))
+        self.answer.basis.setText("\n".join(map(printable, sentences)))
+        self.answer.basis.setVisible(bool(sentences))
+        self.answer.ranking.show_places(places)
+        self.setCurrentWidget(self._results)
+
+    def _show_chart(self, runs: Sequence[Run]) -> None:
         sections = Comparer(runs).compare(View()).sections if runs else []
         # Back ends are sections apart only until they have a row in common.
-        self.section = max(sections, key=lambda section: len(section.columns), default=None)
-        self._findings = findings(runs)
-        self.setCurrentWidget(self._results if runs or self.history.timings else self._invitation)
-        self.table.show_section(self.section)
-        self._follow_selection()
+        section = max(sections, key=lambda section: len(section.columns), default=None)
+        view = None  # keeps what the user chose for the chart
+        if section and not (self.section and set(run_ids(self.section)) & set(run_ids(section))):
+            view = View(charts=(ChartSettings(runs=tuple(run_ids(section)), show="throughput"),))
+        self.section = section
+        self.chart.show_section(section, [], view)
 
-    def _follow_selection(self) -> None:
-        section, selected = self.section, self.table.selected_rows()
-        self.chart.show_later(section, [section.rows[row].id for row in selected] if section else [])
-        lines = [_describe_row(section, selected[0])] if section and len(selected) == 1 else self._findings
-        self.remarks.setText("\n".join(lines))
-        self.remarks.setVisible(bool(lines))
-
-
-def _describe_row(section: Section, row: int) -> str:
-    cells = (section.cell(row, column) for column in range(len(section.columns)))
-    sources = [source for cell in cells if cell for source in cell.sources]
-    facts = [sentence(each.workload) for _, each in sources[:1]]
-    facts += [
-        f"{run.name}: {each.details[SHARE_OF_PEAK]} of the measured peak"
-        for run, each in sources
-        if SHARE_OF_PEAK in each.details
-    ]
-    return " · ".join(facts)
+    def _place(self, standing: Standing, best: float) -> Place:
+        columns = self.section.columns if self.section else []
+        colours = {column.runs[0].name: column.colour for column in columns}
+        colour = _INKS.get(standing.origin) or colours.get(standing.run.name, _INKS["earlier"])
+        value = standing.score.value
+        return Place(
+            -1, printable(standing.name), printable(standing.detail), format_rate(value), value / best, colour
+        )
 
 
-def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(orientation)
-    splitter.setChildrenCollapsible(False)
-    for index, (widget, size) in enumerate(sizes.items()):
-        splitter.addWidget(widget)
-        splitter.setStretchFactor(index, size // 100)
-    splitter.setSizes(list(sizes.values()))
-    return splitter
-
-
-def _invitation(missing: str) -> QWidget:
+def _invitation() -> QWidget:
     page = styled(QWidget(), "page")
     layout = QVBoxLayout(page)
     layout.setContentsMargins(72, 24, 72, 24)
     layout.setSpacing(10)
+    text = PlainLabel(_INVITATION, wrap=True)
+    text.setMaximumWidth(90 * text.fontMetrics().averageCharWidth())
     layout.addStretch(2)
-    layout.addWidget(PlainLabel("Time this machine", "title"))
-    layout.addWidget(PlainLabel(_INVITATION, wrap=True))
-    if missing:
-        layout.addSpacing(14)
-        layout.addWidget(PlainLabel("Not available here", "heading"))
-        cures = PlainLabel(missing, "muted", wrap=True)
-        cures.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        layout.addWidget(cures)
+    layout.addWidget(PlainLabel("How fast is this machine?", "title"))
+    layout.addWidget(text)
     layout.addStretch(3)
     return page

@@ -18,6 +18,7 @@ from sidebench.present.cells import (
     UNLIKE_MARK,
     CellText,
     RowWording,
+    flop_rates,
     rounded_ratio,
 )
 from sidebench.present.outline import Indices, Outline, UnitPlaces
@@ -253,7 +254,7 @@ class SectionModel(QAbstractTableModel):
         wanted: dict[Kind, bool] = {
             "value": True,
             "spread": any(text.spread for text in texts),
-            "throughput": count == 1 and any(text.throughput for text in texts),
+            "throughput": any(text.throughput if count == 1 else flop_rates(text.cell) for text in texts),
             "ratio": column != section.baseline,
             "interval": any(text.interval for text in texts),
             "chosen": len(section.chosen[column]) > 1,
