@@ -131,7 +131,9 @@ def measure_window(path):
     def change(**fields):
         controller.change_view("", controller.view.changed(**fields))
 
-    longest_stall(lambda: None)
+    start = QEventLoop()  # the welcome screen, while a user looks for the file
+    QTimer.singleShot(1000, start.quit)
+    start.exec()
     figures = {"open": longest_stall(lambda: window.open_paths([path]))}
     page, runs = window.tabs.page, [run.id for run in controller.workspace.runs]
     actions = {

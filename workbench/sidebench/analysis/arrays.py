@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
 _Label = TypeVar("_Label", bound=Hashable)
+_Array = TypeVar("_Array", bound=NDArray[Any])
 # NumPy holds the interpreter while it converts a list, so long ones go in parts and the window keeps moving.
 CHUNK = 2**14
 
@@ -70,6 +71,12 @@ def groups(codes: Codes) -> list[Codes]:
     """The positions that hold each code, by ascending code."""
     order = np.argsort(codes, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(codes) else []
+
+
+def compact(array: _Array) -> _Array:
+    """Where all items are equal, as they often are, a read-only array that takes no room."""
+    is_uniform = len(array) and (array == array[0]).all()
+    return cast("_Array", np.broadcast_to(array[0], len(array))) if is_uniform else array
 
 
 def chunks(indices: Codes, size: int = CHUNK) -> list[Codes]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidebench.analysis import paired, statistics
-from sidebench.analysis.arrays import CHUNK, Codes, Floats, Mask, chunks, distinct, groups
+from sidebench.analysis.arrays import CHUNK, Codes, Floats, Mask, chunks, compact, distinct, groups
 from sidebench.analysis.drift import Movement, drift_between, movement_from, movement_of
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.statistics import FEWEST_SAMPLES
@@ -84,7 +84,7 @@ class Evidence:
 
 def _spread_of_all(grid: Grid) -> Spread:
     parts = [_spread_of(grid, cells) for cells in chunks(np.arange(len(grid.entry)))]
-    return Spread(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
+    return Spread(*(compact(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)))
 
 
 def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats, Codes, Mask]:
@@ -158,7 +158,15 @@ def gather_evidence(grid: Grid, cells: Codes, bases: Codes) -> Evidence:
     if not known.any():
         return Evidence.none(len(grid.entry))
     evidence = Evidence.none(len(grid.entry), lambda blank, size: np.full(size, blank))
-    cells, bases = cells[known], bases[known]
+    # A few columns at a time, to save memory.
+    lots = np.cumsum(np.bincount(grid.column[cells])) // (8 * CHUNK)
+    for lot in groups(lots[grid.column[cells]]):
+        if len(lot := lot[known[lot]]):
+            _test_columns(grid, cells[lot], bases[lot], spread, evidence)
+    return evidence
+
+
+def _test_columns(grid: Grid, cells: Codes, bases: Codes, spread: Spread, evidence: Evidence) -> None:
     rows = grid.row[cells]
     # Side figures are corrected apart, or they would make the headlines harder to call.
     _, batches = distinct(
@@ -187,7 +195,6 @@ def gather_evidence(grid: Grid, cells: Codes, bases: Codes) -> Evidence:
     shared &= evidence.methods[cells] != Method.PAIRED
     if shared.any():
         _allow_for_drift(grid, cells[shared], bases[shared], batches[shared], spread, evidence)
-    return evidence
 
 
 def _test_in_turns(grid: Grid, cell: int, base: int, evidence: Evidence) -> None:

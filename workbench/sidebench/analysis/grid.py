@@ -8,7 +8,18 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, grouping, inverse, pick
+from sidebench.analysis.arrays import (
+    Coded,
+    Codes,
+    Floats,
+    Mask,
+    coded,
+    compact,
+    distinct,
+    grouping,
+    inverse,
+    pick,
+)
 from sidebench.analysis.comparison import Row
 from sidebench.analysis.repeats import repeat_span
 from sidebench.analysis.restatements import Restatement, holds_throughout
@@ -71,9 +82,8 @@ class Grid:
         self.units = table.units.take(self._first_entries)
         self.base_factors: Floats = table.factors[self._first_entries]
         with np.errstate(over="ignore"):
-            self.factors: Floats = (
-                table.factors[self.entry] / self.base_factors[self.row]
-            )  # to the row's unit
+            # To the row's unit.
+            self.factors: Floats = compact(table.factors[self.entry] / self.base_factors[self.row])
             self.values: Floats = table.values[self.entry] * self.factors
         self.values[np.isinf(self.values)] = np.nan
         self.statuses = table.statuses[self.entry]

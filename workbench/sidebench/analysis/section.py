@@ -103,8 +103,10 @@ class SectionBuilder:
         return judgement
 
     def _test(self, baseline: int, cells: Codes, bases: Codes) -> Evidence:
-        evidence = self._evidence.get(baseline) or gather_evidence(self.grid, cells, bases)
-        self._evidence = {baseline: evidence}
+        if not (evidence := self._evidence.get(baseline)):
+            self._evidence = {}  # makes room first
+            evidence = gather_evidence(self.grid, cells, bases)
+            self._evidence = {baseline: evidence}
         return evidence
 
     def build(self, judgement: Judgement, view: View, labels: Labels) -> Section:

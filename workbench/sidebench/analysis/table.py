@@ -17,7 +17,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, distinct, grouping
+from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, compact, distinct, grouping
 from sidebench.analysis.pairs import group_of
 from sidebench.analysis.view import EVERY_ROW, Assumption
 from sidebench.results.identity import short_hash
@@ -151,12 +151,13 @@ class Table:
     @cached_property
     def factors(self) -> Floats:
         """From each value's unit to the base unit of its kind."""
-        return np.array([parse_unit(unit).factor for unit in self.units.labels], float)[self.units.codes]
+        factors = np.array([parse_unit(unit).factor for unit in self.units.labels], float)
+        return compact(factors[self.units.codes])
 
     @cached_property
     def signs(self) -> Codes:
         signs = np.array([SIGNS[each.better] for each in self.descriptions.labels], np.intp)
-        return signs[self.descriptions.codes]
+        return compact(signs[self.descriptions.codes])
 
     @cached_property
     def assumed_signs(self) -> Mask:
@@ -220,9 +221,7 @@ class Table:
 
     def _described(self, attribute: str) -> Coded[str]:
         texts = coded(getattr(each, attribute) for each in self.descriptions.labels)
-        if len(texts.labels) == 1:  # as most are, and then the codes need take no room
-            return Coded(texts.labels, np.broadcast_to(np.intp(0), len(self.measurements)))
-        return Coded(texts.labels, texts.codes[self.descriptions.codes])
+        return Coded(texts.labels, compact(texts.codes[self.descriptions.codes]))
 
 
 def tabulate(runs: Sequence[Run], assumptions: Mapping[str, Assumption], same: Mapping[str, str]) -> Table:

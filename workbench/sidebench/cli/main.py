@@ -8,6 +8,7 @@ import io
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -29,11 +30,14 @@ COMMANDS = {
 }
 # These keep nearly all that they make until they exit. Looking for garbage would take a third of their time.
 _ONE_PASS = ("compare", "convert", "history")
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     keep_unseen_messages()
+    if argv is None and arguments[:1] != ["train"]:  # the process is ours alone, and runs no kernel
+        _trim_libraries()
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a narrow code page
         sys.stdout.reconfigure(errors="backslashreplace")
     paused = gc.isenabled() and bool(arguments) and arguments[0] in _ONE_PASS
@@ -49,6 +53,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         if status not in (Status.DONE, Status.INTERRUPTED):
             show_unseen_messages()
     return status
+
+
+def _trim_libraries() -> None:
+    """Leaves out two parts of libraries that we never use. Each would add a sixth to a small comparison."""
+    # Beautiful Soup only decodes text for us, and needs no CSS selectors for that.
+    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
+    warnings.filterwarnings("ignore", "The soupsieve package")
+    # NumPy would start a thread per core. Kernels and raced commands run in children, which keep theirs.
+    if _BLAS_THREADS not in os.environ:
+        os.environ[_BLAS_THREADS] = "1"
+        import_module("numpy")
+        del os.environ[_BLAS_THREADS]
 
 
 def _status_of(argv: list[str]) -> int:

@@ -82,9 +82,7 @@ def _refuse_other_kinds(data: bytes) -> None:
 
 
 def _characters(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data:
-        return data.decode()  # importing the library would add a quarter to a small comparison's time
-    from bs4.dammit import UnicodeDammit
+    from bs4.dammit import UnicodeDammit  # slow to import, and documents do without it
 
     encodings = [json.detect_encoding(data), "cp1252", "latin-1"]
     return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from math import isfinite
 
-import numpy as np
-
 from sidebench.analysis.comparison import STATUSES, VERDICTS, Section
 from sidebench.present.cells import (
     ABSENT,
@@ -46,24 +44,25 @@ _TABLE_LIMIT = COMMENT_LIMIT * 3 // 4  # leaves room for the rest of a comment
 
 def rows_as_text(section: Section, indices: Sequence[int]) -> str:
     """Tab-separated, so that a spreadsheet takes each figure into a cell of its own."""
-    rows, values = [section.rows[index] for index in indices], section.values[indices]
-    scales = [row_scale(own.tolist(), row.unit) for own, row in zip(values, rows, strict=True)]
-    columns = [
-        ("Benchmark", [_cell_text(whole_name(row)) for row in rows]),
-        ("Unit", [unit_text(row.better, scale.unit) for row, scale in zip(rows, scales, strict=True)]),
-    ]
-    divisors = np.array([scale.divisor for scale in scales])
+    # The lines grow by a column at a time: a million cells as separate texts would take much memory.
+    lines, divisors, values = ["Benchmark\tUnit"], [], section.values[indices]
+    for index, own in zip(indices, values, strict=True):
+        row = section.rows[index]
+        scale = row_scale(own.tolist(), row.unit)
+        lines.append(f"{_cell_text(whole_name(row))}\t{unit_text(row.better, scale.unit)}")
+        divisors.append(scale.divisor)
     for place, column in enumerate(section.columns):
         numbers, statuses = (values[:, place] / divisors).tolist(), section.statuses[indices, place].tolist()
         texts = [
             format_number(number) if isfinite(number) else STATUSES[status] if status >= 0 else ABSENT
             for number, status in zip(numbers, statuses, strict=True)
         ]
-        columns.append((column.name, texts))
-        figures = _figures(section, indices, place)
-        columns += [(f"{column.name} {figure}", texts) for figure, texts in figures if any(texts)]
-    lines = zip(*([_cell_text(head), *texts] for head, texts in columns), strict=True)
-    return "".join("\t".join(line) + "\n" for line in lines)
+        added = [[_cell_text(column.name), *texts]]
+        for figure, texts in _figures(section, indices, place):
+            if any(texts):
+                added.append([_cell_text(f"{column.name} {figure}"), *texts])
+        lines = ["\t".join(line) for line in zip(lines, *added, strict=True)]
+    return "\n".join([*lines, ""])
 
 
 def _figures(section: Section, indices: Sequence[int], column: int) -> Iterator[tuple[str, list[str]]]:

@@ -3,7 +3,6 @@
 import errno
 import os
 import platform
-import secrets
 import shutil
 import sys
 import time
@@ -37,7 +36,7 @@ def is_closed_pipe(error: OSError) -> bool:
 
 def _replace(path: Path, content: bytes) -> None:
     _clear_abandoned_drafts(path.parent)
-    draft = path.with_name(f".{platform.node()}.{os.getpid()}.{secrets.token_hex(6)}{_DRAFT_SUFFIX}")
+    draft = path.with_name(f".{platform.node()}.{os.getpid()}.{os.urandom(6).hex()}{_DRAFT_SUFFIX}")
     try:
         with draft.open("xb") as stream:
             stream.write(content)

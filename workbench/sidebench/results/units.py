@@ -107,8 +107,11 @@ def scale_for(values: Iterable[float | None], unit: str) -> Scale:
         scales = [Scale(1000.0**power, prefix + unit) for power, prefix in enumerate(["", *"kMGT"])]
     else:
         return Scale(1.0, unit)
-    smallest = min((abs(value) for value in values if value and isfinite(value)), default=1.0)
-    return next((scale for scale in reversed(scales) if smallest >= scale.divisor), scales[0])
+    smallest = min([abs(value) for value in values if value and isfinite(value)] or [1.0])
+    for scale in reversed(scales):
+        if smallest >= scale.divisor:
+            break
+    return scale
 
 
 def format_number(value: float) -> str:
@@ -118,8 +121,9 @@ def format_number(value: float) -> str:
         return "0"
     if not 1e-4 <= size < 1e12:
         return f"{value:.3e}"
-    decimals = 0 if size >= 1e4 else 1 if size >= 1e3 else max(2, 3 - floor(log10(size)))
-    return f"{value:,.{decimals}f}"
+    if size >= 1e3:
+        return f"{value:,.0f}" if size >= 1e4 else f"{value:,.1f}"
+    return f"{value:,.2f}" if size >= 10 else f"{value:.{3 - floor(log10(size))}f}"
 
 
 def format_value(value: float, unit: str) -> str:

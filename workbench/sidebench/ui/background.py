@@ -17,6 +17,7 @@ SWITCH_SECONDS = 0.0002
 COLLECT_MS = 250  # often, so that each collection has few new objects to look through
 FIRST_COLLECT_MS = 2000  # after the start
 NEW_OBJECTS = 5000  # fewer are not worth a collection
+MANY_OBJECTS = 100_000  # more would hold the window up
 YOUNG_PER_FULL = 50
 FEW_BLOCKS = 1_000_000  # of memory; a full collection takes about 100 ms for each million
 
@@ -83,6 +84,9 @@ class Collector(QTimer):
         new_objects, _, young_collections = gc.get_count()
         if young_collections >= YOUNG_PER_FULL and self._can_afford_full_collection():
             gc.collect()
+        elif new_objects > MANY_OBJECTS:  # they were just loaded, so they join the old ones unexamined
+            gc.freeze()
+            gc.unfreeze()
         elif new_objects > NEW_OBJECTS:
             gc.collect(1)
 

@@ -15,7 +15,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from sidebench.results.limits import MAX_BYTES
 from sidebench.ui.background import Background
-from sidebench.ui.controller import Controller, is_large
+from sidebench.ui.controller import Controller
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import RECENT_LIMIT, remember_file
 from sidebench.workspace.sources import Arrival, Source, Stamps, read_bytes, read_path, stamps_of
@@ -56,10 +56,7 @@ class OpenRequest:
             arrivals = [self._read_one(index) for index in range(len(self.inputs))]
         except _CancelledError:
             return []
-        # Imported here, so that the window stays responsive. Little data shows its table first.
-        import_module("sidebench.analysis.comparer")
-        if is_large([run for arrival in arrivals for run in arrival.source.runs]):
-            import_module("sidebench.ui.charts.panel")
+        import_module("sidebench.analysis.comparer")  # here, so that the window stays responsive
         return arrivals
 
     def _read_one(self, index: int) -> Arrival:

@@ -1,10 +1,11 @@
 """The window: it puts the parts together and remembers its layout."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -28,6 +29,7 @@ SIZE = QSize(1280, 720)
 LARGEST_SIZE = QSize(1600, 1000)  # of a first start on a large screen
 FRAME = QSize(8, 40)  # allowed for the title bar and borders, whose size is unknown until they are shown
 SIDEBAR_WIDTH = 216
+CHARTS_READY_MS = 500
 
 
 class MainWindow(QMainWindow):
@@ -69,6 +71,8 @@ class MainWindow(QMainWindow):
         self._show_title()
         self._show_sidebar()
         self.welcome.setFocus()
+        # Ready before a large file is. It must be on this thread: making Qt's types on another can crash.
+        QTimer.singleShot(CHARTS_READY_MS, self, lambda: import_module("sidebench.ui.charts.panel"))
 
     @property
     def settled(self) -> bool:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 from math import isfinite
-from operator import sub
 
 from msgspec import Struct
 
@@ -21,8 +20,10 @@ _TIME = "ns/op"
 _RATE = "MB/s"
 _USUAL_UNITS = (_TIME, _RATE, "B/op", "allocs/op")
 _NUMBER = r"(?:[0-9]++\.?+[0-9]*+|[-+]?+[0-9]*\.?[0-9]++(?:[eE][-+]?+[0-9]++)?+|NaN|[-+]?Inf)"
-_FIGURES = rf"[0-9]++((?:[ \t]++{_NUMBER}[ \t]++[0-9.]*+[^\s0-9.]\S*+)++)"  # after the loop count
-_RESULT = lazy_regex(rf"(Benchmark(?![a-z])[^ \t]*+)[ \t]++{_FIGURES}")
+_FIGURES = rf"[0-9]++(?:[ \t]++{_NUMBER}[ \t]++[0-9.]*+[^\s0-9.]\S*+)++"  # the loop count comes first
+_RESULT = lazy_regex(rf"(Benchmark(?![a-z])\S*+)[ \t]++{_FIGURES}")
+# A benchmark's repeats, which are quicker to take together; or else any one line.
+_PIECE = lazy_regex(rf"{_RESULT.pattern}\n(?:\1[ \t]++{_FIGURES}\n){{0,999}}+|.*+\n?")
 _LATE_FIGURES = lazy_regex(_FIGURES)
 _NAME = lazy_regex(r"Benchmark(?![a-z])(?:\w\S*+|(?=[-/])\S++)")
 _SETTING = lazy_regex(r"([a-z][a-z0-9_-]{0,40}): ++(.{1,200})")
@@ -47,8 +48,8 @@ _Key = tuple[str, str]  # package and name
 
 
 class _Benchmark(Struct, gc=False):
-    lines: list[str] = []  # the figures of each result
-    starts: list[int] = []  # the lines with which a process began
+    text: list[str] = []  # its results, a line each
+    invocations: list[int] = []  # how many of them each process gave
     has_failed: bool = False
 
 
@@ -114,24 +115,32 @@ class _Log:
         self._is_in_header = True
 
     def read(self, text: str) -> None:
-        cut = 0 if text.endswith("\n") else text.count("\n") + 1
-        is_result = _RESULT.fullmatch
-        lines: list[str] = []
-        above = 0
-        for number, line in self._reading.lines(text):
-            found = is_result(line)
-            if found and lines and found[1] == self._last and number != cut:
-                lines.append(found[2])
-            elif number == cut and _ends_in_part_of_a_unit(line):
-                self._reading.warn(number, f"skipped the damaged or cut-off result {quoted(line)}")
-            elif not found:
-                self._is_interrupted |= number > above + 1 and not self._unfinished
-                lines = []
-                self._take_other(number, line)
-            else:
+        number, above = 1, 0
+        for index, piece in enumerate(_PIECE.finditer(text)):
+            if index % 4096 == 0:
+                self._reading.progress(piece.start() / max(len(text), 1))
+            lines, name = piece.group(0, 1)
+            if not lines.strip():
+                number += 1
+                continue
+            if name:
                 self._is_interrupted |= number > above + 1
-                lines = self._add(found[1], found[2])
-            above = number
+                number += self._add(name, lines)
+            else:
+                self._take_line(number, lines, follows_gap=number > above + 1)
+                number += 1
+            above = number - 1
+
+    def _take_line(self, number: int, whole: str, follows_gap: bool) -> None:
+        line = whole.strip()
+        if not whole.endswith("\n") and _ends_in_part_of_a_unit(line):
+            self._reading.warn(number, f"skipped the damaged or cut-off result {quoted(line)}")
+        elif result := _RESULT.fullmatch(line):
+            self._is_interrupted |= follows_gap
+            self._add(result[1], f"{line}\n")
+        else:
+            self._is_interrupted |= follows_gap and not self._unfinished
+            self._take_other(number, line)
 
     def _take_other(self, number: int, line: str) -> None:
         if name := _NAME.match(line):
@@ -142,8 +151,8 @@ class _Log:
                 self._unfinished = ""
             elif words[:2] == ["---", "FAIL:"]:
                 self._benchmark(name[0]).has_failed = True
-        elif self._unfinished and "/op" in line and (figures := _LATE_FIGURES.fullmatch(line)):
-            self._add(self._unfinished, figures[1])
+        elif self._unfinished and "/op" in line and _LATE_FIGURES.fullmatch(line):
+            self._add(self._unfinished, f"{self._unfinished} {line}\n")
         elif line.startswith("--- FAIL: Benchmark"):
             self._benchmark(line.split(maxsplit=3)[2]).has_failed = True
         elif line.startswith("Unit ") and {"better=higher", "better=lower"} & set(
@@ -193,13 +202,15 @@ class _Log:
             check_count(len(self._block.benchmarks))
         return benchmark
 
-    def _add(self, name: str, figures: str) -> list[str]:
-        benchmark = self._benchmark(name)
+    def _add(self, name: str, lines: str) -> int:
+        """Returns how many results the lines hold."""
+        benchmark, count = self._benchmark(name), lines.count("\n")
         if name != self._last:  # -count repeats a benchmark before it goes on to the next
-            benchmark.starts.append(len(benchmark.lines))
+            benchmark.invocations.append(0)
             self._last = name
-        benchmark.lines.append(figures)
-        return benchmark.lines
+        benchmark.invocations[-1] += count
+        benchmark.text.append(lines)
+        return count
 
 
 def _ends_in_part_of_a_unit(line: str) -> bool:
@@ -256,8 +267,8 @@ def _continues(run: _Block, block: _Block) -> bool:
 def _pool(run: _Block, block: _Block) -> None:
     for key, later in block.benchmarks.items():
         if (known := run.benchmarks.setdefault(key, later)) is not later:
-            known.starts += [start + len(known.lines) for start in later.starts]
-            known.lines += later.lines
+            known.text += later.text
+            known.invocations += later.invocations
             known.has_failed |= later.has_failed
 
 
@@ -284,14 +295,12 @@ def _measurements(
     benchmarks: dict[_Key, _Benchmark], directions: dict[str, Direction], reading: Reading
 ) -> list[Measurement]:
     packages = Counter(name for _, name in benchmarks)
-    counts = _processor_counts({name for (_, name), benchmark in benchmarks.items() if benchmark.lines})
+    counts = _processor_counts({name for (_, name), benchmark in benchmarks.items() if benchmark.text})
     stems = {}
     for name in packages:
         stem, suffix = _split_suffix(name)
         stems[name] = (stem, suffix) if suffix in counts else (name, "")
-    variants = Counter(
-        (package, stems[name][0]) for (package, name), each in benchmarks.items() if each.lines
-    )
+    variants = Counter((package, stems[name][0]) for (package, name), each in benchmarks.items() if each.text)
     measurements = []
     for (package, name), benchmark in benchmarks.items():
         stem, suffix = stems[name]
@@ -304,16 +313,17 @@ def _measurements(
     return measurements
 
 
-def _columns(lines: list[str]) -> dict[str, list[str]]:
-    """The figures under each unit."""
-    words = "".join(lines).split()
-    width = len(words) // len(lines)
-    units = words[1:width:2]
-    if words[1::2] == units * len(lines):
-        return {unit: words[2 * index :: width] for index, unit in enumerate(units)}
+def _columns(text: str, count: int) -> dict[str, list[str]]:
+    """The figures under each unit, from `count` lines."""
+    words = text.split()
+    width = len(words) // count
+    # Nearly always, every line has the same name and units in the same places.
+    if all(words[place::width] == [words[place]] * count for place in (0, *range(3, width, 2))):
+        return {words[place]: words[place - 1 :: width] for place in range(3, width, 2)}
     columns: dict[str, list[str]] = {}
-    for figure, unit in zip(words[::2], words[1::2], strict=True):
-        columns.setdefault(unit, []).append(figure)
+    for line in map(str.split, text.split("\n")):
+        for figure, unit in zip(line[2::2], line[3::2], strict=True):
+            columns.setdefault(unit, []).append(figure)
     return columns
 
 
@@ -333,11 +343,11 @@ def _figures_of(
     parameters: dict[str, str],
     directions: dict[str, Direction],
 ) -> list[Measurement]:
-    lines, starts = benchmark.lines, benchmark.starts
-    columns = _columns(lines) if lines else {_TIME: []}
+    count = sum(benchmark.invocations)
+    columns = _columns("".join(benchmark.text), count) if count else {_TIME: []}
     headline = _TIME if _TIME in columns else next(iter(columns))
     rates = columns.pop(_RATE, None) if headline == _TIME else None
-    sampling, invocations = sampling_of(list(map(sub, [*starts[1:], len(lines)], starts)))
+    sampling, invocations = sampling_of(benchmark.invocations)
     measurements = []
     for stated, figures in ({headline: columns[headline]} | columns).items():
         value, unit, samples = _summary(figures, stated)
@@ -352,13 +362,13 @@ def _figures_of(
                 value=value,
                 samples=samples,
                 sampling=sampling,
-                invocations=invocations if len(figures) == len(lines) else (),
+                invocations=invocations if len(figures) == count else (),
             )
         )
     if rates and isfinite(rate := _summary(rates, _RATE)[0] * 1e6):
         measurements[0].throughput = [Throughput(rate, "B/s")]
     for each in measurements if benchmark.has_failed else ():
-        each.message, each.had_errors = "the benchmark failed", bool(lines)
+        each.message, each.had_errors = "the benchmark failed", bool(count)
     return measurements
 
 
