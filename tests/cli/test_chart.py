@@ -40,6 +40,12 @@ def test_an_svg_stands_alone_and_keeps_text_as_text(document, tmp_path):
     assert any(text.startswith("time, lower is better") for text in written)
 
 
+def test_a_chart_that_travels_alone_leads_with_the_answer(document, tmp_path):
+    prices = ["--price", "<b>old=100", "--price", "new&amp;=400", "--per", "price"]
+    assert main(["chart", document, *prices, "-o", str(tmp_path / "out.svg")]) == 0
+    assert texts(tmp_path / "out.svg")[0] == "<b>old leads new&amp; by 2.0× per price"
+
+
 def test_a_pdf_is_vector_with_fonts(document, tmp_path):
     assert main(["chart", document, "-o", str(tmp_path / "out.PDF")]) == 0
     content = (tmp_path / "out.PDF").read_bytes()
@@ -66,7 +72,7 @@ def test_view_options_apply(document, tmp_path):
     [
         (["--kind", "samples"], "the kinds that apply are bars, overview"),
         (["--filter", "nothing"], "no row matches"),
-        (["--kind", "bars", "--throughput"], "no throughput to show"),
+        (["--kind", "bars", "--hide", "<b>old", "--ratios"], "no ratios to show"),
         (["--kind", "bars", "--along", "n"], "belongs to --kind scaling"),
     ],
 )

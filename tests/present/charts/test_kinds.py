@@ -278,7 +278,7 @@ def test_the_question_of_price_gets_score_against_price():
     prices = {"slow": 100.0, "dear": 500.0, "fair": 300.0, "fast": 900.0}
     made = chart(Subject(*machines(prices=prices, per="price")))
     guide, *points = series_of(made.figure)
-    assert made.figure.title.endswith("score against price")
+    assert made.figure.title.endswith("performance against price")
     assert (guide.positions.tolist(), guide.values) == ([100, 300, 900], pytest.approx([1, 2, 4]))
     assert [each.label(0) for each in points] == list(prices)
 
@@ -287,3 +287,20 @@ def test_a_selected_row_far_down_a_large_family_gets_its_whole_curve():
     rows = [measurement(f"x/case=c{case}/n={n}", case + n) for case in range(700) for n in (1, 2, 3)]
     figure = drawn("scaling", compared(run("a", *rows)), selected=[2098])
     assert (values_of(figure), figure.omissions) == ([700, 701, 702], [])
+
+
+def test_a_time_without_a_reported_throughput_is_inverted():
+    timed = run("a", measurement("x", 0.25, interval=Interval(0.2, 0.5)))
+    figure = drawn("bars", compared(timed), show="throughput")
+    (bars,) = series_of(figure)
+    assert (figure.panes[0].value.unit, bars.values[0], bars.low[0], bars.high[0]) == ("ops/s", 4, 2, 5)
+    assert not chart(Subject(compared(run("a", measurement("x", 1.0, unit="B"))))).choices["show"]
+
+
+@pytest.mark.parametrize("count", [5, 6, 7, 8, 101])
+def test_boxes_have_numpys_quartiles_and_leave_an_outlier_out(count):
+    samples = [*np.random.default_rng(count).uniform(1, 2, count - 1).tolist(), 50.0]
+    _, box = series_of(drawn("samples", compared(run("a", measurement("x", samples)))))
+    found = [box.quartiles[0][0], box.values[0], box.quartiles[1][0]]
+    assert found == pytest.approx(np.quantile(samples, [0.25, 0.5, 0.75]))
+    assert box.high[0] == max(samples[:-1])

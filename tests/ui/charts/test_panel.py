@@ -190,8 +190,8 @@ def test_the_log_button_turns_bars_into_dots_and_back(panel):
     for _ in range(2):
         QTest.mouseClick(panel.log_button, LEFT)
         (pane,) = panel.plot.figure.panes
-        seen.append((pane.value.log, pane.series[0].style, panel.log_button.text()))
-    assert seen == [(True, "points", "Linear"), (False, "bars", "Log")]
+        seen.append((pane.value.log, pane.series[0].style, panel.log_button.isChecked()))
+    assert seen == [(True, "points", True), (False, "bars", False)]
 
 
 def test_the_menu_copies_the_picture_and_the_data(panel):

@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from sidebench.pinn.wave_file import example_path
+from sidebench.present.charts.figure import Axis, Figure, Pane, Series
+from sidebench.ui.train.board import HintedPlot
 from sidebench.ui.train.panel import TrainPanel
 from sidebench.ui.train.session import TrainingState
 from sidebench_kernels import Shape, load_model
@@ -236,3 +238,18 @@ def test_a_killed_child_is_reported_and_shutdown_leaves_none(user):
     pid = user.panel.session.child.pid
     user.panel.shutdown()
     assert not psutil.pid_exists(pid)
+
+
+def test_a_charts_scale_can_be_turned_and_stays_so_as_the_curve_grows(qtbot):
+    def losses(count):
+        line = Series("line", np.arange(count, dtype=float), 0.5 ** np.arange(count))
+        return Figure([Pane("", Axis("epoch"), Axis(log=True), [line])])
+
+    plot = HintedPlot("")
+    qtbot.addWidget(plot)
+    plot.present(losses(3))
+    (log,) = [action for action in plot.menu().actions() if action.text() == "&Log scale"]
+    assert log.isChecked()
+    log.trigger()
+    plot.present(losses(4))
+    assert not plot.figure.panes[0].value.log

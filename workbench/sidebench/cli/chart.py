@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--kind", choices=KINDS, help="(default: a document's own, or whichever suits each section)")
     add("--along", default="", metavar="PARAMETER", help="scaling along this numeric parameter")
     shown = parser.add_mutually_exclusive_group()
-    shown.add_argument("--throughput", action="store_true", help="the reported throughput in place of time")
+    shown.add_argument("--throughput", action="store_true", help="throughput in place of time")
     shown.add_argument("--ratios", action="store_true", help="ratios to the baseline in place of values")
     add(
         "--series", metavar="WHAT", help="scaling with a line for each run, benchmark or value of a parameter"

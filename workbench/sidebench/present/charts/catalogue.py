@@ -82,7 +82,7 @@ def _finished(subject: Subject, figure: Figure) -> Figure:
     section, settings = subject.section, subject.settings
     logs = {pane.value.label for pane in figure.panes if pane.value.log and settings.shared_axes}
     panes = [
-        _scaled(pane, settings.x_scale, settings.scale or ("log" if pane.value.label in logs else ""))
+        scaled(pane, settings.x_scale, settings.scale or ("log" if pane.value.label in logs else ""))
         for pane in figure.panes
     ]
     lone = joined([section.columns[0].name, section.columns[0].hardware]) if len(section.columns) == 1 else ""
@@ -93,6 +93,7 @@ def _finished(subject: Subject, figure: Figure) -> Figure:
         figure,
         panes=panes,
         subtitle=joined([figure.subtitle, "" if lone in figure.title else lone]),
+        answer=("", "") if subject.selected or not section.ranking else (section.answer, section.basis),
         omissions=omissions,
         context=[
             *_narrowing(subject),
@@ -105,7 +106,7 @@ def _finished(subject: Subject, figure: Figure) -> Figure:
     )
 
 
-def _scaled(pane: Pane, x_scale: str, scale: str) -> Pane:
+def scaled(pane: Pane, x_scale: str, scale: str) -> Pane:
     def with_scale(axis: Axis, wanted: str) -> Axis:
         return replace(axis, log=wanted == "log") if wanted and not (axis.categories or axis.names) else axis
 

@@ -37,7 +37,7 @@ _ADVANCES = """
 50 61 63 55 63 62 35 63 63 28 28 58 28 97 63 61 63 63 41 52 39 63 59 82 59 59 52 64 34 64 84
 """
 _WIDTHS = {chr(code): int(width) for code, width in enumerate(_ADVANCES.split(), 32)}
-_PIECES = re.compile(r"[^ /_,]*[ /_,]+|[^ /_,]+")
+_PIECES = re.compile(r".+?(?:[ /_,]+|(?<=\w)-(?=[^\W\d])|$)")
 
 
 class Box(NamedTuple):

@@ -16,7 +16,9 @@ PAGE_WIDTH = 1000
 PAGE_FONT = Font(13)
 _GAP = 18  # between panes
 # In sizes of the font. A window shows fewer panes and scrolls, sooner than make one smaller.
-_LEAST_PANE_WIDTH, _LEAST_PANE_HEIGHT = 32, 17
+_LEAST_PANE_WIDTH, _LEAST_PANE_HEIGHT = 32, 20
+_GLIMPSE = 40  # pixels of the next pane, which show that there is more
+_HEAD_AND_FOOT = 7  # in sizes of the font: roughly what the title and the notes take
 
 
 class ChartLayout:
@@ -39,11 +41,12 @@ class ChartLayout:
         self._left, self._right = margin, width - margin
         self._fixed: list[Shape] = []
         self._toggles: list[tuple[Box, str]] = []
-        self._across = self._panes_across()
+        self._across = self._panes_across(height)
         captions = {pane.value.caption for pane in figure.panes}
         # What every pane would say is said once, under the title.
         common = captions.pop() if len(captions) == 1 and figure.title else ""
-        top = self._write_legend(self._write_title(margin - 4, common, corner))
+        top = self._write_answer(margin - 4)
+        top = self._write_legend(self._write_title(top, common, corner))
         self.panes = list(self._make_panes(common))
         self._link_axes()
         identities = {identity for pane in self.panes for identity in pane.identities}
@@ -73,9 +76,27 @@ class ChartLayout:
         toggles = self._toggles + [toggle for pane in self.panes for toggle in pane.toggles]
         return next((key for box, key in toggles if box.contains(x, y)), None)
 
+    @property
+    def _has_answer(self) -> bool:
+        """The window has the answer above the chart already."""
+        return self._on_page and self.figure.answer[0] not in ("", self.figure.title)
+
+    def _heading_font(self, scale: float) -> Font:
+        return self.font._replace(size=round(self.font.size * scale), bold=True)
+
+    def _write_answer(self, top: float) -> float:
+        if not self._has_answer:
+            return top
+        headline, basis = self.figure.answer
+        for text, font, ink in ((headline, self._heading_font(1.45), "text"), (basis, self.font, "muted")):
+            lines = font.wrap(text, self._right - self._left)
+            self._fixed += font.write_lines(lines, self._left, top, ink)
+            top += len(lines) * font.height + 4
+        return top + 14
+
     def _write_title(self, top: float, caption: str, corner: float) -> float:
         figure, width = self.figure, self._right - self._left
-        large = self.font._replace(size=round(self.font.size * (1.45 if self._on_page else 1.2)), bold=True)
+        large = self._heading_font(1.45 if self._on_page and not self._has_answer else 1.2)
         title = large.write_lines(large.wrap(figure.title, width - corner), self._left, top)
         top += max(len(title), 1 if corner else 0) * large.height + (4 if title else 0)
         subtitle = self.font.wrap(SEPARATOR.join(filter(None, [caption, figure.subtitle])), width)
@@ -123,11 +144,15 @@ class ChartLayout:
             (lines for lines in choices if len(lines) <= 2), self.font.wrap("".join(notes[:1]), width)
         )
 
-    def _panes_across(self) -> int:
+    def _panes_across(self, height: float | None) -> int:
         panes = self.figure.panes
         if any(pane.sideways for pane in panes):
             return 1
-        return max(1, min(len(panes), int((self._right - self._left) / self.font.size / _LEAST_PANE_WIDTH)))
+        width, lines = self._right - self._left, 1
+        most = int(width / self.font.size / _LEAST_PANE_WIDTH)
+        if height and height > width * 0.8:  # side by side they would be tall and narrow
+            lines = int((height / self.font.size - _HEAD_AND_FOOT) / _LEAST_PANE_HEIGHT)
+        return max(1, min(most, ceil(len(panes) / max(lines, 1))))
 
     def _pane_width(self) -> float:
         return (self._right - self._left + _GAP) / self._across - _GAP
@@ -164,9 +189,9 @@ class ChartLayout:
         if room is None:
             height = 420.0 if lines == 1 else 300.0
         else:
-            in_sight = max(1, min(lines, int(room / self.font.size / _LEAST_PANE_HEIGHT)))
-            # A glimpse of the next pane shows that there is more.
-            glimpse = 40 if in_sight < lines and room > self.font.size * _LEAST_PANE_HEIGHT + 40 else 0
+            least = self.font.size * _LEAST_PANE_HEIGHT
+            glimpse = _GLIMPSE if least + _GLIMPSE < room < least * lines else 0
+            in_sight = max(1, min(lines, int((room - glimpse) / least)))
             height = (room + _GAP - glimpse) / in_sight - _GAP
         y = top
         for start in range(0, len(self.panes), self._across):
@@ -183,7 +208,8 @@ class ChartLayout:
 def _swatch(entry: LegendEntry, x: float, y: float, off: bool) -> Iterator[Shape]:
     opacity = 0.25 if off else 0.5 if entry.faint else 1
     if entry.style in ("line", "guide"):
-        yield Lines(np.array([x - 7, x + 7]), np.array([y, y]), entry.colour, 2, entry.dash, opacity)
+        width = 1 if entry.style == "guide" else 2
+        yield Lines(np.array([x - 7, x + 7]), np.array([y, y]), entry.colour, width, entry.dash, opacity)
     elif entry.symbol:
         yield Points(np.array([x]), np.array([y]), entry.colour, entry.symbol, 8, opacity)
     else:

@@ -22,6 +22,7 @@ MOST_MARKS = 500  # bars, boxes or lines in a chart, which says what it leaves o
 MOST_PANES = 72
 MOST_SEARCHED = 300  # rows that are examined one by one to learn whether a kind applies
 _MOST_NEIGHBOURS = 40
+_INVERTED = "ops/s"  # the unit of 1 / time
 _MOST_NAMED = 2000  # measurements that are read to number the colours
 
 
@@ -124,13 +125,15 @@ class Subject:
         return colour(places.setdefault(name, len(places)))
 
     def rate_unit(self, row: int) -> str:
-        """The unit of the throughput that the row's files report, if any."""
+        """The unit of the throughput that the row's files report. Where none does, times are inverted."""
+        if not self.any_measurement("throughput"):
+            return _INVERTED if self.section.rows[row].unit == "s" else ""
         cells = (self.cell(row, column) for column in np.flatnonzero(self.section.present[row]).tolist())
         return next((leading_rates(cell)[0].unit for cell in cells if cell and cell.throughput), "")
 
     def can_show(self, rows: Indices) -> list[str]:
         """What may stand in for the values of these rows."""
-        rates = self.any_measurement("throughput") and any(map(self.rate_unit, rows[:MOST_SEARCHED].tolist()))
+        rates = any(map(self.rate_unit, rows[:MOST_SEARCHED].tolist()))
         return [name for name, possible in (("throughput", rates), ("ratios", self.rated.size)) if possible]
 
     def shown(self, rows: Indices) -> Indices:
@@ -179,9 +182,11 @@ class Subject:
         spreads = [cell.spread for cell in cells if cell and cell.low is not None]
         if show != "throughput":
             return Plotted(values, low, high, spreads)
-        rates = np.array(
-            [next((r.value for r in (c.throughput if c else ()) if r.unit == unit), np.nan) for c in cells]
-        )
+        if self.any_measurement("throughput"):
+            stated = (cell.throughput if cell else () for cell in cells)
+            rates = np.array([next((r.value for r in each if r.unit == unit), np.nan) for each in stated])
+        else:
+            rates = 1 / np.where(values > 0, values, np.nan)
         least, most = (rates * values / np.where(time > 0, time, np.nan) for time in (high, low))
         return Plotted(rates, least, most, spreads)
 

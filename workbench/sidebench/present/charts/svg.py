@@ -40,6 +40,7 @@ _CORNERS = {  # of symbols one unit across
 }
 _LONGEST_PATH = 2000  # marks; Qt cuts a path of very many parts short
 _MOST_TARGETS = 150  # read-outs of scattered points
+_MOST_STRIPS, _LEAST_STRIPS = 400, 16  # read-outs along lines: in a chart, and in each of its panes
 
 
 def svg_document(layouts: Sequence[ChartLayout]) -> str:
@@ -64,25 +65,27 @@ def report_charts(section: Section, view: View) -> dict[str, str]:
     first = chart(subject)
     others = (name for name in offered_kinds(subject) if first and name != first.kind.name)
     for each in [first, *(chart(replace(subject, settings=ChartSettings(kind=name))) for name in others)]:
-        if each:  # the page gives the caveats and the sources itself
-            drawings[each.kind.name] = inline_svg(ChartLayout(replace(each.figure, context=[])))
+        if each:  # the page gives the answer, the caveats and the sources itself
+            figure = replace(each.figure, answer=("", ""), context=[])
+            drawings[each.kind.name] = inline_svg(ChartLayout(figure))
     return drawings
 
 
 def inline_svg(layout: ChartLayout) -> str:
     """For a page that sets the variables `--chart-text` and so on. Hovering shows the read-outs."""
     drawn = list(_elements(layout.shapes(), {name: f"var(--chart-{name})" for name in LIGHT}))
+    strips = max(_LEAST_STRIPS, _MOST_STRIPS // max(len(layout.panes), 1))
     targets = [
         f'<rect class="target" x="{box.left:.1f}" y="{box.top:.1f}" width="{box.width:.1f}"'
         f' height="{box.height:.1f}"><title>{"&#10;".join(map(_escaped, lines))}</title></rect>'
         for pane in layout.panes
-        for box, lines in _targets(pane)
+        for box, lines in _targets(pane, strips)
     ]
     start = f'<svg viewBox="0 0 {layout.width} {layout.height}" role="img"'
     return "\n".join([f'{start} aria-label="{_escaped(layout.figure.title)}">', *drawn, *targets, "</svg>"])
 
 
-def _targets(pane: PaneLayout) -> Iterator[tuple[Box, Sequence[str]]]:
+def _targets(pane: PaneLayout, strips: int) -> Iterator[tuple[Box, Sequence[str]]]:
     """Places to hover over, each with its read-out."""
     view, traces = pane.view, [trace for trace in pane.traces if trace.series.style != "guide"]
     if not view or not traces:
@@ -102,7 +105,7 @@ def _targets(pane: PaneLayout) -> Iterator[tuple[Box, Sequence[str]]]:
     x, y = x[clip.holds(x, y)], y[clip.holds(x, y)]
     if any(trace.series.style == "line" for trace in traces):
         places = unique(x)
-        places = places[:: places.size * 8 // int(clip.width) + 1]
+        places = places[:: (places.size - 1) // min(strips, int(clip.width) // 8) + 1 or 1]
         edges = [clip.left, *(places[1:] + places[:-1]) / 2, clip.right]
         for index, at in enumerate(places.tolist()):
             if marks := marks_at(pane, at, clip.top):

@@ -65,6 +65,8 @@ def topic(section: Section, rows: Iterable[int]) -> str:
     metrics = {row.metric for row in described}
     shared = [part for part in shared_parts(map(name_of, described)) if part not in metrics]
     whole = section.title if len(section.title) < _LONGEST_TOPIC else counted(len(described), "benchmark")
+    if section.judgement.grid.pivoted and not any(row.family or row.parameters for row in described):
+        return whole  # such a row has no name of its own
     return joined(shared) or brief or whole
 
 

@@ -1,5 +1,6 @@
 """What the Train tab shows: the large figures, the charts, and the table of times to accuracy."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QHeaderView,
+    QMenu,
     QSizePolicy,
     QStackedWidget,
     QTreeWidget,
@@ -19,10 +21,11 @@ from PySide6.QtWidgets import (
 
 from sidebench.pinn.live_training import Curves, Trace
 from sidebench.pinn.training import TARGET, format_error, format_modulus, why_untimed
+from sidebench.present.charts.catalogue import scaled
 from sidebench.present.charts.figure import Figure
 from sidebench.results.model import Run
 from sidebench.results.units import format_value
-from sidebench.ui.charts.plot import Plot
+from sidebench.ui.charts.plot import Plot, add_choice
 from sidebench.ui.train.charts import loss_figure, modulus_figure, residual_figure, wave_figure
 from sidebench.ui.train.session import TrainingRecord
 from sidebench.ui.widgets import PlainLabel, button, styled, tooltip
@@ -46,11 +49,26 @@ class HintedPlot(Plot):
         self.hint = PlainLabel(hint, "muted", wrap=True)
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         QGridLayout(self.viewport()).addWidget(self.hint)
+        self._given, self._scale = Figure([]), ""
+        self.menu_opening.connect(self._offer_log)
 
     def present(self, figure: Figure) -> None:
         empty = not any(pane.series for pane in figure.panes)
         self.hint.setVisible(empty)
-        self.show_figure(Figure([]) if empty else figure)
+        self._given = figure
+        panes = [scaled(pane, "", self._scale) for pane in figure.panes]
+        self.show_figure(Figure([]) if empty else dataclasses.replace(figure, panes=panes))
+
+    def _offer_log(self, menu: QMenu) -> None:
+        """Not for a wave, half of which a log scale would lose."""
+        pane = self.figure.panes[0]
+        if not any((series.values < 0).any() for series in pane.series) or pane.value.log:
+            other = "linear" if pane.value.log else "log"
+            add_choice(menu, "&Log scale", pane.value.log, lambda: self._rescale(other))
+
+    def _rescale(self, scale: str) -> None:
+        self._scale = scale
+        self.present(self._given)
 
 
 class TrainBoard(QWidget):

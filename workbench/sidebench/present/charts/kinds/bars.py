@@ -41,8 +41,7 @@ def _figure(subject: Subject) -> Figure:
     notes = spread_note("Error bars", spreads)
     if not all(section.comparable[each.rows, each.columns].all() for each in arranged):
         notes.insert(0, f"Pale bars and crosses are {UNLIKE}.")
-    by = "run" if rows.size == 1 else "benchmark"
-    title = f"{topic(section, rows.tolist())}, by {by}"
+    title = topic(section, rows.tolist())
     subtitle = (
         "a ratio above 1× is better than the baseline" if subject.rated.size and show != "ratios" else ""
     )

@@ -83,7 +83,7 @@ def _figure(subject: Subject) -> Figure:
         title = f"{about}: every ratio"
     axis = replace(subject.ratio_axis("" if compared else "an earlier run"), log=True)
     lack = "a ratio to the baseline" if compared else "a change"
-    notes = ["Verdicts, intervals and the changes of value beside them are the file's own."]
+    notes = ["The verdicts and intervals are the file's own."]
     if compared:
         notes = (
             ["Error bars: 95% interval of the ratio."] if any(each.low is not None for each in series) else []

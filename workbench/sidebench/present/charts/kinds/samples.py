@@ -124,12 +124,15 @@ def _box_and_points(subject: Subject, column: int, rows: Indices, positions: Flo
 
 def _box(samples: Floats) -> list[float]:
     """Whisker, quartile, median, quartile, whisker. Too few samples get only their median."""
-    lower, median, upper = np.quantile(samples, [0.25, 0.5, 0.75]).tolist()
+    # Not np.quantile, whose first call takes 70 ms to import numpy.ma.
+    ordered, places = np.sort(samples), (samples.size - 1) * np.array([0.25, 0.5, 0.75])
+    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
+    lower, median, upper = (below + (above - below) * (places % 1)).tolist()
     if samples.size < _LEAST_FOR_BOX:
         return [median] * 5
     reach = 1.5 * (upper - lower)
-    inside = samples[(samples >= lower - reach) & (samples <= upper + reach)]
-    return [inside.min(initial=lower), lower, median, upper, inside.max(initial=upper)]
+    first, last = ordered.searchsorted(lower - reach), ordered.searchsorted(upper + reach, "right") - 1
+    return [min(ordered[first], lower), lower, median, upper, max(ordered[last], upper)]
 
 
 KIND = Kind(

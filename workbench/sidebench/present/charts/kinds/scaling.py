@@ -28,6 +28,7 @@ from sidebench.results.names import quantity
 RUN, BENCHMARK, NOTHING = "run", "benchmark", "none"
 _METRIC = "\0metric"
 _MOST_ROWS = 12_000  # that are sorted into curves, one by one
+_FEW_LINES = 5
 _MOST_BANDED = 1500  # points, each of which takes a cell
 _ASKED_ABOUT = ("depth",)  # a language model's context is swept to see how its speed falls off
 
@@ -112,13 +113,18 @@ def _applies(subject: Subject) -> bool:
 
 
 def _merit(subject: Subject) -> int:
-    """Best for one selected row, which it shows among its neighbours."""
+    """Best for one selected row, which it shows among its neighbours, and for a contest over a sweep."""
     if subject.selected:
         return 70 if len(subject.selected) == 1 else 10
     covered = sum(curve.rows.size for curve in next(iter(_curves(subject, MOST_SEARCHED).values()), []))
     if covered <= min(subject.rows.size, MOST_SEARCHED) / 2:
         return 10
-    return 65 if next(iter(_curves(subject, MOST_SEARCHED))) in _ASKED_ABOUT else 30
+    if next(iter(_curves(subject, MOST_SEARCHED))) in _ASKED_ABOUT:
+        return 65
+    # The ranking has given the ratios, so the curves add most, as long as they are few.
+    section = subject.section
+    contest = section.ranking and not section.before_and_after and len(section.columns) <= _FEW_LINES
+    return 50 if contest and subject.rows.size <= MOST_SEARCHED else 30
 
 
 def _choices(subject: Subject) -> dict[str, list[str]]:

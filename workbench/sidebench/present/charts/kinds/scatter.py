@@ -81,7 +81,7 @@ def _column_metrics(subject: Subject) -> list[_Dimension]:
         scores[[rank.column for rank in section.ranking]] = [rank.score for rank in section.ranking]
         scores *= {"price": prices, "watt": watts, "": 1}[subject.view.per]  # the ranking divided by these
         reference = section.baseline if np.isfinite(scores[section.baseline]) else int(np.nanargmin(scores))
-        axis = Axis(f"score against “{short_name(section, reference)}”, higher is better", RATIO)
+        axis = Axis(f"performance as a multiple of “{short_name(section, reference)}”", RATIO)
         metrics.append(_Dimension(_SCORE, axis, 1, True, {}, scores / scores[reference]))
     return metrics
 
@@ -174,11 +174,15 @@ def _figure(subject: Subject) -> Figure:
         best = best[np.argsort(points.across[best])]
         series.insert(0, Series("guide", points.across[best], points.up[best], "muted", (_FRONTIER,), dash=1))
         legend.append(LegendEntry(_FRONTIER, _FRONTIER, "muted", "guide", dash=1))
-    axes = replace(x.axis, log=suits_log(points.across)), replace(y.axis, log=suits_log(points.up))
+    # Seen from zero, the steeper point gives more for its cost.
+    from_zero = x.by_column is not None
+    across = replace(x.axis, log=suits_log(points.across), from_zero=from_zero)
+    up = replace(y.axis, log=suits_log(points.up), from_zero=from_zero)
+    gain = "performance" if y.name == _SCORE and y.by_column is not None else y.name
     return Figure(
-        [Pane("", *axes, series)],
+        [Pane("", across, up, series)],
         legend,
-        f"{topic(section, rows) if rows else section.title}: {y.name} against {x.name}",
+        f"{topic(section, rows) if rows else section.title}: {gain} against {x.name}",
         omissions=_omissions(subject, points),
         notes=[f"Crosses are {UNLIKE}."] if points.unlike.any() else [],
     )
