@@ -43,7 +43,7 @@ def test_the_pytorch_files_open_on_each_machines_best_device(corpus):
 def test_the_ways_to_look_stay_in_place_and_each_is_current_once_taken(corpus):
     comparer = Comparer(load(corpus / "core", *PYTORCH))
     ways = comparer.ways(comparer.best_view())
-    texts = ["Best device", "CPU only", "NVIDIA CUDA GPU only", "Every device", "As in the files"]
+    texts = ["Best device", "CPU only", "NVIDIA CUDA GPU only", "As in the files"]
     for way in ways:
         assert [(each.text, each.current) for each in comparer.ways(way.view)] == [
             (text, text == way.text) for text in texts
@@ -171,7 +171,7 @@ def test_rankings_per_price_and_per_watt():
 
 def test_unrelated_functions_are_not_raced_but_a_tools_rivals_are():
     functions = timed("suite", 1, 50)
-    assert opened([functions])[0].answer == "suite: 2 results, from 1 s to 50 s"
+    assert opened([functions])[0].answer == "suite: 2 results, from 1 to 50 s"
     assert Comparer([functions]).ways(View()) == []
     assert opened([timed("commands", 1, 50, rivals=True)])[0].answer == "job0 is 50.0× as fast as job1"
 
@@ -209,3 +209,28 @@ def test_a_void_result_is_never_a_runs_best():
 def test_long_names_lose_the_words_that_all_share():
     runs = [timed(f"cargo run --release --bin {name} input.txt", 1) for name in ("serial", "parallel")]
     assert [column.short for column in section(*runs).columns] == ["serial", "parallel"]
+
+
+def test_devices_are_told_by_their_hardware(corpus):
+    (found,) = opened(load(corpus / "core", "pytorch-ryzen-4060ti.txt"))
+    assert [rank.detail for rank in found.ranking] == ["RTX 4060 Ti", "Ryzen 9 9950X"]
+
+
+def test_a_lone_machine_names_its_fastest_and_slowest_result(corpus):
+    (found,) = opened(load(corpus / "core", "pytorch-epyc.txt"))
+    assert found.answer == "PyTorch on the EPYC 8534P: 18 results, from 6.03 to 45.2 batches/sec"
+    assert found.basis.startswith("Fastest: Batch Size 1 · ResNet-50. Slowest: Batch Size 512 · Efficient")
+
+
+def test_a_doubted_value_is_no_end_of_the_range():
+    gone = measurement("empty", 1e-18, message="the loop was probably optimised away")
+    (found,) = opened([run("suite", gone, measurement("a", 2.0), measurement("b", 3.0))])
+    assert found.answer == "suite: 3 results, from 2 to 3 s"
+
+
+def test_contenders_are_measured_against_the_slowest_unless_their_names_give_an_order():
+    def opened_as(*names):
+        return opened([timed(name, time, contender=True) for time, name in enumerate(names, 1)])[0]
+
+    assert scores(opened_as("reference-gpu", "reference-cpu")) == {"reference-gpu": 2, "reference-cpu": 1}
+    assert opened_as("old", "new").before_and_after

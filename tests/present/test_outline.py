@@ -89,9 +89,11 @@ def test_digits_match_the_precision(value, fields, shown):
     assert RowWording(section, 0, rounded=True).text(0).value == shown
 
 
-def test_a_large_change_is_a_factor():
+def test_a_change_is_told_in_words_and_a_large_one_as_a_factor():
     texts = [change_text(211.05, "s"), change_text(-0.75, "ns"), change_text(0.3, "s"), change_text(1, "B")]
-    assert texts == ["212× slower", "4.00× faster", "+30.0%", "2.00× higher"]
+    assert texts == ["212× slower", "4.00× faster", "1.30× slower", "2.00× higher"]
+    small = [change_text(0.05, "s"), change_text(-0.1, "s"), change_text(-0.1, "B"), change_text(0, "s")]
+    assert small[:3] == ["5.0% slower", "11.1% faster", "10.0% lower"] and small[3].endswith("0.0%")
 
 
 def test_each_headline_metric_gets_a_heading():

@@ -62,11 +62,12 @@ def test_typed_prices_rank_per_price_and_a_slip_is_named(machines):
     user = machines
     user.press("Per price…")
     dialog = user.window.findChild(QDialog)
-    for field, text in zip(dialog.prices, ["5000", "2,500", "1000"], strict=True):
-        QTest.keyClicks(field, text)
+    for text in ("5000", "2,50", "1000"):
+        QTest.keyClicks(dialog.focusWidget(), text)
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Tab)
     QTest.keyClick(dialog, Qt.Key.Key_Return)
-    assert "'2,500' is not a number" in dialog.problem.text()
-    dialog.prices[1].setText("$2500")
+    assert "'2,50' is not a number" in dialog.problem.text()
+    dialog.prices[1].setText("$2,500")
     QTest.keyClick(dialog, Qt.Key.Key_Return)
     user.settle()
     assert ranking(user) == [("RTX 4060 Ti", "54.8×"), ("RTX 3090", "23.7×"), ("EPYC 8534P", "1.00×")]
@@ -133,3 +134,17 @@ def test_a_side_figure_that_alone_changed_is_in_sight(user, tmp_path):
         (tmp_path / f"{name}.txt").write_text(log)
     user.open(tmp_path)
     assert user.names() == ["Geometric mean", "BenchmarkA", "allocs/op", "BenchmarkB"]
+
+
+def test_the_search_box_stays_in_place_while_the_answer_shrinks(machines):
+    user, top = machines, machines.page.toolbar.y()
+    user.keys("Ctrl+F")
+    user.type("nothing")
+    assert (user.page.answer.headline.text(), user.page.toolbar.y()) == ("No benchmark matches", top)
+
+
+def test_a_small_window_gives_the_first_plot_room(machines):
+    panel = machines.page.chart.panel()
+    first = panel.plot.laid_out.panes[0]
+    assert (panel.kind, first.pane.title) == ("scaling", "ResNet-50")
+    assert first.view.clip.height > 200

@@ -19,7 +19,7 @@ from sidebench.results.text import SEPARATOR, counted, listed
 from sidebench.results.units import is_speed, scale_for
 
 _LONG_NAME = 48
-_SMALL_FACTOR = 1.195
+SMALL_FACTOR = 1.195  # below it, a percentage reads better
 _PLAIN_NOUN = re.compile(r"[A-Za-z ]{3,20}[^\Wsxyh\d_]")
 
 
@@ -80,8 +80,7 @@ def _times(factor: float) -> str:
 
 
 def _by(factor: float) -> str:
-    """A small factor reads better as a percentage."""
-    return _times(factor) if factor >= _SMALL_FACTOR else f"{factor - 1:.{0 if factor >= 1.0095 else 1}%}"
+    return _times(factor) if factor >= SMALL_FACTOR else f"{factor - 1:.{0 if factor >= 1.0095 else 1}%}"
 
 
 def _rounded(value: float, unit: str) -> str:
@@ -91,7 +90,7 @@ def _rounded(value: float, unit: str) -> str:
 
 
 def _ahead(factor: float, name: str) -> str:
-    return f"{_times(factor)} {name}" if factor >= _SMALL_FACTOR else f"{_by(factor)} ahead of {name}"
+    return f"{_times(factor)} {name}" if factor >= SMALL_FACTOR else f"{_by(factor)} ahead of {name}"
 
 
 def _words(grid: Grid, rows: Mask | Codes) -> tuple[str, str]:
@@ -212,8 +211,10 @@ def _ground(question: Question, ranking: Ranking, counted_already: bool) -> str:
         parts.append(f"each at its best {view.best_of.lower()}")
     count, entrants = int(ranking.shared.sum()), len(ranking.scores)
     who = "both" if entrants == 2 else f"all {entrants:,}"
+    if counted_already and len(parts) <= 1 and count == question.rows.sum() and not view.only:
+        return ""
     if grid.pivoted and count == question.rows.sum():
-        if len(parts) <= 1 and (count == 1 or counted_already):
+        if len(parts) <= 1 and count == 1:
             return ""
         parts.append(f"over {counted(count, 'benchmark')}")
     else:
@@ -370,7 +371,7 @@ def _lone(question: Question) -> Answer:
     counts.append((int(void[cells].sum()), "not valid"))
     counts.append((int(grid.table.with_errors[grid.entry[cells]].sum()), "with errors"))
     others = ", ".join(f"{n:,} {word}" for n, word in counts if n)
-    basis = "There is nothing to compare with yet: open a second result file."
+    basis = "Open another result file to compare."
     if len(valued):  # of several metrics, the first
         valued = valued[grid.metrics.codes[grid.row[valued]] == grid.metrics.codes[grid.row[valued[0]]]]
     rows = grid.row[valued]
@@ -382,11 +383,35 @@ def _lone(question: Question) -> Answer:
         return Answer(f"{_row_name(grid, rows[0])}: {figure(valued[0])}", basis)
     headline = f"{name}: {counted(len(cells), 'result')}"
     if len(valued) > 1 and len(grid.units.take(rows).labels) == 1:
-        least, most = valued[[grid.values[valued].argmin(), grid.values[valued].argmax()]]
+        # A value that the file doubts, such as that of a loop optimised away, is no end of the range.
+        doubted = grid.table.with_message[grid.entry[valued]]
+        sound = valued[~doubted] if (~doubted).sum() > 1 else valued
+        least, most = sound[[grid.values[sound].argmin(), grid.values[sound].argmax()]]
         # Unrelated functions are not set against each other, so the ends are named only within a family.
         if len(grid.families.take(rows).labels) == 1:
-            headline = f"{_brief(grid.families[rows[0]]) or name}: {counted(len(cells), 'result')}"
-            low, high = (grid.describe_row(grid.row[end]).label for end in (least, most))
-            basis = f"Lowest at {low}, highest at {high}. {basis}"
-        headline += f", from {figure(least)} to {figure(most)}"
+            family = _brief(grid.families[rows[0]])
+            place = f" on {question.machine}" if family and question.machine else ""
+            headline = f"{family or name}{place}: {counted(len(cells), 'result')}"
+            basis = f"{_ends(grid, int(grid.row[least]), int(grid.row[most]))} {basis}"
+        low, high = figure(least), figure(most)
+        if low.partition(" ")[2] == high.partition(" ")[2]:  # the unit is said once
+            low = low.partition(" ")[0]
+        headline += f", from {low} to {high}"
     return Answer(_capitalised(f"{headline}; {others}" if others else headline), basis)
+
+
+def _ends(grid: Grid, least: int, most: int) -> str:
+    """Names the rows with the least and the greatest value, the better one first."""
+    constant = {
+        values.labels[0] for name in grid.parameters if len((values := grid.by_parameter(name)).labels) == 1
+    }
+
+    def label(row: int) -> str:
+        parts = grid.describe_row(row).label.split(SEPARATOR)
+        return SEPARATOR.join([part for part in parts if part not in constant] or parts)
+
+    if not (sign := grid.signs[least]):
+        return f"Lowest: {label(least)}. Highest: {label(most)}."
+    best, worst = (most, least) if sign > 0 else (least, most)
+    first, last = ("Fastest", "Slowest") if is_speed(grid.units[best]) else ("Best", "Worst")
+    return f"{first}: {label(best)}. {last}: {label(worst)}."

@@ -102,6 +102,14 @@ def _parts(run: Run, by_graphics: bool) -> tuple[str, str]:
     return (graphics, processor) if graphics and (used or by_graphics or not processor) else (processor, "")
 
 
+def hardware_behind(device: str, runs: Sequence[Run]) -> str:
+    """The model that a value such as "CPU" or "CUDA" stands for, if these runs have only one."""
+    if device.casefold() != "cpu" and not re.search(r"\bGPU\b|\bCUDA\b", device, re.IGNORECASE):
+        return ""
+    models = {hardware_of(run)[device.casefold() != "cpu"] for run in runs}
+    return models.pop() if len(models) == 1 else ""
+
+
 def _by_software(runs: Sequence[Run]) -> dict[str, str]:
     """Names from the first field that tells them all apart, if none has a name that says something."""
     for field in filter(_SOFTWARE.fullmatch, runs[0].system if len(runs) > 1 else ()):

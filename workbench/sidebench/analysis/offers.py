@@ -15,7 +15,7 @@ from sidebench.analysis.ranking import rank
 from sidebench.analysis.repeats import agree
 from sidebench.analysis.selection import matching_rows, reported_changes
 from sidebench.analysis.summary import Summary
-from sidebench.analysis.systems import distinguishing_hardware, hardware_differs
+from sidebench.analysis.systems import are_contenders, distinguishing_hardware, hardware_differs
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import AUTOMATIC, View
 from sidebench.results.errors import ViewError
@@ -63,7 +63,7 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
         **{name: getattr(blank, name) for name in (*_WAY, "sort", "descending", "baselines", "repeats")},
         label_by="" if view.label_by == AUTOMATIC else view.label_by,
     )
-    tidy, best = _tidied(comparer, plain), best_view(comparer, plain)
+    best = best_view(comparer, plain)
     side_by_side = best.changed(columns="", families=(), only_changes=False, sort="", descending=False)
     grids = comparer.grids(side_by_side)
     found = (
@@ -76,7 +76,6 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
         for value in _contested_values(grids):
             only = _with_best_baselines(comparer, side_by_side.changed(only={best.best_of: value}))
             found.append(Offer(f"{value} only", only, contested))
-        found.append(Offer(f"Every {best.best_of.lower()}", _with_best_baselines(comparer, tidy), contested))
     pivots = [each for each in _pivot_offers(comparer, side_by_side) if _concerns_most_rows(each, grids)]
     others = _reported_offer(grids, side_by_side) + pivots
     found += [replace(offer, text=_label(offer.view)) for offer in others if contested.isdisjoint(offer.runs)]
@@ -229,8 +228,8 @@ def _best_baseline(grid: Grid, labels: Labels) -> int:
     kept = np.bincount(grid.column[valued & contested[grid.row]], minlength=len(grid.heads))
     names = [labels[head.runs[0]].run.name for head in grid.heads]
     first = max(earlier_first(names), key=lambda column: kept[column])
-    machines = set(distinguishing_hardware([labels[head.runs[0]].run for head in grid.heads]))
-    if not grid.pivoted and len(machines) < len(grid.heads):
+    runs = [labels[head.runs[0]].run for head in grid.heads]
+    if not (grid.pivoted or are_contenders(runs) or len(set(distinguishing_hardware(runs))) == len(runs)):
         return first  # revisions or settings: the first is the one to beat
     held = np.bincount(grid.column[valued], minlength=len(grid.heads))
     scores = rank(Judgement(grid, first, 0), grid.counted).scores

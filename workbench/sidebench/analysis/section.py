@@ -13,19 +13,21 @@ from sidebench.analysis.caveats import evidence_caveats, matching_caveats, stati
 from sidebench.analysis.comparison import Column, Machine, Mean, Rank, Section
 from sidebench.analysis.evidence import Evidence, gather_evidence
 from sidebench.analysis.grid import FAMILY, Grid, Head, Placement
-from sidebench.analysis.labels import Labels, runs_called
+from sidebench.analysis.labels import Labels, hardware_behind, runs_called
 from sidebench.analysis.layout import listing
 from sidebench.analysis.palette import colour
 from sidebench.analysis.ranking import rank
 from sidebench.analysis.restatements import Restatement
 from sidebench.analysis.selection import SORT_KEYS, default_sort_column, found_rows, matching_rows, shown_rows
 from sidebench.analysis.summary import Summary
-from sidebench.analysis.systems import distinguishing_hardware, hardware_of
+from sidebench.analysis.systems import are_contenders, distinguishing_hardware, hardware_of
 from sidebench.analysis.table import Table
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
-from sidebench.results.names import age_of, quantity, shortened
+from sidebench.results.names import quantity, shortened
 from sidebench.results.text import counted
+
+_LONG_TITLE = 60
 
 
 def head_name(head: Head, labels: Labels) -> str:
@@ -84,7 +86,8 @@ class SectionBuilder:
         if not any(families):
             return " against ".join(column.name for column in columns)
         sources = dict.fromkeys(PurePath(run.source).stem or run.name for c in columns for run in c.runs)
-        names = families if len(families) <= 2 else list(sources)
+        is_short = len(families) == 1 or (len(families) == 2 and sum(map(len, families)) <= _LONG_TITLE)
+        names = families if is_short else list(sources)
         return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more"
 
     def judge(self, view: View, labels: Labels, run_tests: bool) -> Judgement:
@@ -121,8 +124,7 @@ class SectionBuilder:
         # Two runs of one machine are a before and an after; anything else is a contest.
         pair = len(columns) == 2 and not (grid.pivoted or view.per or view.best_of)
         firsts = [each.runs[0] for each in columns[:2]]
-        contest = all(run.contender and not age_of(run.name) for run in firsts)
-        before_and_after = pair and not contest and not any(distinguishing_hardware(firsts))
+        before_and_after = pair and not are_contenders(firsts) and not any(distinguishing_hardware(firsts))
         headline, basis = answer(
             self._question(judgement, summary, columns, view, labels), ranking, before_and_after
         )
@@ -161,7 +163,8 @@ class SectionBuilder:
         names = [
             f"the {each.short}" if each.processor else self._spoken_name(each.short, view) for each in columns
         ]
-        machine = _machine(self.grid.heads[0].runs, labels) if self.grid.pivoted else None
+        one_machine = self.grid.pivoted or len(columns) == 1
+        machine = _machine(self.grid.heads[0].runs, labels) if one_machine else None
         # Between a machine's devices, the name of one of them would mislead.
         place = f"the {machine.short}" if machine and not machine.detail else ""
         return Question(judgement, summary.rows, columns, names, view, place)
@@ -193,24 +196,25 @@ class SectionBuilder:
     def _columns(self, summary: Summary, view: View, labels: Labels) -> list[Column]:
         heads = self.grid.heads
         differences = distinguishing_hardware([labels[head.runs[0]].run for head in heads])
-        columns, taken = [], len({label.colour for label in labels.values()})
+        columns = []
         shorts = shortened([head_name(head, labels) for head in heads])
         for index, (head, difference) in enumerate(zip(heads, differences, strict=True)):
             of_runs, first, name = head.name is None, labels[head.runs[0]], head_name(head, labels)
             machine = _machine(head.runs, labels) if of_runs else None
             hardware = difference if of_runs and not machine else ""
             repeats = f"{len(head.runs)} repeats" if machine and len(head.runs) > 1 else ""
+            runs = tuple(labels[run].run for run in head.runs)
+            detail = machine.detail if machine else hardware if of_runs else hardware_behind(name, runs)
             columns.append(
                 Column(
                     id=head.id,
                     name=name,
                     short=machine.short if machine else shorts[index],
-                    detail=", ".join(filter(None, [machine.detail if machine else hardware, repeats])),
+                    detail=", ".join(filter(None, [detail, repeats])),
                     processor=hardware_of(first.run)[0] if machine else "",
                     hardware=hardware,
-                    # Columns that are not runs take colours that no run has.
-                    colour=first.colour if of_runs else colour(taken + index),
-                    runs=tuple(labels[run].run for run in head.runs),
+                    colour=first.colour if of_runs else colour(index),
+                    runs=runs,
                     geomean=summary.mean.geomeans[index],
                     shared=summary.mean.counts[index],
                     wins=summary.wins[index],

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from sidebench.results.model import Run
+from sidebench.results.names import age_of
 
 _HARDWARE = ("Processor", "Graphics")
 _FILLER = re.compile(
@@ -33,6 +34,11 @@ def system_fields(runs: Sequence[Run]) -> list[SystemField]:
 def field_value(run: Run, name: str) -> str:
     folded = name.casefold()
     return run.system.get(name) or next((v for k, v in run.system.items() if k.casefold() == folded), "")
+
+
+def are_contenders(runs: Sequence[Run]) -> bool:
+    """Whether their tool sets systems against each other, and no name marks one as the earlier or later."""
+    return all(run.contender for run in runs) and len({age_of(run.name) for run in runs}) == 1
 
 
 def hardware_differs(runs: Sequence[Run]) -> bool:

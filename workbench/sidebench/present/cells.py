@@ -6,6 +6,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
+from sidebench.analysis.answer import SMALL_FACTOR
 from sidebench.analysis.comparison import Cell, Section, Verdict
 from sidebench.results.model import Change, Direction, Throughput
 from sidebench.results.names import quantity
@@ -199,11 +200,15 @@ def rounded_ratio(ratio: float) -> str:
 
 
 def change_text(fraction: float, unit: str) -> str:
-    """A change of a value: "+30.0%", but "212× slower" where a percentage would be hard to picture."""
-    if -0.5 < fraction < 1 or fraction <= -1:
+    """A change of a value in words, since a sign does not say which way is good: "212× slower"."""
+    if abs(fraction) < 0.0005 or fraction <= -1:
         return format_percent(fraction)
-    words = ("faster", "slower") if parse_unit(unit).kind == "s" else ("lower", "higher")
-    return f"{rounded_ratio(max(1 + fraction, 1 / (1 + fraction)))} {words[fraction > 0]}"
+    factor = max(1 + fraction, 1 / (1 + fraction))
+    if parse_unit(unit).kind == "s":
+        word, share = "slower" if fraction > 0 else "faster", factor - 1
+    else:
+        word, share = "higher" if fraction > 0 else "lower", abs(fraction)
+    return f"{rounded_ratio(factor)} {word}" if factor >= SMALL_FACTOR else f"{share:.1%} {word}"
 
 
 def reach_of(cell: Cell) -> float | None:

@@ -153,9 +153,9 @@ def _markdown_row(outline: Outline, index: int, marks: set[str]) -> list[str]:
         marks.update(value, text.spread, judgement.replace(text.interval, ""), [text.interval and INTERVALS])
         if column in section.reporting_columns:
             verdict = REPORTED_VERDICTS.get(text.reported_verdict)
-            cells.append(
-                stressed(f"{text.reported_change} {text.reported_verdict}", verdict in ("better", "worse"))
-            )
+            changed = verdict in ("better", "worse")
+            said = [text.reported_change, "" if changed and text.reported_change else text.reported_verdict]
+            cells.append(stressed(", ".join(filter(None, said)), changed))
     return cells
 
 

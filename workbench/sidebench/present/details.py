@@ -9,7 +9,7 @@ from sidebench.analysis.comparison import Cell, Section
 from sidebench.present.cells import MARKS, CellText, RowWording, change_text, reported_p
 from sidebench.results.model import Change, Measurement, Run
 from sidebench.results.text import SEPARATOR, counted
-from sidebench.results.units import format_number, format_p, format_value, scale_for
+from sidebench.results.units import format_number, format_p, format_percent, format_value, scale_for
 
 Fact = tuple[str, str]
 _MOST_SOURCES = 20
@@ -133,10 +133,9 @@ def _file_facts(measurement: Measurement) -> Iterator[Fact]:
 
 def _change_facts(change: Change, unit: str) -> Iterator[Fact]:
     if change.estimate is not None:
-        ends = [change_text(end, unit) for end in (change.low, change.high) if end is not None]
-        yield (
-            "Change",
-            change_text(change.estimate, unit) + (f" ({' to '.join(ends)})" if len(ends) == 2 else ""),
-        )
+        ends = [format_percent(end) for end in (change.low, change.high) if end is not None]
+        interval = f" ({' to '.join(ends)})" if len(ends) == 2 else ""
+        yield "Change", change_text(change.estimate, unit)
+        yield "As written", format_percent(change.estimate) + interval
     yield "p", "" if change.p is None else reported_p(change.p)
     yield "Verdict", change.verdict or ""

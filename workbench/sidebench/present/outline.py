@@ -59,7 +59,7 @@ class Outline:
         count = len(section.rows)
         tops = np.flatnonzero(~section.folded)
         self.parents: Indices = np.maximum.accumulate(np.where(section.folded, 0, np.arange(count)))
-        self._valued: Mask = np.isfinite(section.values).any(axis=1)
+        self._valued: Mask = np.atleast_1d(np.isfinite(section.values).any(axis=1))
         self.prefix = ""  # of every name
         self._titles: list[str] = []
         self._names: dict[int, str] = {}

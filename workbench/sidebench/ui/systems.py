@@ -129,7 +129,7 @@ class SystemsPage(QWidget):
         self._field, text = next(iter(view.where.items()), (self._field, ""))
         self._field = self._field if text or self._field in names else next(iter(names), "")
         self.label_by.show_choices(
-            [("Their own names", ""), ("What sets them apart", AUTOMATIC), *((name, name) for name in names)],
+            [("Their own names", ""), ("What differs", AUTOMATIC), *((name, name) for name in names)],
             view.label_by,
         )
         self.field.show_choices([(name, name) for name in dict.fromkeys([*names, self._field])], self._field)

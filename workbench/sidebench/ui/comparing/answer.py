@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
     QSizePolicy,
+    QSpacerItem,
     QTextBrowser,
     QVBoxLayout,
     QWidget,
@@ -73,8 +74,11 @@ class Answer(QWidget):
         self.headline = PlainLabel(role="answer", wrap=True)
         self.basis = PlainLabel(role="muted", wrap=True)
         self.ranking = RankingBars()
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(MARGIN, 0, MARGIN, 0)
+        layout, self._floor = QVBoxLayout(), QSpacerItem(0, 0)
+        self._frame = QHBoxLayout(self)
+        self._frame.setContentsMargins(MARGIN, 0, MARGIN, 0)
+        self._frame.addLayout(layout, 1)
+        self._frame.addSpacerItem(self._floor)
         layout.setSpacing(4)
         for label in (self.headline, self.basis):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -82,6 +86,12 @@ class Answer(QWidget):
             layout.addWidget(label)
         layout.addSpacing(2)
         layout.addWidget(self.ranking)
+        layout.addStretch()
+
+    def hold_height(self, held: bool) -> None:
+        """While held, it may grow but does not shrink."""
+        self._floor.changeSize(0, self.height() if held else 0)
+        self._frame.invalidate()
 
     def show_section(self, section: Section | None) -> None:
         texts = (section.answer, section.basis) if section else ("", "")
@@ -212,7 +222,7 @@ class Notes(QWidget):
         self.link.setProperty("role", "notes" if self._caveats else "link")
         self.link.style().polish(self.link)
         self.link.setVisible(bool(self._caveats or self._summary))
-        self.line.setText("" if self._unfolded else printable("  ".join(self._caveats[:8])))
+        self.line.setText("" if self._unfolded else printable("".join(self._caveats[:1])))
         self.line.setToolTip(tooltip("\n".join(self._caveats[:8])))
         inked = (
             [(self._caveats, colours().warning), (self._summary, colours().text)] if self._unfolded else []

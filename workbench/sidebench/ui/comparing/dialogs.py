@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -156,6 +157,8 @@ class CostsDialog(QDialog):
         layout.addRow("&Rank", self.per)
         layout.addRow(self.problem)
         layout.addRow(buttons)
+        for field, following in pairwise([*self.prices, *self.watts]):  # down each column
+            self.setTabOrder(field, following)
         self.prices[0].setFocus()
 
     def accept(self) -> None:
@@ -196,4 +199,6 @@ class CostsDialog(QDialog):
 
 def _amount_in(field: QLineEdit) -> float | None:
     text = field.text().strip().strip("$€£¥W ")
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text):  # as the ranking writes it
+        text = text.replace(",", "")
     return amount(text) if text else None

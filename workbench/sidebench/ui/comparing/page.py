@@ -22,7 +22,8 @@ from sidebench.ui.table.view import ComparisonTable
 from sidebench.ui.widgets import button, caption, menu_link, styled, tooltip
 
 LEAST_CHART_WIDTH = 400
-LEAST_STACKED_HEIGHT, LEAST_SCROLLING_WIDTH = 520, 600
+LEAST_HEIGHT = 270  # of the table and of the chart, one above the other
+LEAST_SCROLLING_WIDTH = 600
 SPARE_HEIGHT = 45  # under a short table, for a scroll bar and the line of details
 TABLE_SHARES = (0.54, 0.62)  # the least, and the most that it gets without need
 LONGEST_TITLE = 36
@@ -102,6 +103,9 @@ class ComparePage(QFrame):
         if comparison:
             self.table.sort, self.table.descending = comparison.view.sort, comparison.view.descending
             self.table.empty_text = _why_empty(comparison, whole)
+        # A shorter answer must not pull the buttons from under the pointer, nor the box from under the eye.
+        in_use = self.toolbar.underMouse() or self.toolbar.filter.hasFocus()
+        self.answer.hold_height(in_use)
         self.answer.show_section(self.section)
         self.toolbar.show_section(self.section)
         self.table.show_section(self.section, with_mean=not self.answer.ranking.places)
@@ -136,8 +140,8 @@ class SectionBar(QFrame):
         layout = QHBoxLayout(self)
         layout.setContentsMargins(MARGIN - 6, 8, 12, 2)
         layout.addWidget(self.title)
-        layout.addWidget(self.tabs)
         layout.addStretch(1)
+        layout.addWidget(self.tabs)
         layout.addWidget(self._list)
 
     def show_sections(self, sections: Sequence[Section], current: int) -> None:
@@ -219,7 +223,7 @@ class Divider(QSplitter):
         self._needed = needed
         spare = self.width() - max(LEAST_CHART_WIDTH, self._chart.minimumSizeHint().width())
         # In a low window neither would be of use above the other, so the table scrolls sideways.
-        too_low = self.height() < min(LEAST_STACKED_HEIGHT, needed.height / TABLE_SHARES[1])
+        too_low = self.height() < min(needed.height + SPARE_HEIGHT, LEAST_HEIGHT) + LEAST_HEIGHT
         stacked = max(needed.width, LEAST_CHART_WIDTH) > spare and (
             spare < LEAST_SCROLLING_WIDTH or not too_low
         )
@@ -227,7 +231,7 @@ class Divider(QSplitter):
         room = self.height() if stacked else self.width()
         least, most = (share * room for share in TABLE_SHARES)
         if stacked:
-            wanted = min(needed.height + SPARE_HEIGHT, most)
+            wanted = min(needed.height + SPARE_HEIGHT, most, max(room - LEAST_HEIGHT, least))
         else:
             wanted = min(max(least, needed.width, min(needed.width_for_whole_names, most)), spare)
         table = round(self._dragged[stacked] * room or wanted)

@@ -128,8 +128,8 @@ class Toolbar(QWidget):
                 partial(self._take, view.changed(per="" if view.per == per else per)),
                 view.per == per,
             )
-        machines = section.ranking and any(each.processor or each.hardware for each in columns)
-        if usable or machines:
+        machines = any(each.processor or each.hardware or each.runs[0].contender for each in columns)
+        if usable or (machines and section.ranking and not section.judgement.grid.pivoted):
             yield Chip("Price and watts…" if usable else "Per price…", self.menu.ask_for_costs)
 
     def _search(self, text: str) -> None:

@@ -90,7 +90,7 @@ class Geometry:
             widths = self._least_widths(with_spreads=False)
         room = max(available - sum(widths), min(available // 3, USUAL_NAME))
         widths[0] = name_width or max(LEAST_NAME, min(self._name, room))
-        lacking = [max(0, self._head_width(s.name) - sum(widths[at] for at in s.headed)) for s in self.spans]
+        lacking = [max(0, self._whole_head(s) - sum(widths[at] for at in s.headed)) for s in self.spans]
         if wanted := sum(lacking):
             granted = min(1, max(0, available - PAD - sum(widths)) / wanted)
             for span, width in zip(self.spans, lacking, strict=True):
@@ -121,6 +121,10 @@ class Geometry:
 
     def _head_width(self, name: list[str]) -> int:
         return max(map(self.strong.horizontalAdvance, name)) + MARK + 2 * PAD + 2
+
+    def _whole_head(self, span: Span) -> int:
+        subtitle = min(self.plain.horizontalAdvance(self.subtitle(span.column)) + 2 * PAD + 2, USUAL_NAME)
+        return max(self._head_width(span.name), subtitle)
 
     def _least_widths(self, *, with_spreads: bool) -> list[int]:
         texts, reported_head = self.text_widths, max(map(self.plain.horizontalAdvance, REPORTED_HEAD))
