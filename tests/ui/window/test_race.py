@@ -45,7 +45,7 @@ def test_rounds_stream_in_and_cancel_keeps_them(user, tmp_path):
     assert samples(user) == []
 
 
-def test_a_race_ends_by_itself_and_the_next_has_its_own_baseline(user, tmp_path):
+def test_a_race_ends_by_itself_and_the_next_takes_its_place(user, tmp_path):
     for first, total in [(100, 2), (300, 4)]:
         user.menu("File", "Race commands…")
         user.window.tabs.racing.dialog.measure.setCurrentIndex(1)
@@ -53,7 +53,8 @@ def test_a_race_ends_by_itself_and_the_next_has_its_own_baseline(user, tmp_path)
         user.until(lambda strip=strip, total=total: strip.race is None and len(samples(user)) == total)
         user.settle()
         assert strip.outcome.text().startswith("Decided after")
-        assert user.page.section.ratios[0, -1] == pytest.approx(first / 200)
+        assert user.page.section.ratios[0].tolist() == pytest.approx([1, first / 200])
+        assert user.page.section.columns[1].name == "echo BenchmarkSort 1 200 ns/op"
 
 
 def test_taking_the_runs_back_ends_the_race(user, tmp_path):

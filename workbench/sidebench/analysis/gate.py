@@ -14,7 +14,7 @@ from sidebench.analysis.comparison import Cell, Column, Comparison, Row, Section
 from sidebench.analysis.labels import runs_called
 from sidebench.analysis.selection import matching_rows
 from sidebench.analysis.table import STATUSES
-from sidebench.analysis.verdicts import WAY_OUT, margin_of, rounded_percent
+from sidebench.analysis.verdicts import WAY_OUT, margin_of, rounded_change
 from sidebench.results.names import age_of
 from sidebench.results.text import counted
 from sidebench.results.units import format_p, format_ratio, format_value
@@ -82,7 +82,7 @@ class Gate:
         # A few noisy rows are beside the point of a failure.
         if not count or (self.outcome != "passed" and 2 * count <= self.judged):
             return ""
-        typical = rounded_percent(sorted(self.unresolved)[count // 2])
+        typical = rounded_change(sorted(self.unresolved)[count // 2])
         limit = "its limit" if self.limits else f"{self.percent:g}%"
         where = "" if count == self.judged else f" in {count:,} of them"
         if self.outcome == "undecided" and where:

@@ -182,7 +182,7 @@ class Judgement:
         drifts = np.sort(self.evidence.drift[self.evidence.drifting & rows[self.grid.row]])
         if not len(drifts) or (typical := float(drifts[len(drifts) // 2])) <= self.margin:
             return ""
-        limit = f"changes under {rounded_percent(typical)} cannot be told from noise"
+        limit = f"changes under {rounded_change(typical)} cannot be told from noise"
         cause = "This machine was restless" if typical >= RESTLESS else "Speed drifts between invocations"
         return f"{cause}: {limit}. {WAY_OUT}"
 
@@ -214,7 +214,7 @@ class Judgement:
 
     def _finding(self, cell: int) -> str:
         threshold = f"{self.threshold:g}% threshold"
-        drift = rounded_percent(float(self.evidence.drift[cell]))
+        drift = rounded_change(float(self.evidence.drift[cell]))
         if self.verdicts[cell] in (BETTER, WORSE):
             also = f" and the {drift} that noise could explain" if self.evidence.drifting[cell] else ""
             return f"significant, and beyond the {threshold}{also}"
@@ -234,9 +234,11 @@ class Judgement:
         return f"the samples differ, but the machine's drift between invocations could explain up to {drift}"
 
 
-def rounded_percent(margin: float) -> str:
-    """A logarithm as a percentage of two digits, rounded up."""
+def rounded_change(margin: float) -> str:
+    """A logarithm as a percentage of two digits, rounded up; from 200% on, as a factor."""
     percent = 100 * math.expm1(min(margin, _LARGEST_LOG))
+    if percent >= 200:
+        return f"{math.ceil(1 + percent / 100 - 1e-9):,}×"
     step = 1 if percent < 20 else 5 if percent < 100 else 10
     return f"{math.ceil(percent / step - 1e-9) * step:,}%"
 

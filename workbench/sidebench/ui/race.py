@@ -23,14 +23,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from sidebench.analysis.view import View
 from sidebench.measure.race import OUTPUT, Race, RacePlan, RaceProgress
 from sidebench.results.errors import SidebenchError
+from sidebench.results.model import Run
 from sidebench.results.text import counted, sentence
 from sidebench.ui.background import Background
 from sidebench.ui.child_process import RedrawPacer
 from sidebench.ui.controller import Controller
 from sidebench.ui.widgets import Banner, PlainLabel, button, styled, tooltip
+from sidebench.workspace.edits import with_name, with_shown
 from sidebench.workspace.sources import Arrival, Source
+from sidebench.workspace.workspace import Workspace
 
 _TICK_MS = 250
 _PROGRESS_STEPS = 1000
@@ -175,6 +179,20 @@ def _seconds_box(automatic: str) -> QSpinBox:
     return box
 
 
+def _view_of_race(workspace: Workspace, runs: list[Run]) -> View:
+    """Hides earlier results of its benchmarks: they were not measured in turns with it, and would mislead."""
+    view = View() if workspace.view == workspace.state.chosen_view else workspace.view
+    ids, names = {run.id for run in runs}, {run.name for run in runs}
+    benchmarks = {row.name for run in runs for row in run.measurements}
+    for source in workspace.sources:
+        for run in source.runs:
+            if run.id not in ids and any(row.name in benchmarks for row in run.measurements):
+                view = with_shown(view, [run.id], False)
+                if run.name in names and run.id not in view.names:  # so that the new one keeps its plain name
+                    view = with_name(view, run.id, f"{run.name} ({source.title})")
+    return view.with_baseline(runs[0].id)
+
+
 class RaceStrip(QWidget):
     """Runs the dialog's races, one at a time. It shows progress and Cancel, and afterwards how it ended."""
 
@@ -252,7 +270,7 @@ class RaceStrip(QWidget):
         else:
             self._key = f"Race {next(self._numbers)}"
             workspace.open([Arrival(Source(self._key, tuple(runs)))])
-            view = workspace.view.with_baseline(runs[0].id).changed(threshold=self.race.plan.threshold)
+            view = _view_of_race(workspace, runs).changed(threshold=self.race.plan.threshold)
             workspace.change_view(workspace.done[-1].label, view, continuing=True)
         self._controller.refresh()
 
