@@ -48,7 +48,8 @@ def start_qt(needs_display, start=window.start_qt):
     from sidebench.ui import screenshot
     screenshot.save_screenshot = lambda window, path: (screenshot.drawn_picture(window), os._exit(0))
 window.start_qt = start_qt
-sys.exit(main([*sys.argv[1:], "--screenshot", "unused.png"]))
+sys.argv += ["--screenshot", "unused.png"]
+sys.exit(main())
 """
 
 

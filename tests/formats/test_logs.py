@@ -143,6 +143,11 @@ def test_go_failure_without_a_suffix_leaves_the_others_keys_alone():
     assert [(m.family, m.status) for m in found] == [("BenchmarkA", "ok"), ("BenchmarkB", "failed")]
 
 
+def test_a_go_benchmark_that_panics_has_failed():
+    found = measurements("BenchmarkA-8 1 2 ns/op\nBenchmarkB-8 \tpanic: oops\n\ngoroutine 7 [running]:\n")
+    assert [(m.name, m.status) for m in found] == [("BenchmarkA-8", "ok"), ("BenchmarkB-8", "failed")]
+
+
 def test_go_packages_and_settings_are_never_averaged():
     line = "BenchmarkA-8 1 {} ns/op\n"
     packages = "pkg: x\n" + line.format(1) + "pkg: y\n" + line.format(2)

@@ -29,21 +29,23 @@ COMMANDS = {
     "desktop": "install or remove the file associations",
 }
 # These keep nearly all that they make until they exit. Looking for garbage would take a third of their time.
-_ONE_PASS = ("compare", "convert", "history")
+# The window collects on its own thread, in ui/background.py.
+_WITHOUT_COLLECTION = ("compare", "convert", "history", "window")
 _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     keep_unseen_messages()
-    if argv is None and arguments[:1] != ["train"]:  # the process is ours alone, and runs no kernel
-        _trim_libraries()
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it has a narrow code page
         sys.stdout.reconfigure(errors="backslashreplace")
-    paused = gc.isenabled() and bool(arguments) and arguments[0] in _ONE_PASS
+    command = arguments[0] if arguments and arguments[0] in COMMANDS else "window"
+    paused = gc.isenabled() and command in _WITHOUT_COLLECTION
     if paused:
         gc.disable()
         atexit.register(gc.freeze)
+    if argv is None and command != "train":  # the process is ours alone, and runs no kernel
+        _trim_libraries()
     status: int = Status.BAD_INPUT  # if argparse exits
     try:
         status = _status_of(arguments)

@@ -149,7 +149,7 @@ class _Log:
             if len(words) > 1 and words[0].isdigit():
                 self._reading.warn(number, f"skipped the damaged or cut-off result {quoted(line)}")
                 self._unfinished = ""
-            elif words[:2] == ["---", "FAIL:"]:
+            elif words[:2] == ["---", "FAIL:"] or words[:1] == ["panic:"]:
                 self._benchmark(name[0]).has_failed = True
         elif self._unfinished and "/op" in line and _LATE_FIGURES.fullmatch(line):
             self._add(self._unfinished, f"{self._unfinished} {line}\n")
