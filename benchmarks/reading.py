@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from sidebench.formats.limits import MAX_BYTES, MAX_MEASUREMENTS
-from sidebench.formats.load import load_bytes
+from sidebench.formats.load import load_bytes, load_path
 from sidebench.results.document import encode_document
 from sidebench.results.errors import ReadError
 
@@ -103,6 +103,93 @@ def phoronix(index: int) -> dict[str, Any]:
     return test | {"description": f"Method: Quick - Size: {index}"} | shown | {"results": entries}
 
 
+def llama_bench(index: int) -> dict[str, Any]:
+    machine = {"build_commit": "abc1234", "build_number": 1, "cpu_info": "Fast", "gpu_info": "Faster"}
+    model = {"backends": "CUDA", "model_filename": "a.gguf", "model_type": "tiny 1B", "model_size": 10**9}
+    settings = dict.fromkeys([f"setting_{place}" for place in range(22)], 1)
+    test = {"n_prompt": 512, "n_gen": 0, "n_depth": index, "test_time": "2026-01-02T03:04:05Z"}
+    samples = {"samples_ns": [10**8] * 5, "samples_ts": times(5)}
+    return machine | model | settings | test | figures("avg_ns stddev_ns avg_ts stddev_ts") | samples
+
+
+def vllm(index: int) -> dict[str, Any]:
+    load = {"date": "20260102-030405", "model_id": "a/b", "num_prompts": 100, "max_concurrency": index + 1}
+    counts = {"completed": 100, "total_input_tokens": 51200, "total_output_tokens": 12800}
+    latencies = [
+        f"{kind}_{of}_ms" for of in ("ttft", "tpot", "itl") for kind in ("mean", "median", "std", "p99")
+    ]
+    rates = figures("duration request_throughput output_throughput total_token_throughput")
+    return load | counts | rates | figures(" ".join(latencies))
+
+
+def nvbench(index: int) -> dict[str, Any]:
+    tags = [f"time/{of}/{kind}" for of in ("cpu", "gpu") for kind in ("mean", "stdev/relative")]
+    summaries = [
+        {"tag": f"nv/cold/{tag}", "name": "Time", "description": "Mean isolated kernel execution time"}
+        | {"hint": "duration", "data": [{"name": "value", "type": "float64", "value": str(noise())}]}
+        for tag in [*tags, "sample_size", "bw/item_rate", "bw/global/bytes_per_second", "walltime"]
+    ]
+    axes = [{"name": "Size", "type": "int64", "value": str(index)}]
+    return {"name": f"Device=0 Size={index}", "device": 0, "axis_values": axes, "summaries": summaries}
+
+
+def asv(count: int, commit: int = 0) -> str:
+    columns = "result params version started_at duration stats_ci_99_a stats_ci_99_b stats_q_25 stats_q_75"
+    results = {
+        f"suite.time_sort{index}": [
+            times(1),
+            [],
+            "0f" * 32,
+            10**12,
+            1.5,
+            *(times(1) for _ in range(4)),
+            [1],
+            [10],
+        ]
+        for index in range(count)
+    }
+    run = {"commit_hash": f"{commit:08x}" * 5, "date": 10**12 + 1000 * commit, "params": {"machine": "a"}}
+    return json.dumps(
+        run | {"result_columns": [*columns.split(), "stats_number", "stats_repeat"], "results": results}
+    )
+
+
+def action_history(count: int) -> str:
+    def entry(index: int) -> dict[str, Any]:
+        person = {"email": "a@example.org", "name": "Someone", "username": "someone"}
+        commit = {"author": person, "committer": person, "id": f"{index:08x}" * 5, "message": "Sort faster"}
+        benches = [
+            {"name": f"sort/{size}", "value": noise(), "range": "± 5", "unit": "ns/iter"}
+            for size in range(10)
+        ]
+        return {"commit": commit, "date": 10**12 + index, "tool": "cargo", "benches": benches}
+
+    return json.dumps({"lastUpdate": 1, "entries": {"Rust": list(map(entry, range(count // 10)))}}, indent=2)
+
+
+def dotnet(index: int) -> dict[str, Any]:
+    names = {
+        "DisplayInfo": f"A.Sort: DefaultJob [N={index}]",
+        "Type": "A",
+        "Method": "Sort",
+        "Parameters": f"N={index}",
+    }
+    statistics = figures(
+        "Min Q1 Median Mean Q3 Max StandardError Variance StandardDeviation Skewness Kurtosis"
+    )
+    statistics |= {"N": 15, "OriginalValues": times(15), "ConfidenceInterval": figures("Margin Lower Upper")}
+    return names | {"Statistics": statistics, "Memory": {"BytesAllocatedPerOperation": 16}}
+
+
+def vitest(index: int) -> dict[str, Any]:
+    stated = "rme totalTime min max hz period mean variance sd sem moe p75 p99 p995 p999 median"
+    return {"name": f"sort {index}", "sampleCount": 1000, "samples": []} | figures(stated)
+
+
+def inside(before: str, record: Callable[[int], Any], after: str) -> Callable[[int], str]:
+    return lambda count: before + ",".join(json.dumps(record(index)) for index in range(count)) + after
+
+
 def listed(key: str, record: Callable[[int], Any]) -> Callable[[int], str]:
     return lambda count: json.dumps({key: [record(index) for index in range(count)]}, indent=2)
 
@@ -129,6 +216,15 @@ JSON_FORMATS = {
     "hyperfine": listed("results", hyperfine),
     "JMH JSON": lambda count: json.dumps([jmh(index) for index in range(count)], indent=2),
     "pyperf": listed("benchmarks", pyperf),
+    "llama-bench": inside("[", llama_bench, "]"),
+    "vLLM": inside("[", vllm, "]"),
+    "NVBench": inside('{"devices": [], "benchmarks": [{"name": "sort", "states": [', nvbench, "]}]}"),
+    "asv": asv,
+    "github-action-benchmark": action_history,
+    "BenchmarkDotNet": inside('{"HostEnvironmentInfo": {}, "Benchmarks": [', dotnet, "]}"),
+    "Vitest": inside(
+        '{"files": [{"filepath": "a", "groups": [{"fullName": "a", "benchmarks": [', vitest, "]}]}]}"
+    ),
 }
 TEXT_FORMATS = {
     "Phoronix XML": lines(
@@ -149,6 +245,18 @@ TEXT_FORMATS = {
     "JMH text": lines(
         "Sorts.sort @ avgt 5 2.500 ± 0.100 us/op\n", "Benchmark (n) Mode Cnt Score Error Units\n"
     ),
+    "llama-bench Markdown": lines("| tiny | pp@1 | 1.5 ± 0.1 |\n", "| model | test | t/s |\n"),
+    "vLLM console": lines(
+        "== Serving Benchmark Result ==\nMaximum request concurrency: @1\n"
+        "Output token throughput (tok/s): 1.5\nTotal generated tokens: 9\n======\n"
+    ),
+    "MLPerf": lines("MLPerf Results Summary\nScenario : S@\nSamples per second: 1.5\nResult is : VALID\n"),
+    "NVBench Markdown": lines("| @ | 50x | 1.5 us |\n", "## sort\n| Size | Samples | GPU Time |\n"),
+    "torch.utils.benchmark": lines("sort @ | 1.5\n", "[- a -]\n | old\n"),
+    "BenchmarkDotNet Markdown": lines(
+        "| Sort@ | 1.5 ns | 1 ns | 1 ns |\n", "| Method | Mean | Error | StdDev |\n"
+    ),
+    "Catch2 console": lines("sort @ 100 2 1.5 us\n", "benchmark name samples iterations mean\n"),
     "Long table": lines("sort/@,a,1.5,ms\n", "benchmark,run,value,unit\n"),
     "Wide table": lines("sort/@,1.5,2.5\n", "benchmark,a,b\n"),
 }
@@ -259,6 +367,15 @@ def long_lines(count: int) -> None:
         )
 
 
+def asv_folder(results: int = 3000, benchmarks: int = 30) -> None:
+    heading("Folder", "Seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        for commit in range(results):
+            Path(folder, f"{commit:08x}-py3.json").write_text(asv(benchmarks, commit))
+        (seconds,) = best(partial(load_path, Path(folder)))
+    print(f"| {results:,} asv results of {benchmarks} benchmarks | {seconds:.1f} |")
+
+
 def refusals() -> None:
     heading("Input, gzipped", "Seconds until refused", "Peak MB", "Target")
     with tempfile.TemporaryDirectory() as folder:
@@ -297,6 +414,7 @@ def main() -> None:
         refuse(arguments.refuse)
         return
     against_json(arguments.records)
+    asv_folder()
     linearity(arguments.records)
     long_lines(arguments.records)
     if not arguments.skip_limits:

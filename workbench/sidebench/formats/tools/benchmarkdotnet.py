@@ -147,7 +147,7 @@ def _measurements(case: _Case, parameters: dict[str, str]) -> list[Measurement]:
 
 def _family(owner: str, method: str) -> str:
     title = method[1:-1] if len(method) > 2 and method[0] == method[-1] == "'" else method
-    return f"{owner}.{title}" if owner else title
+    return f"{owner}.{title}" if owner else title or "unnamed"
 
 
 def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:

@@ -150,7 +150,7 @@ class _Console:
             _, name, count = self._started
             result = _measurement([*self._path, f"{name} {rest_of_name}"], times[0])
             result.count = count
-            result.interval = Interval(times[1], times[2]) if len(times) == 3 and times[2] < 1e300 else None
+            result.interval = Interval(times[1], times[2]) if len(times) == 3 and max(times) < 1e300 else None
             self._add(result)
             self._started, self._result = None, result
         elif self._result:

@@ -317,7 +317,9 @@ class _Arrangement:
         groups = defaultdict(list)
         for point, home, own in zip(points, self._homes, self._labels, strict=True):
             groups[home, *own].append(point)
-        return [merged(sorted(group, key=_load_of), joined(*key) or name) for key, group in groups.items()]
+        return [
+            merged(sorted(group, key=_load_of), joined(*key) or name or TOOL) for key, group in groups.items()
+        ]
 
     def _rows(self) -> list[list[Any]]:
         runs = zip(self._points, self._homes, self._labels, strict=True)
