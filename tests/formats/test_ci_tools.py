@@ -180,3 +180,15 @@ def test_vitest_early_reports_and_failures():
     early = {"testResults": {"small": [{"name": "quick", "hz": 4e5, "mean": 0.0025}, {"name": "broken"}]}}
     assert keys(early)[:1] == keys(SAMPLES["vitest"])
     assert [m.value for m in measurements(early)] == [2.5e-6, None]
+
+
+def test_dotnet_categories_tell_apart_rows_of_one_method(tmp_path):
+    rows = "".join(
+        f"| for | {kind} | {mean} ns | 1 ns | 1 ns |\n" for kind, mean in (("Array", 2), ("List", 9))
+    )
+    files = {"Loops-report-github.md": f"| Method | Categories | Mean | Error | StdDev |\n{rows}"}
+    (run,) = load_path(folder_of(tmp_path, files)).runs
+    assert {m.name: m.value for m in run.measurements} == {
+        "for/Categories=Array": 2e-9,
+        "for/Categories=List": 9e-9,
+    }

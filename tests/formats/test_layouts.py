@@ -94,8 +94,9 @@ def test_a_benchmark_with_a_footers_name_stays(name):
     assert (figures(loaded)[1][1][name], loaded.warnings) == (70.5, [])
 
 
-def test_a_total_under_the_runs_is_no_run():
-    loaded = load(GPUS + "Total,llama,18,814,109,1360,5200\n")
+@pytest.mark.parametrize("model", ["llama", ""])
+def test_a_total_under_the_runs_is_no_run(model):
+    loaded = load(GPUS + f"Total,{model},18,814,109,1360,5200\n")
     assert ([run.name for run in loaded.runs], len(loaded.omissions)) == (["A", "B"], 1)
 
 
@@ -226,6 +227,7 @@ def test_unlike_columns_raise_no_question():
         ("test,a (s),b (s),c\nx,1,2,3\n", "c=run"),
         (TABLE + ",,\nFans,1,3\n", "Fans=ignore"),
         (TABLE + "total,12,70\n", "total=ignore"),
+        ("GPU,Doom,Quake\nA,200,300\nB,150,280\n", "GPU=run"),
     ],
 )
 def test_a_doubt_names_the_option_that_settles_it(text, option):
@@ -272,3 +274,59 @@ def test_choices_hold_for_every_file_with_that_header():
     loaded = load_bytes(f"A title\n{TABLE}c,1,2\n".encode(), "other.csv", choices)
     found = [(m.name, m.unit, m.better, m.better_assumed) for m in loaded.runs[1].measurements]
     assert found == [("a", "ms", "higher", False), ("c", "ms", "higher", False)]
+
+
+def test_columns_with_and_without_units_are_no_runs():
+    (run,) = load("phase,requests,tokens,wall_s,ttft_s\nwarm,3,385,2.5,0.09\n").runs
+    assert {m.metric: m.value for m in run.measurements}["wall"] == 2.5
+
+
+@pytest.mark.parametrize(("head", "expected"), [("Algorithm", True), ("File", False)])
+def test_algorithms_are_rivals(head, expected):
+    assert load(f"{head},time (ms)\na,1\nb,2\n").runs[0].rivals == expected
+
+
+def test_a_ratio_is_known_by_its_figures_whatever_its_head():
+    loaded = load("test,old,new,Rel.\na,10,20,0.5\nb,30,45,0.667\n")
+    assert (figures(loaded), loaded.omissions[0].endswith("--as 'Rel.=run'")) == (OLD_AND_NEW, True)
+
+
+@pytest.mark.parametrize(
+    ("head", "cell", "expected"),
+    [
+        ("old", "1h 2m", (3720, "s")),
+        ("old", "2 min 3.5 s", (123.5, "s")),
+        ("old (mm:ss)", "01:23", (83, "s")),
+        ("old (h:mm)", "1:23", (83, "min")),
+    ],
+)
+def test_durations_as_people_write_them(head, cell, expected):
+    (run,) = load(f"test,{head}\na,{cell}\n").runs
+    assert (run.name, run.measurements[0].value, run.measurements[0].unit) == ("old", *expected)
+
+
+def test_a_merged_head_over_a_time_and_a_memory_is_one_run():
+    runs = load("Test,Old,,New,\n,time (ms),heap (MB),time (ms),heap (MB)\na,100,20,90,22\n").runs
+    assert [(run.name, [(m.value, m.unit) for m in run.measurements]) for run in runs] == [
+        ("Old", [(100, "ms"), (20, "MB")]),
+        ("New", [(90, "ms"), (22, "MB")]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "runs"),
+    [
+        ("Version,a,b\n1.9,1,2\n1.10,3,4\n", ["1.9", "1.10"]),
+        ("Date,a,b,who\n2025-01-02,1,2,ann\n2025-01-03,3,4,ann\n", ["2025-01-02", "2025-01-03"]),
+    ],
+)
+def test_a_first_column_of_versions_or_days_names_the_runs(text, runs):
+    assert values(text) == [(runs[0], {"a": 1, "b": 2}), (runs[1], {"a": 3, "b": 4})]
+
+
+def test_trials_that_a_program_wrote_as_floats():
+    assert [m.samples for m in measurements("Trial,old\n1.0,5\n2.0,7\n")] == [[5, 7]]
+
+
+def test_prose_below_a_markdown_table_is_no_damage():
+    assert load("| test | old | new |\n|-|-|-|\n| a | 1 | 2 |\n\nRan at night.\n").warnings == []

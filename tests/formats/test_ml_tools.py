@@ -191,9 +191,10 @@ def test_mlperf_headlines(result, scenario, expected):
     assert (first.value, first.unit, first.better) == expected
 
 
-def test_an_invalid_mlperf_result_has_no_value():
+def test_an_invalid_mlperf_result_is_shown_and_gets_no_ratio():
     (result,) = measurements(mlperf(validity="INVALID"))
-    assert (result.value, result.message) == (None, "INVALID at 250 samples/s (not met: min duration)")
+    assert (result.value, result.void) == (250, True)
+    assert result.message == "LoadGen calls the result INVALID (not met: min duration)"
 
 
 def test_an_mlperf_repository(tmp_path):
@@ -261,3 +262,31 @@ def test_torch_environments_are_runs():
     rows = "  (master)  a  |  1\n            b  |  2\n  (branch)  a  |  3\n            b  |  4\n"
     text = f"[--- x ---]\n  |  None\n1 threads: ---\n{rows}\nTimes are in seconds (s).\n"
     assert values(text) == [("master", {"x/a": 1, "x/b": 2}), ("branch", {"x/a": 3, "x/b": 4})]
+
+
+def test_vllm_file_names_give_the_lengths_and_the_model(tmp_path):
+    offline = {"elapsed_time": 1.0, "tokens_per_second": 7.0}
+    files = {f"org_{model}_throughput.json": offline for model in "ab"} | {
+        f"org_{model}_in-{size}-out-{size // 2}.json": serving(1, size, model_id=f"org/{model}")
+        for model in "ab"
+        for size in (64, 128)
+    }
+    runs = load_path(folder_of(tmp_path, files)).runs
+    assert [run.name for run in runs] == ["org/a", "org/b"]
+    assert {m.name for m in runs[1].measurements} == {
+        "offline throughput",
+        "serving/concurrency=1/in=64/out=32",
+        "serving/concurrency=1/in=128/out=64",
+    }
+
+
+def test_a_folder_is_read_without_its_readme_and_its_copies_in_other_forms(tmp_path):
+    files = {"cuda.json": [llama_record(512, 0, 250.004)], "cuda.md": llama_table(PP)}
+    files |= {"README.md": "|test|best|\n|-|-|\n|pp512|250|\n", "plot.py": "import json\n"}
+    assert overview(tmp_path, files) == [("cuda", [250.004])]
+    assert len(overview(tmp_path, {"cuda.md": llama_table(("pp512", 300))})) == 2
+
+
+def test_another_table_below_a_llama_table_is_no_damage():
+    text = llama_table(PP).partition("build:")[0] + "## Prices\n| card | price |\n|-|-|\n| a | 5 |\n"
+    assert load(text).warnings == []

@@ -24,7 +24,7 @@ def test_expected_figures(name):
     expected = EXPECTED[name] | OURS.get(name, {})
     loaded = load_path(SAMPLES / name)
     found = [m for run in loaded.runs for m in run.measurements if m.metric in (None, "throughput")]
-    valued = [m for m in found if m.value is not None]
+    valued = [m for m in found if m.value is not None and "INVALID" not in m.message]
     assert (len(valued), len(found) - len(valued)) == (expected["results"], expected.get("without_value", 0))
     for spot in expected["spot"]:
         named = [m for m in valued if all(word in m.name for word in spot["benchmark_contains"])]

@@ -67,6 +67,11 @@ def test_stored_numbers_and_dates_raise_no_question():
     ]
 
 
+def test_text_with_a_separator_beside_stored_hundreds_is_a_question():
+    with pytest.raises(ReadError, match="could have a decimal or a thousands separator"):
+        load(workbook(Sheet=[["test", "old"], ["a", 980], ["b", "1.020"]]))
+
+
 def test_a_formula_that_was_never_calculated_is_no_zero():
     data = workbook(Sheet=[["test", "old", "new"], ["a", 4, "=B2/2"], ["b", 1, 2]])
     assert [m.value for m in measurements(data)] == [4, 1, None, 2]

@@ -253,6 +253,8 @@ class Sheet:
             line, cells = row
             if cells == header or (cells[0].startswith("#") and not any(cells[1:])):
                 continue  # files joined end to end; a comment
+            if len(cells) == 1 and self.delimiter == "|":
+                continue  # prose around a Markdown table
             if len(cells) == named == width:
                 yield row
                 continue

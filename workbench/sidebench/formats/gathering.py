@@ -1,9 +1,10 @@
 """Helps a format to turn a folder's files into the runs that their author meant."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from math import isclose
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from sidebench.results.model import Measurement, Run
 
 # A separator between digits belongs to a version or a date.
 _WORD = lazy_regex(r"(?:[^\s/\\._-]|(?<=\d)[._-](?=\d++(?![A-Za-z])))++")
+_FORMS = {".json": 0, ".jsonl": 0, ".csv": 1}  # the fullest first
 
 
 def row_of(measurement: Measurement) -> Hashable:
@@ -31,7 +33,7 @@ def split_labels(
     Files are rivals if they share a row. Of `llama-cuda`, `llama-vulkan` and `qwen-cuda`, only the first two
     are, so the back ends are such words and the models are not.
     """
-    words = [frozenset(_WORD.findall(name)) for name in names]
+    words = [frozenset(_words(name)) for name in names]
     holders = defaultdict(set)
     for own, held in zip(words, rows, strict=True):
         for row in held:
@@ -43,13 +45,21 @@ def split_labels(
     return [(_label(name, telling), own - telling) for name, own in zip(names, words, strict=True)]
 
 
+def _words(name: str) -> list[str]:
+    """Each number goes with its place among the numbers, so that `in-64-out-8` is not `in-8-out-64`."""
+    words = _WORD.findall(name)
+    counts = accumulate(word.isdigit() for word in words)
+    return [f"{word} {count}" if word.isdigit() else word for word, count in zip(words, counts, strict=True)]
+
+
 def _label(name: str, telling: frozenset[str]) -> str:
     found = list(_WORD.finditer(name))
-    kept = [place for place, word in enumerate(found) if word[0] in telling]
-    if not kept:
+    places = {place for place, word in enumerate(_words(name)) if word in telling}
+    if not places:
         return ""
-    if kept[0] and found[kept[0]][0][0].isdigit() and found[kept[0] - 1][0].isalpha():
-        kept.insert(0, kept[0] - 1)  # the rocm of rocm-6.4
+    numbers = (place for place in places if place and found[place][0][0].isdigit())
+    leads = {place - 1 for place in numbers if found[place - 1][0].isalpha()}  # the rocm of rocm-6.4
+    kept = sorted(places | leads)
     label = found[kept[0]][0]
     for left, right in pairwise(kept):
         label += name[found[left].end() : found[right].end()] if right == left + 1 else f" {found[right][0]}"
@@ -61,8 +71,11 @@ def merged(runs: Sequence[Run], name: str) -> Run:
     rows: dict[Hashable, list[Measurement]] = defaultdict(list)
     system: dict[str, dict[str, None]] = defaultdict(dict)
     for run in runs:
+        uses: Counter[Hashable] = Counter()  # a name that recurs within one run is no repeat
         for measurement in run.measurements:
-            rows[row_of(measurement)].append(measurement)
+            row = row_of(measurement)
+            rows[row, uses[row]].append(measurement)
+            uses[row] += 1
         for key, value in run.system.items():
             system[key][value] = None
     return replace(
@@ -97,6 +110,27 @@ def _pooled(repeats: list[Measurement]) -> Measurement:
         deviation=None,
         had_errors=bool(failures),
         message=f"{failures} of {len(repeats)} repeats failed, and are left out" if failures else "",
+    )
+
+
+def one_form_each(runs: list[Run]) -> list[Run]:
+    """Leaves out the copies, as `a.md` and `a.csv` are beside an `a.json` with the same figures."""
+    kept: dict[Path, list[Run]] = defaultdict(list)
+    copies = set()
+    for run in sorted(runs, key=lambda run: _FORMS.get(Path(run.source).suffix, len(_FORMS))):
+        others = kept[Path(run.source).with_suffix("")]
+        if any(other.source != run.source and _agree(run, other) for other in others):
+            copies.add(id(run))
+        elif Path(run.source).suffix in _FORMS:
+            others.append(run)
+    return [run for run in runs if id(run) not in copies]
+
+
+def _agree(one: Run, other: Run) -> bool:
+    """To the rounding of a printed table."""
+    ours, theirs = ([m.value for m in run.measurements if m.is_headline and m.value] for run in (one, other))
+    return len(ours) == len(theirs) and all(
+        isclose(a, b, rel_tol=0.002) for a, b in zip(sorted(ours), sorted(theirs), strict=True)
     )
 
 

@@ -28,6 +28,8 @@ TableChoices: TypeAlias = "Mapping[str, Choices] | None"
 
 # What reports leave beside results.
 _DECORATION = {".html", ".htm", ".css", ".js", ".xsl", ".svg", ".png", ".jpg", ".gif", ".pdf", ".ico"}
+# What people keep beside a tool's files. A README's tables would only restate them.
+_NOTES = r"(?i)(?:readme|licen[cs]e)(?:\.\w+)?|.*\.(?:py|sh|ipynb)"
 _OWN_REPORT = (
     r'\A\{\s*"(?:sections|histories)": ?\['
     r"|<details><summary>All results \(|<sub>(?:[↓↑] \w+ is better|\W*direction not stated)"
@@ -187,7 +189,10 @@ class _Folder:
         self._total = len(files) + sum(len(paths) for each, paths in claims if each.read_claimed) or 1
         for each, paths in claims:
             self._read_claimed(each, paths)
-        exports = [path for path in files if not self._read_file(path)]
+        notes = dict.fromkeys(path for path in files if re.fullmatch(_NOTES, path.name))
+        exports = [path for path in files if path not in notes and not self._read_file(path)]
+        if not any(gatherer for gatherer, _ in self._parts):
+            exports += [path for path in notes if not self._read_file(path)]
         self._read_own_exports(exports)
         self._whole.runs = identified(self._gathered())
         if not self._whole.runs:

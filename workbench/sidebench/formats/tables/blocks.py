@@ -40,6 +40,10 @@ def find_header(rows: list[Row]) -> int | None:
             return index
     if len(data) == len(rows) > 1 and len(set(filled)) == 1:
         raise ReadError("the table has no header; add a first row such as `benchmark,old,new`")
+    if data == list(range(1, len(rows))) and len(rows) > 2 and 1 < filled[0] < min(filled[1:]):
+        raise ReadError(
+            f"the table's header has {filled[0]} cells, and its rows more; quote any decimal commas"
+        )
     return None
 
 
@@ -123,6 +127,9 @@ def _with_groups(header: Row, above: Row) -> Row:
     heads = [head for head in header.cells if head]
     if len(set(heads)) == len(heads) or sum(map(bool, above.cells[1:])) < 2:
         return header
+    units = {head: parse_head(0, head).unit for head in header.cells[1:] if head}
+    if len(set(units.values()) - {""}) == len(units) > 1:  # time (ms) and memory (MB) are one run's
+        header = Row(header.line, [f"({units[head]})" if head in units else head for head in header.cells])
     group, cells = "", [header.cells[0] or above.cells[0]]
     for over, head in zip_longest(above.cells[1 : len(header.cells)], header.cells[1:], fillvalue=""):
         group = over or group

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from sidebench.formats.delimited import narrowed, parse_number
+from sidebench.formats.values import to_number
 from sidebench.results.model import Direction, Status
 from sidebench.results.units import parse_unit
 
@@ -44,8 +45,11 @@ DIRECTIONS: dict[str, Direction] = {
 _BLANKS = {"", "-", "–", "—", "--", "n/a", "na", "#n/a", "null", "none"}
 _WITH_UNIT = re.compile(r"([-+−]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?([^\W\d_][\w/]*+|%)")
 _PLUS_MINUS = re.compile(r"±|\+/?-")
-# 1m23.4s, as `time` and Go print it; 1:23.4 and 01:12:05.
-_DURATION = re.compile(r"(?:(\d{1,4})(?:h ?|:))?(\d{1,4})(?:m ?(?=.*s$)|:(?=[0-5]\d))(\d\d?(?:[.,]\d+)?)s?")
+_CLOCKED = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)s?")  # 1:23.4, 01:12:05
+# 1m23.4s, as `time` and Go print it, and 1 h 2 min. With one part it is a number and its unit.
+_SPELT = re.compile(
+    r"(?=\d+\D*[hmn] ?\d)(?:(\d{1,4}) ?h ?)?(?:(\d{1,4}) ?m(?:in)? ?)?(?:(\d\d?(?:[.,]\d+)?) ?s)?"
+)
 _CURRENCY = re.compile(r"(?i)us\$|[$€£¥]|usd|eur|gbp|w(?:atts)?$")
 _DAY = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?: \d\d?:\d\d.*)?")
 
@@ -71,7 +75,7 @@ def split_figure(cell: str) -> FigureParts:
         return FigureParts(number, unit or split_figure(spread).unit.replace("%", ""), spread)
     if cell[-1:].isdigit() and ":" not in cell:
         return FigureParts(cell)
-    if duration := _DURATION.fullmatch(cell):
+    if duration := _CLOCKED.fullmatch(cell) or _SPELT.fullmatch(cell):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in duration.groups("0"))
         return FigureParts(f"{3600 * hours + 60 * minutes + seconds:.15e}", "s")
     found = _WITH_UNIT.fullmatch(cell)
@@ -169,12 +173,12 @@ def content(cells: list[str], unit: str) -> Content:
     if (worded * 2 > len(cells) and not unit) or not any(map(is_figure, cells)):
         return "amounts" if all(is_figure(amount(cell)) for cell in said) else "text"
     numbers = {split_figure(cell).number for cell in cells if not is_blank(cell)}
-    wholes = {int(number) for number in numbers if number.isdecimal() and len(number) < 20}
+    wholes = {value for number in numbers if (value := to_number(number)) is not None and value % 1 == 0}
     if (
         not unit
         and len(wholes) == len(numbers) > 1
-        and min(wholes) <= 1
-        and wholes >= set(range(1, min(max(wholes), 500)))
+        and min(wholes) in (0, 1)
+        and wholes >= set(range(1, int(min(max(wholes), 500))))
     ):
         return "counter"
     if all(map(_is_round, numbers)):

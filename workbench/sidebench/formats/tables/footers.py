@@ -10,7 +10,7 @@ from math import nan
 from typing import NamedTuple
 
 from sidebench.formats.delimited import Row, parse_number
-from sidebench.formats.tables.cells import content, is_blank, is_figure, split_figure
+from sidebench.formats.tables.cells import content, is_blank, is_numeral, split_figure
 from sidebench.formats.tables.heads import keyword, stated_unit
 from sidebench.formats.tables.layout import FIGURES, Column, Layout
 from sidebench.results.units import parse_unit
@@ -33,7 +33,8 @@ _MEANS: list[_Statistic] = [statistics.fmean, statistics.geometric_mean, statist
 _TOTALS: list[_Statistic] = [sum, *_MEANS]
 _SUMMARIES: dict[str, list[_Statistic]] = {
     # No benchmark is called this, so the figures need not bear it out.
-    "(?:grand |sub-?)totals?|geo[ .-]?mean|(?:geometric|harmonic|arithmetic) mean|speed-?up": [],
+    "(?:grand |sub-?)totals?|geo[ .-]?mean|(?:geometric|harmonic|arithmetic) mean": [],
+    "speed-?up|improvement|slowdown": [],
     "totals?|overall|summe|gesamt|итого|合计|合計": _TOTALS,
     "sum": [sum],
     "average|avg|mean|mittelwert|moyenne|promedio|平均": _MEANS,
@@ -51,7 +52,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _FACT = re.compile(
-    r"(?:(?:cpu|gpu|total|system) )?(?:v?ram|cores|core count|vcpus?|clock speed|tdp|watts|wattage"
+    r"(?:(?:cpu|gpu|total|system|physical|logical|number of|no of|num) )*(?:v?ram|cores|core count|vcpus?|clock speed|tdp|watts|wattage"
     r"|price|msrp)(?: size)?(?: ?[(\[]?(?:[kmgt]i?b|[mg]hz|w|usd|eur|[$€£])[)\]]?)?:?"
     r"|(?:cost|power|clock|frequency) \(.{1,3}\):?"
 )
@@ -86,7 +87,8 @@ def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
         for run, members in runs.items():
             found |= _summaries(members, [row_name(row, layout) for row in members], layout, has_run=all(run))
     if layout.label and any(map(is_summary, {row.cells[0] for row in rows})):
-        found = _summaries(rows, [row.cells[0] for row in rows], layout, has_run=True) | found
+        sure = {line: footer for line, footer in found.items() if footer.is_left_out}
+        found |= _summaries(rows, [row.cells[0] for row in rows], layout, has_run=True) | sure
     return found if len(found) < len(rows) else {}
 
 
@@ -105,7 +107,7 @@ def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
         name, cells = row_name(row, layout)[-200:], figures(row)
         unit = stated_unit(name)
         is_unlike = bool(kinds and unit) and parse_unit(unit).kind not in kinds
-        is_text = len(cells) > 1 and not any(is_figure(cell) or cell[0] in "#<>~≈" for cell in cells)
+        is_text = len(cells) > 1 and not any(is_numeral(cell) or cell[0] in "#<>~≈" for cell in cells)
         return is_text or is_unlike or bool(_FACT.fullmatch(keyword(name)))
 
     def with_results(part: list[Row]) -> list[Row]:
@@ -116,7 +118,7 @@ def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
         edge = list(takewhile(is_likely, with_results(end)))
         if any(map(is_sure, edge)):
             found |= {row.line: _NOTE if is_sure(row) else _SET_OFF for row in edge}
-        elif len(edge) < len(rows) / 2 and len(values) > 1:
+        elif len(edge) <= len(rows) / 2 and len(values) > 1:
             found |= {row.line: _SET_OFF for row in edge if content(figures(row), "") in ("round", "counter")}
     steps = [below.line - above.line for above, below in pairwise(rows)]
     usual = min(steps, default=1)  # 2 if double-spaced
@@ -127,7 +129,7 @@ def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     elif all(map(is_likely, foot)):
         found |= {row.line: _LIKELY_NOTE for row in foot}
     elif len(gaps) == 1 and len(foot) <= gaps[0] and layout.across == "runs":
-        found[foot[0].line] = _SET_OFF
+        found |= {row.line: _SET_OFF for row in foot}
     return found
 
 

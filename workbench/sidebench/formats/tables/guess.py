@@ -5,7 +5,8 @@ Where the guess may well be wrong it leaves a doubt, which the user settles. Add
 
 import re
 from collections import defaultdict
-from itertools import islice, pairwise
+from itertools import islice, pairwise, permutations
+from math import isclose
 
 from sidebench.formats.delimited import Row
 from sidebench.formats.reading import quoted
@@ -32,7 +33,7 @@ _RULES: list[tuple[Role, str, set[str] | None]] = [
     ("metric", "metric", None),
     ("family", "family", None),
     ("parameters", "parameters|params", None),
-    ("trial", rf"{heads.TRIAL}(?: (?:id|no|number|index))?", {"counter", "trials"}),
+    ("trial", rf"{heads.TRIAL}(?: (?:id|no|num|number|index|idx))?", {"counter", "trials"}),
     ("trial", "|#", {"trials"}),
     ("price", heads.PRICE, {*_NUMBERS, "amounts"} - {"counter"}),
     ("watts", heads.WATTS, {*_NUMBERS, "amounts"} - {"counter"}),
@@ -190,9 +191,8 @@ class _Guess:
         is_alike = len(others) > 1 and len(set(map(self._kind, others))) == 1 and not self._has_main
         has_runs = len(runs) > 1 or self._across == "runs" or (is_alike and self._having("name"))
         for column in runs:
-            is_run_itself = (
-                self._holds[column] in _NUMBERS and column.key != "run" and not self._having(*FIGURES)
-            )
+            is_label = column.key == "run" or not (column.index or self._unit(column))
+            is_run_itself = self._holds[column] in _NUMBERS and not is_label and not self._having(*FIGURES)
             if column.key == "run" and self._holds[column] in ("counter", "trials") and has_runs:
                 self._take(column, "trial")
             elif not (is_run_itself or self._across == "runs" or self._having("run")):
@@ -208,7 +208,13 @@ class _Guess:
             return
         first = self._layout.columns[0]
         inputs = [column for column in self._guessed("parameter") if heads.INPUT.fullmatch(column.key)]
-        if names := self._texts() or inputs or (self._guessed("date") if self._across == "runs" else []):
+        # Where each row is a day or a trial, text after its figures is a remark.
+        texts = self._texts()
+        if first.role in ("date", "trial") and not any(self._tells_apart(text, [first]) for text in texts):
+            texts = [
+                text for text in texts if not any(figure.index < text.index for figure in self._figures())
+            ]
+        if names := texts or inputs or (self._guessed("date") if self._across == "runs" else []):
             self._take(names[0], "name")
         elif (first in self._free or first in self._guessed("detail")) and not (
             self._having("run", "trial", "date") or self._unit(first)
@@ -271,6 +277,7 @@ class _Guess:
             or self._having("run", "sample")
             or (unkeyed and self._having("price", "watts"))
             or len(set(kinds)) == len(kinds) > 1
+            or 1 < sum(not self._unit(column) for column in values) < len(values) - 1
             or any(map(heads.names_a_metric, values))
         )
         if not (are_runs or self._having("run")):
@@ -294,6 +301,8 @@ class _Guess:
                 continue
             if is_odd and kinds != {""} and not heads.resembles(column, others):
                 self._take(column, "detail", "is no run, as its unit is not that of the others", "run")
+            elif self._is_ratio(column):
+                self._take(column, "detail", "is no run, as it is the ratio of two others", "run")
             else:
                 self._take(column, "value")
         values = self._having("value")
@@ -310,6 +319,21 @@ class _Guess:
             self._take(values[0], "value", "is read as samples, as no column names the benchmarks", "name")
         for column in self._having("price", "watts"):
             self._take(column, "detail", "is shown as a detail, and not as a run")
+        if len(values) > 1 and not self._across:
+            for column in heads.claimants(self._guessed("name"), [*heads.HARDWARE, "language", "framework"]):
+                self._take(column, "name", "names the benchmarks, though it may name the runs", "run")
+
+    def _is_ratio(self, column: Column) -> bool:
+        """Whether its first figures are those of one earlier run over another's."""
+        earlier = self._having("value")
+        if len(earlier) > 6 or self._unit(column) or heads.resembles(column, earlier):
+            return False
+        for pair in permutations(earlier, 2):
+            rows = ([cells.rough_number(row.cells[c.index]) for c in (column, *pair)] for row in self._rows)
+            found = {(own, a / b) for own, a, b in islice(rows, 20) if own and a and b and b != 1}
+            if len(found) > 1 and all(isclose(own, ratio, rel_tol=0.01) for own, ratio in found):
+                return True
+        return False
 
     def _take_metrics(self, figures: list[Column]) -> None:
         """Beside a main value, a figure counts only if it pulls the other way, as a rate and a time do."""

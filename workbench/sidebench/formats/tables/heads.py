@@ -25,6 +25,11 @@ RUN = words(
     " branch build"
 )
 HARDWARE = words("gpu cpu device hardware processor card accelerator chip instance server platform")
+# Names under these heads are alternatives for one job.
+RIVALS = words(
+    "algorithm algo implementation impl library method engine framework backend language compiler solver"
+    " strategy approach codec"
+)
 
 # The settings that a benchmark is run with.
 INPUT = re.compile(
@@ -50,7 +55,7 @@ STATISTIC = re.compile(
 )
 # Whatever follows from other columns, or counts their samples.
 RESTATING = re.compile(
-    rf"{STATISTIC.pattern}|{SPREAD.pattern}|samples|(?:ratio|verdict|p): .*|p ?value|.*%.*|"
+    rf"{STATISTIC.pattern}|{SPREAD.pattern}|samples|(?:ratio|verdict|p): .*|p ?value|.*%.*|.* speed ?up|saved .*|"
     r"(?:ratio|speed ?up|change|delta|diff(?:erence)?|relative|improvement|slowdown|gain|saved|savings?"
     r"|δ|rank|factor)(?: \(.*\))?"
 )
@@ -61,6 +66,8 @@ REMARK = (
 )
 PRICE = r"(?:price|cost|msrp)(?: ?\(?(?:usd|eur|gbp|[$€£¥])\)?)?"
 WATTS = r"(?:(?:avg|average|mean) )?(?:power(?: draw)?|tdp|watts?|wattage)(?: ?[(\[]?w(?:atts)?[)\]]?)?"
+
+HOURS_AND_MINUTES = "h:mm"  # a unit, under which 1:23 is not 83 seconds
 
 _NUMBERED = re.compile(rf"(.*?)[ _-]*((?<![a-z])(?:run|{TRIAL})|#|)[ _#-]*\d\d?", re.IGNORECASE)
 _QUANTITY = "(?:time|runtime|duration|latency|throughput|score)"
@@ -145,6 +152,8 @@ def _split_unit(title: str) -> tuple[str, str]:
     """A title that is nothing but a unit stays the title too."""
     if found := _BRACKETS.search(title):
         lead, unit = title[: found.start()], found[1]
+        if re.fullmatch("h+:mm|(?:h+:)?m+:ss", unit):
+            return lead or title, "s" if unit.endswith("s") else HOURS_AND_MINUTES
         is_value = keyword(lead) in VALUE and not re.fullmatch(_STATISTIC, unit.casefold())
         return (lead or unit, unit) if is_unit(unit) or is_value else (title, "")
     if not (found := _SUFFIX.search(title)):

@@ -271,7 +271,8 @@ def _numbers_by_unit(found: _Found) -> list[set[str]]:
         kind = column.unit if layout.across == "runs" else column.head
         cells = {(row.cells[column.index], "" if unit_at is None else row.cells[unit_at]) for row in rows}
         for cell, stated in cells:
-            if type(cell) is not StoredNumber:
+            # A workbook's 980 shows no mark, but says what the text 1.020 beside it may be.
+            if type(cell) is not StoredNumber or (len(cell) < 4 and cell.isdigit()):
                 number, unit, _ = split_figure(amount(cell) if column.role in ("price", "watts") else cell)
                 groups[kind, stated, unit].add(number)
     return list(groups.values())

@@ -32,6 +32,7 @@ TOOL = "Table"
 _PAIR = re.compile(r"(?<![^;,])([^=:;,]++)[=:]([^;,]*+)")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _UNNAMED = "result"  # the one benchmark of a table whose rows are all its samples
+_MOST_RIVALS = 12
 _JOINED: tuple[Role, ...] = (
     "name",
     "unit",
@@ -134,10 +135,18 @@ class TableReader:
             for role in ("price", "watts"):
                 if run and said.get(role):
                     self._results.note(run, role, said[role], self._mark)
+        if self._has_rivals():
+            self._results.run(self._run_name).rivals = True
         in_iso = iso_dates(set(dates))
         for text, runs in dates.items():
             for run in runs:
                 run.date = in_iso.get(text, "")
+
+    def _has_rivals(self) -> bool:
+        names = self._labels.get("name", [])
+        if self._column_runs or self._run_columns or len(names) != 1 or names[0].key not in heads.RIVALS:
+            return False
+        return len({each.family for each in self._results.run(self._run_name).measurements}) <= _MOST_RIVALS
 
     def _read_facts(self, row: Row) -> None:
         key = heads.keyword(row.cells[self._layout.label]).rstrip(":")
@@ -187,6 +196,8 @@ class TableReader:
         is_rough = text[:1] in ("~", "≈")
         number, own_unit, spread = split_figure(text[1:].lstrip() if is_rough else text)
         value = parse_number(number, self._mark)
+        if unit == heads.HOURS_AND_MINUTES and text.count(":") == 1:
+            own_unit = "min"
         status = STATUS_WORDS.get(stated.casefold(), "pass") if stated else "pass"
         message = f"the table says {quoted(text)}" if is_rough else ""
         if status != "pass":

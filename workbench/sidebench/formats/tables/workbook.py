@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
+from unicodedata import normalize
 from xml.parsers import expat
 
 import python_calamine as calamine
@@ -129,7 +130,7 @@ def _rows(sheet: calamine.CalamineSheet, survey: _Survey, reading: Reading) -> I
 def _text(value: object) -> str:
     if isinstance(value, str):
         duration = _ISO_DURATION.fullmatch(value)  # calamine leaves those of a day or more in an .ods as text
-        return ":".join(duration.groups()) if duration else value.strip()
+        return ":".join(duration.groups()) if duration else normalize("NFC", value.strip())
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float | int):

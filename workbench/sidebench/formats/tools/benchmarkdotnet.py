@@ -13,6 +13,7 @@ from sidebench.formats.logs import bar_cells, caption_of, numbered
 from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.registry import Format, Reader, headed, header_row
 from sidebench.formats.values import as_mapping, described, impersonal, lazy_regex, name_of, stored_figure
+from sidebench.results.errors import ReadError
 from sidebench.results.model import Interval, Measurement, Run
 
 if TYPE_CHECKING:
@@ -212,6 +213,11 @@ def _table_cases(
         seconds, stored = stored_figure(number, "min" if unit == "m" else unit)
         return seconds if stored == "s" else None
 
+    # The JSON has neither, so they count only where nothing else tells rows apart.
+    spare = {"Namespace", "Categories"}
+    keys = [place for place in range(places["Mean"]) if heads[place] not in spare]
+    if len({tuple(cells[place] for place in keys) for _, cells in rows}) < len(rows):
+        spare = set()
     cases = []
     for (line, cells), row in zip(rows, found, strict=True):
         figures = {name: figure(name, cell) for name, cell in row.items()}
@@ -224,11 +230,7 @@ def _table_cases(
             fields.pop("Type", owner) if "Type" in heads[: heads.index("Method")] else owner,
             fields.pop("Method", ""),
         )
-        own = {
-            key: value
-            for key, value in fields.items()
-            if key not in ("Namespace", "Categories") and value not in ("?", "")
-        }
+        own = {key: value for key, value in fields.items() if key not in spare and value not in ("?", "")}
         cases.append(
             _Case(
                 family,
@@ -257,8 +259,9 @@ def _class_of(reading: Reading) -> str:
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
     start = header_row(sheet.rows, "method", "job", "unrollfactor") or 0
     heads = sheet.rows[start].cells
-    if "Method" not in heads or not any(head.partition(" [")[0] == "Mean" for head in heads):
-        return []
+    titles = [head.partition(" [")[0] for head in heads]
+    if not {"Method", "Mean"} <= set(titles) or titles.index("Mean") < titles.index("Method"):
+        raise ReadError("this BenchmarkDotNet table needs its heads Method and Mean, in that order")
     rows = sheet.without_totals(list(sheet.aligned(heads, sheet.rows[start + 1 :])))
     cases = _table_cases(heads, [(line, cells) for line, cells in rows], _class_of(reading), reading)
     return [_run(cases, {}, reading)] if cases else []

@@ -37,10 +37,11 @@ _OUTLIERS = {
 
 def _measurement(path: list[str], value: float | None, message: str = "") -> Measurement:
     """`path` is the test case, its sections and the benchmark, whose name may recur in other cases."""
-    name = " / ".join(" ".join(part.split()) for part in path if part)
+    *case, own = [" ".join(part.split()) for part in path if part] or [""]
     return Measurement(
-        name=name,
-        family=name,
+        name=" / ".join([*case, own]),
+        family=" / ".join(case) or own,
+        parameters={"name": own} if case else {},
         unit="s",
         better="lower",
         value=value,

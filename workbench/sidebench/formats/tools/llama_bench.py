@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidebench.formats.gathering import folder_name, merged, row_of, rows_of, split_labels
+from sidebench.formats.gathering import folder_name, merged, one_form_each, row_of, rows_of, split_labels
 from sidebench.formats.logs import bar_cells, caption_of, numbered
 from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.registry import Format, Reader, headed, header_row, holds
@@ -169,7 +169,8 @@ def _read_markdown(text: str, reading: Reading) -> list[Run]:
             if found := _markdown_row(heads, line):
                 found[0].gpu_info = graphics
                 tables[-1].rows.append(found)
-            elif line.strip("|:- "):
+                prose = []
+            elif line.strip("|:- ") and not prose:  # below prose it is some other table
                 reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
         elif not line.startswith(("```", "ggml_", "load_", "llama_", "register_", "/")):
             prose = [*prose[-9:], impersonal(line[:1000])]
@@ -327,7 +328,7 @@ def _measurement(row: _Row, model: str, settings: dict[str, str]) -> Measurement
 
 def _by_file_name(runs: list[Run], folder: Path) -> list[Run]:
     """Files become one run unless their names set them against each other, or their systems differ."""
-    runs = _with_models_apart(runs)
+    runs = _with_models_apart(one_form_each(runs))
     files = Counter(run.source for run in runs)
     names = [
         joined(

@@ -124,7 +124,8 @@ def _measurements(first: _Fields, whole: _Fields, place: _Place | None) -> list[
             unit="s" if unit == "ns" else unit,
             better="lower" if unit == "ns" else "higher",
             value=value / 1e9 if unit == "ns" else value,
-            status="failed" if message else "ok",
+            void=bool(message),
+            had_errors=bool(message),
             message=message,
             details={} if metric else {"Result": label},
         )
@@ -132,7 +133,7 @@ def _measurements(first: _Fields, whole: _Fields, place: _Place | None) -> list[
     if first["result is"] == "INVALID":
         unmet = [key.removesuffix(" satisfied") for key, answer in first.items() if answer.upper() == "NO"]
         causes = f" (not met: {', '.join(unmet)})" if unmet else ""
-        return [measurement(value, unit, None, f"INVALID at {value:.10g} {unit}{causes}")]
+        return [measurement(value, unit, None, f"LoadGen calls the result INVALID{causes}")]
     measurements = [measurement(value, unit, None)]
     for pattern, side_unit, metric in _SIDE_FIGURES:
         is_queueing = side_unit == "ns" and scenario == "Offline"

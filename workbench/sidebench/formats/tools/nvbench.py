@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from sidebench.formats.gathering import one_form_each
 from sidebench.formats.logs import bar_cells, numbered
 from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.registry import Format, Reader, headed, header_row, holds, lists
 from sidebench.formats.values import as_mapping, impersonal, lazy_regex, name_of, stored_figure, to_number
+from sidebench.results.errors import ReadError
 from sidebench.results.model import Measurement, Run, Throughput
 from sidebench.results.units import parse_unit
 
@@ -33,7 +35,7 @@ _NAMES = {
     "elem/s": ("nv/cold/bw/item_rate", "nv/cpu_only/bw/item_rate", "Element Throughput", "Elem/s"),
     "B/s": ("nv/cold/bw/global/bytes_per_second", "Average Global Memory Throughput", "GlobalMem BW"),
 }
-_FIGURES = {name: figure for figure, names in _NAMES.items() for name in names}
+_FIGURES = {name.casefold(): figure for figure, names in _NAMES.items() for name in names}
 _TIMES = {"gpu": "GPU time", "cpu": "CPU time", "batch": "batch GPU time"}  # the first there is the headline
 _CSV_HEADS = ("benchmark", "device", "device name", "skipped")
 _HEADER = lazy_regex(r"\| *+Samples *+\| *+(?:[CG]PU Time|Batch GPU)")
@@ -143,10 +145,10 @@ def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:
             }
             figures = {}
             for tag, summary in _keyed(state.summaries, "tag").items():
-                if tag in _FIGURES and isinstance(summary, dict):
+                if (figure := _FIGURES.get(tag.casefold())) and isinstance(summary, dict):
                     value = as_mapping(_keyed(summary.get("data", summary), "name").get("value")).get("value")
                     if (number := to_number(str(value))) is not None:
-                        figures[_FIGURES[tag]] = number
+                        figures[figure] = number
             device = (
                 (str(state.device), devices.get(str(state.device), ""))
                 if state.device is not None
@@ -161,9 +163,10 @@ def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:
 def _columns(heads: list[str]) -> dict[str, int]:
     """Where each figure is. Samples and Noise occur twice, and belong to the time beside them."""
     columns: dict[str, int] = {}
-    for place, head in enumerate(heads):
-        figure = _FIGURES.get(head.partition(" (")[0])
-        if head == "Noise" and (time := _FIGURES.get(heads[place - 1].partition(" (")[0])):
+    titles = [re.split(" [(（]", head.casefold())[0] for head in heads]
+    for place, title in enumerate(titles):
+        figure = _FIGURES.get(title)
+        if title == "noise" and (time := _FIGURES.get(titles[place - 1])):
             figure = f"{time} noise"
         if figure:
             columns.setdefault(figure, place)
@@ -177,7 +180,11 @@ def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
     columns = _columns(heads)
     rows = sheet.without_totals(list(sheet.aligned(heads, sheet.rows[start + 1 :])))
     mark = sheet.decimal_mark(row.cells[place] for row in rows for place in columns.values())
-    axes = [place for place in range(device + 1, skipped) if not heads[place].endswith(" (pow2)")]
+    if device > skipped or not columns.keys() & _TIMES.keys():
+        raise ReadError(
+            "this NVBench table has lost its times or its order of columns; open it as it was written"
+        )
+    axes = [place for place in range(device + 1, skipped) if "pow2" not in heads[place].casefold()]
     states = []
     for line, cells in rows:
         numbers = {
@@ -282,6 +289,7 @@ FORMAT = Format(
     logs=[Reader(holds("Samples", _HEADER.pattern), _read_markdown)],
     exports=[Reader(headed(*_CSV_HEADS), _read_csv)],
     claim=lambda files: [path for path in files if path.suffix == ".bin" and ".json-" in path.parent.name],
+    gather=lambda runs, folder: one_form_each(runs),
     magic=[
         ('"devices"', '"sm_version"', '"ptx_version"'),
         ("# Devices", "* SM Version: "),

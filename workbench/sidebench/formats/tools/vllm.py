@@ -61,6 +61,7 @@ _NOT_METADATA = lazy_regex(
     r"|.*(?:user|author|owner|mail|name$|url|token$|key|text|prompt$|output$|error|time|stamp).*"
 )
 _MODEL, _LENGTHS = "Model", "Tokens per request"
+_MOST_MODELS = 100
 # In a file's name: what only numbers repeats, and words whose number is an input.
 _REPEAT = lazy_regex(
     r"(?i)\d{4}-?\d\d-?\d\d(?:[-_T]\d\d[-_:]?\d\d[-_:]?\d\d)?|(?<![a-z])(?:run|rep|repeat|trial|iter|seed)[-_=]?\d+"
@@ -294,9 +295,9 @@ class _Arrangement:
             for label, _ in split_labels([_REPEAT.sub("", point.name) for point in points], self._rows())
         ]
         sizes = [_SIZED.findall(label) if not _SIZED.sub("", label).strip("-_ ") else [] for label in labels]
-        if sizes[0] and len({tuple(key for key, _ in pairs) for pairs in sizes}) == 1:
-            for place, (key, _) in enumerate(sizes[0]):
-                self._split(key, [pairs[place][1] for pairs in sizes])
+        if all(pairs or not label for pairs, label in zip(sizes, labels, strict=True)):
+            for key in dict.fromkeys(key for pairs in sizes for key, _ in pairs):
+                self._split(key, [dict(pairs).get(key, "") for pairs in sizes])
         else:
             self._split(
                 "model"
@@ -341,7 +342,7 @@ class _Arrangement:
         is_parameter = (
             len(set(self._homes)) > 1
             or key == "tokens"
-            or (key != "file" and None not in map(to_number, values))
+            or (key != "file" and any(values) and None not in map(to_number, filter(None, values)))
         )
         for point, labels, value in zip(self._points, self._labels, values, strict=True):
             if not is_parameter:
@@ -368,6 +369,7 @@ def _arranged(points: list[Run], name: str) -> list[Run]:
 
 def _by_folder(runs: list[Run], folder: Path) -> list[Run]:
     homes = []
+    models = sorted({run.system[_MODEL] for run in runs if _MODEL in run.system}, key=len, reverse=True)
     for run in runs:
         path = Path(run.source).relative_to(folder)
         stem = Path(path.name.removesuffix(".gz")).stem
@@ -375,10 +377,22 @@ def _by_folder(runs: list[Run], folder: Path) -> list[Run]:
         if stem.startswith("run="):  # `bench sweep` gives each point a folder
             run.name, path = re.sub("SERVE|BENCH", "", path.parent.name), path.parent
         homes.append(path.parent.as_posix())
+    if len(runs) == 1:
+        return runs
+    for run in runs:
+        _move_model_from_name(run, models)
     if len(set(homes)) == 1:
-        name = runs[0].name if len(runs) == 1 else folder_name(folder / homes[0])
-        return _Arrangement(runs, [""] * len(runs)).runs(name)
+        return _Arrangement(runs, [""] * len(runs)).runs(folder_name(folder / homes[0]))
     return _Arrangement(runs, [home if home != "." else folder_name(folder) for home in homes]).runs("")
+
+
+def _move_model_from_name(run: Run, models: list[str]) -> None:
+    """Files are often named after their model, which only some kinds of file also hold."""
+    for model in [run.system[_MODEL]] if _MODEL in run.system else models[:_MOST_MODELS]:
+        owner, _, name = map(re.escape, model.rpartition("/"))
+        if found := re.search(rf"(?i)(?<![^\W_])(?:{owner}[-_]+)?{name}(?![^\W_])", run.name):
+            run.system[_MODEL], run.name = model, run.name.replace(found[0], "", 1)
+            return
 
 
 def _copies(files: list[Path]) -> Iterator[Path]:
