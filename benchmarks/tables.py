@@ -1,4 +1,4 @@
-"""Times the reading of tables of 100,000 rows, in turns with another checkout, and prints a Markdown table."""
+"""Times the reading of tables of 100,000 rows, in turns with another checkout."""
 
 import argparse
 import os

@@ -185,6 +185,7 @@ def test_several_metrics_a_row():
         ("store,time (ms),instructions\na,200,51234\na,210,52345\n", {"a": 205}),
         ("store,time (ms),lr\na,200,0.1\na,210,0.01\n", {"a/lr=0.1": 200, "a/lr=0.01": 210}),
         ("|Metric|Target|Actual|\n|-|-|-|\n|lookup|<20 ns|4.1 ns|\n", {"lookup": 4.1}),
+        ("test,T1,T2,T3,Avg\na,1.5,2.5,5,3\n", {"a": 3}),
         ("|Operation|P50 latency|\n|-|-|\n|insert|41.5 µs|\n", {"insert": 41.5}),
         (
             "filter,size,time\nblur,512,4.1\naverage,512,2.2\nedge,512,9\n",

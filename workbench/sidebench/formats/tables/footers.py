@@ -52,7 +52,8 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _FACT = re.compile(
-    r"(?:(?:cpu|gpu|total|system|physical|logical|number of|no of|num) )*(?:v?ram|cores|core count|vcpus?|clock speed|tdp|watts|wattage"
+    r"(?:(?:cpu|gpu|total|system|physical|logical|number of|no of|num) )*"
+    r"(?:v?ram|cores|core count|vcpus?|clock speed|tdp|watts|wattage"
     r"|price|msrp)(?: size)?(?: ?[(\[]?(?:[kmgt]i?b|[mg]hz|w|usd|eur|[$€£])[)\]]?)?:?"
     r"|(?:cost|power|clock|frequency) \(.{1,3}\):?"
 )

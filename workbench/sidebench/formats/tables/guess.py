@@ -175,6 +175,7 @@ class _Guess:
             main.key in ("mean", "average", "avg")
             and len(before) > 1
             and not any(map(self._is_stepped, before))
+            and not heads.resembles(before[0], before[1:])  # T1, T2 and T3 are its samples
             and main.index == len(self._layout.columns) - 1
         ):
             return  # of the runs before it

@@ -55,7 +55,8 @@ STATISTIC = re.compile(
 )
 # Whatever follows from other columns, or counts their samples.
 RESTATING = re.compile(
-    rf"{STATISTIC.pattern}|{SPREAD.pattern}|samples|(?:ratio|verdict|p): .*|p ?value|.*%.*|.* speed ?up|saved .*|"
+    rf"{STATISTIC.pattern}|{SPREAD.pattern}|samples|(?:ratio|verdict|p): .*|p ?value|.*%.*|"
+    r".* speed ?up|saved .*|"
     r"(?:ratio|speed ?up|change|delta|diff(?:erence)?|relative|improvement|slowdown|gain|saved|savings?"
     r"|δ|rank|factor)(?: \(.*\))?"
 )

@@ -61,7 +61,8 @@ class ImportDialog(QDialog):
         self._background = Background(self)
         self.choices = others.get(table.key, Choices())
         self.doubts = PlainLabel(role="warning", wrap=True)
-        self.header = QSpinBox(keyboardTracking=False)
+        self.header = QSpinBox()
+        self.header.setKeyboardTracking(False)
         self.header.valueChanged.connect(self._choose_header)
         self.across = Chooser(22, lambda across: self._change(across=across))
         self.decimal = Chooser(15, lambda mark: self._change(decimal=mark or None))
@@ -83,6 +84,7 @@ class ImportDialog(QDialog):
         self.buttons.rejected.connect(self.reject)
         self.finished.connect(self._background.stop)
         self._lay_out()
+        self.resize(self.screen().availableSize().boundedTo(parent.size() * 0.92))
         self._show_table(table)
         (self.sheet.cells if table.layout.decimal else self.decimal).setFocus()
         self._choose(self.choices)
@@ -117,7 +119,6 @@ class ImportDialog(QDialog):
         layout.addLayout(options)
         layout.addWidget(panes, 1)
         layout.addLayout(bottom)
-        self.resize(self.screen().availableSize().boundedTo(self.parentWidget().size() * 0.92))
 
     def _fixed(self) -> Choices:
         """The choices with every role as it is shown, so that changing one moves no other."""

@@ -115,7 +115,7 @@ class SheetView(QFrame):
                 grid.setCellWidget(row, at + 1, control)
 
     def _show_column(self, column: Column, table: Table) -> None:
-        role, unit, better = (each[column.index] for each in (self.roles, self.units, self.directions))
+        role, unit, better = self.roles[column.index], self.units[column.index], self.directions[column.index]
         names = ROLE_NAMES | {column.role: ROLE_NAMES.get(column.role, column.role.capitalize())}
         role.show_choices([(name, each) for each, name in names.items()], column.role)
         has_figures = column.role in FIGURES
