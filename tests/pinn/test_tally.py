@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from sidebench.analysis.comparer import Comparer
 from sidebench.analysis.view import View
@@ -124,3 +125,15 @@ def test_runs_saved_in_one_second_are_all_kept():
     paths = [save_runs(runs) for _ in range(3)]
     assert saved_files() == paths[::-1]
     assert load_path(paths[0]).runs[1].measurements == runs[1].measurements
+
+
+@pytest.mark.parametrize("plan", [Plan(), Plan(score=True), Plan(pattern="mse")])
+def test_two_timings_beside_the_criterion_log_are_ranked_and_its_difference_is_said_once(corpus, plan):
+    (log,) = load_path(corpus / "core" / "pinn-criterion.txt").runs
+    slow, fast = (tally_of(plan, lambda *_, seconds=seconds: seconds).runs()[0] for seconds in (2.0, 1.0))
+    comparer = Comparer([log, replace(slow, name="slow"), replace(fast, name="fast")])
+    for view in (View(), comparer.best_view()):
+        (section,) = comparer.compare(view).sections
+        assert section.answer.startswith("fast is 2.0× as fast as slow")
+        for texts in (section.caveats, section.summary):
+            assert sum("not like for like" in text for text in texts) == 1

@@ -10,7 +10,7 @@ from sidebench.analysis.grid import Grid
 from sidebench.analysis.table import STATUSES
 from sidebench.analysis.verdicts import Judgement, workload_against
 from sidebench.analysis.view import Statistic
-from sidebench.results.text import counted
+from sidebench.results.text import counted, listed
 
 _LISTED = 3
 _MOST_DOUBTS = 12
@@ -38,10 +38,10 @@ def _version_caveats(grid: Grid) -> list[str]:
         stated = {source.version for entry in entries for _, source in table.sources(entry)} - {""}
         if len(stated) > 1:
             found[f"{grid.families[row]} {' against '.join(sorted(stated))}".strip()] = None
-    listed = list(found)
-    if len(listed) > _LISTED:
-        listed[_LISTED:] = [f"and {len(listed) - _LISTED} more"]
-    return [f"Different versions are matched: {'; '.join(listed)}."] if listed else []
+    shown = list(found)
+    if len(shown) > _LISTED:
+        shown[_LISTED:] = [f"and {len(shown) - _LISTED} more"]
+    return [f"Different versions are matched: {'; '.join(shown)}."] if shown else []
 
 
 def _doubts(grid: Grid) -> dict[str, list[int]]:
@@ -89,15 +89,21 @@ def _rows(mask: Mask) -> list[int]:
 def workload_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
     """They come first: a window may have room for only one caveat."""
     grid, unlike = judgement.grid, np.flatnonzero(~judgement.comparable)
-    caveats = []
+    names: dict[tuple[int, str], list[str]] = defaultdict(list)  # one difference is said once
     for group in groups(grid.column[unlike]):
         cell = unlike[group[-1]]
         workloads = workload_against(grid.measurement(cell), grid.measurement(judgement.bases[cell]))
-        caveats.append(
-            f"{columns[grid.column[cell]].name} and {columns[judgement.baseline].name} are not like for like "
-            f"in {counted(len(group), 'row')} ({workloads}): those get no verdict and stay out of the means."
+        names[len(group), workloads].append(columns[grid.column[cell]].name)
+    base = columns[judgement.baseline].name
+    return [
+        (
+            f"{listed(own)} are not like for like with {base}"
+            if own[1:]
+            else f"{own[0]} and {base} are not like for like"
         )
-    return caveats
+        + f" in {counted(rows, 'row')} ({workloads}): those get no verdict and stay out of the means."
+        for (rows, workloads), own in names.items()
+    ]
 
 
 def statistic_caveats(grid: Grid, statistic: Statistic) -> list[str]:

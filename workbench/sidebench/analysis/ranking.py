@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.analysis.arrays import Codes, Floats, Mask, groups
+from sidebench.analysis.arrays import Codes, Floats, Mask, distinct, groups
 from sidebench.analysis.grid import FAMILY, Grid
 from sidebench.analysis.verdicts import Judgement
 
@@ -44,7 +44,9 @@ def rank(judgement: Judgement, rows: Mask, costs: Mapping[int, float] | None = N
     # A command that ended in an error may be quick for that reason, unless all do by design, as diff does.
     erring = grid.table.with_errors[grid.entry]
     erring &= grid.rows_with(~erring & np.isfinite(merits))[grid.row]
-    merits[~judgement.comparable | grid.table.voids[grid.entry] | erring] = np.nan
+    apart = outsiders(grid)
+    unlike = apart[grid.column] | (~judgement.comparable & ~apart[judgement.baseline])
+    merits[unlike | grid.table.voids[grid.entry] | erring] = np.nan
     if costs is not None:
         merits -= np.log([costs.get(column, np.nan) for column in range(len(grid.heads))])[grid.column]
     known = np.isfinite(merits)
@@ -87,6 +89,20 @@ def rank(judgement: Judgement, rows: Mask, costs: Mapping[int, float] | None = N
             break
     by_column = dict(zip(entrants[order].tolist(), scores[order].tolist(), strict=True))
     return Ranking(by_column, shared, entrants.tolist(), metric, reversal)
+
+
+def outsiders(grid: Grid) -> Mask:
+    """The columns that share rows with the rest but never a workload, where the rest do share one."""
+    count, workloads = len(grid.heads), grid.table.workloads
+    if grid.pivoted or count < 3 or len(workloads.labels) < 2:
+        return np.zeros(count, bool)
+    _, work = distinct(grid.row.astype(np.intp) * len(workloads.labels) + workloads.codes[grid.entry])
+    alike, contested = (
+        np.bincount(grid.column[np.bincount(codes)[codes] > 1], minlength=count) > 0
+        for codes in (work, grid.row)
+    )
+    apart: Mask = contested & ~alike & alike.any()
+    return apart
 
 
 def _merits(values: Floats, signs: Codes) -> Floats:

@@ -10,7 +10,7 @@ from sidebench.analysis.grid import FAMILY
 from sidebench.analysis.selection import reported_changes
 from sidebench.analysis.verdicts import Judgement
 from sidebench.results.names import value_key
-from sidebench.results.text import counted
+from sidebench.results.text import counted, listed
 from sidebench.results.units import format_percent, format_ratio, parse_unit
 
 _HIGHLIGHTS = 5
@@ -94,7 +94,14 @@ class Summary:
     def sentences(self, names: list[str]) -> list[str]:
         others = [column for column in range(len(names)) if column != self._judgement.baseline]
         parts = self.by_metric() or [("", self)]
+        unlike = [column for column in others if self._is_unlike(column)]
+        if len(unlike) < 2:
+            unlike = []
+        others = [column for column in others if column not in unlike]
         sentences = [part.against(column, names, metric) for column in others for metric, part in parts]
+        if unlike:  # said once for them all
+            who, base = listed([names[column] for column in unlike]), names[self._judgement.baseline]
+            sentences.append(f"{who} are not like for like with {base}, so there is no mean and no verdict.")
         sentences += [self._reported(column, names[column]) for column in self._grid.reporting_columns]
         sentences += [self._noise(), self._judgement.resolution_sentence(self.rows)]
         return [sentence for sentence in sentences if sentence]
@@ -109,11 +116,17 @@ class Summary:
             return f"all {within}" if shared > 1 else within
         return ", ".join(f"{side} on {n:,}" for side, n in (("ahead", wins), ("behind", losses)) if n)
 
+    def _is_unlike(self, column: int) -> bool:
+        if self.mean.geomeans[column] is not None:
+            return False
+        cells = self._grid.in_column(column)
+        return not self._judgement.comparable[cells[self.rows[self._grid.row[cells]]]].all()
+
     def against(self, column: int, names: list[str], metric: str) -> str:
         judgement, cells = self._judgement, self._grid.in_column(column)
         geomean, base = self.mean.geomeans[column], names[judgement.baseline]
         name = f"{names[column]} ({metric})" if metric else names[column]
-        if geomean is None and not judgement.comparable[cells[self.rows[self._grid.row[cells]]]].all():
+        if self._is_unlike(column):
             return f"{name} is not like for like with {base}, so there is no mean and no verdict."
         if geomean is None:
             return f"{name} has no row that can be weighed against {base}."

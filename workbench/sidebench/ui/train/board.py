@@ -35,6 +35,10 @@ _WAVE_HINTS = {  # by whether the problem is the inverse one
     False: "The wave appears here once its values are physical.",
     True: "Open a CSV file of measurements, or try the synthetic example.",
 }
+_PURPOSES = {
+    False: "Start trains a network on this wave, from its points and from the wave equation.",
+    True: "Start recovers the material's stiffness, by training a network on measured displacements.",
+}
 _BLANK = "–"
 _STRETCHES = {False: (5, 5, 5, 4, 4), True: (9, 3, 5, 3, 4)}  # by whether the problem is the inverse one
 _HEADS = ["Training", "Error", f"Time to {TARGET}"]
@@ -80,8 +84,8 @@ class TrainBoard(QWidget):
         self.residual = HintedPlot("The residual along x appears here.")
         self.loss = HintedPlot("Press Start to see the losses fall.")
         self.modulus = HintedPlot("G′ and G″ appear here as they converge.")
-        self.convention = PlainLabel(f"Sign convention: {SIGN_CONVENTION}.", "muted", wrap=True)
-        self.convention.setContentsMargins(10, 0, 14, 6)
+        self.caption = PlainLabel(wrap=True)
+        self.caption.setContentsMargins(10, 0, 14, 6)
         self._corner = QStackedWidget()
         self._corner.addWidget(self.history)
         self._corner.addWidget(self.modulus)
@@ -89,7 +93,7 @@ class TrainBoard(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
         layout.addWidget(self.readout, 0, 0, 1, 2)
-        layout.addWidget(self.convention, 1, 0, 1, 2)
+        layout.addWidget(self.caption, 1, 0, 1, 2)
         charts: list[QWidget] = [self.wave, self.loss, self.residual, self._corner]
         for index, chart in enumerate(charts):
             layout.addWidget(chart, 2 + index // 2, index % 2)
@@ -101,7 +105,6 @@ class TrainBoard(QWidget):
         """The parts that outlast a training."""
         self.readout.arrange_for(inverse)
         self.wave.hint.setText(_WAVE_HINTS[inverse])
-        self.convention.setVisible(inverse)
         self._corner.setCurrentIndex(inverse)
         self.history.show_records(records)
         self.loss.present(loss_figure(records, inverse))
@@ -109,11 +112,13 @@ class TrainBoard(QWidget):
     def show_preview(self, target: Trace | None, curves: Curves | None, inverse: bool) -> None:
         """The wave that is to be learnt, and what loaded weights make of it."""
         self.readout.show_record(None, inverse)
+        self.caption.setText(_PURPOSES[inverse])
         self.modulus.present(modulus_figure(None))
         self._show_curves(target, curves, inverse)
 
     def show_progress(self, records: Sequence[TrainingRecord], record: TrainingRecord) -> None:
         self.readout.show_record(record, record.inverse)
+        self.caption.setText(_result(record) or _PURPOSES[record.inverse])
         if record.frame:
             self._show_curves(record.frame.curves.target, record.frame.curves, record.inverse)
             self.loss.present(loss_figure(records, record.inverse))
@@ -152,6 +157,18 @@ class Readout(QWidget):
     def arrange_for(self, inverse: bool) -> None:
         for column, stretch in enumerate(_STRETCHES[inverse]):
             self._layout.setColumnStretch(column, stretch)
+
+
+def _result(record: TrainingRecord) -> str:
+    """In a sentence; "" while training goes on."""
+    if not (record.outcome and record.frame) or record.outcome.diverged:
+        return ""
+    if not record.inverse:
+        error = 100 * record.outcome.relative_error
+        return f"The network is {error:.{'2g' if error < 10 else '0f'}}% off the true wave."
+    storage, loss = (part / 1000 for part in record.frame.moduli[-1][1:])
+    found = f"The stiffness G′ comes out at {storage:.3g} kPa, and the damping G″ at {loss:.3g} kPa"
+    return f"{found} ({SIGN_CONVENTION})."
 
 
 def _time_to_accuracy(record: TrainingRecord) -> str:
@@ -248,7 +265,7 @@ class AccuracyTable(QWidget):
             self.table.insertTopLevelItem(0, item)
             if outcome.run:
                 item.setToolTip(0, tooltip(outcome.run.measurements[0].workload))
-                self._runs.append(replace(outcome.run, name=record.name))
+                self._runs.append(replace(outcome.run, name=f"#{record.number} {outcome.run.name}"))
         self.compare_button.setEnabled(bool(self._runs))
 
 
