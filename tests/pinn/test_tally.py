@@ -137,3 +137,13 @@ def test_two_timings_beside_the_criterion_log_are_ranked_and_its_difference_is_s
         assert section.answer.startswith("fast is 2.0× as fast as slow")
         for texts in (section.caveats, section.summary):
             assert sum("not like for like" in text for text in texts) == 1
+    assert [column.name for column in section.columns] == ["slow", "fast", log.name]
+    assert section.baseline == 0
+
+
+def test_two_saved_timings_of_one_machine_go_by_their_times():
+    (run,) = tally_of(Plan(score=True), steady).runs()
+    comparer = Comparer([replace(run, source=f"2026-03-0{day}-091500.sidebench") for day in (1, 2)])
+    (section,) = comparer.compare(comparer.best_view()).sections
+    assert [column.name for column in section.columns] == [f"{run.name} ({n} Mar 09:15)" for n in (1, 2)]
+    assert section.title == "Score of the PINN kernels"

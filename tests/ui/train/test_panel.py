@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import psutil
@@ -194,7 +195,7 @@ def test_the_example_converges_and_cannot_be_overwritten(user, tmp_path):
     assert (lines[("G′",)][-1], lines[("G″",)][-1]) == pytest.approx((3.2, 0.64), abs=0.04)
     assert f"{lines[('G′',)][-1]:.3f} + " in next(iter(user.board.readout.figures.values()))
     assert ("real", "misfit") in drawn(user.board.residual)
-    assert user.board.convention.isVisible()
+    assert re.match(r"The stiffness G′ comes out at 3\.\d+ kPa.*exp\(\+iωt\)", user.board.caption.text())
     assert not user.panel.banner.isVisible()
 
     user.controls.export_prediction.trigger()

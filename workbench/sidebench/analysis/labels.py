@@ -34,6 +34,8 @@ def label_runs(runs: Sequence[Run], view: View, colours: Mapping[str, int] | Non
     unnamed = [run for run, name in zip(runs, given, strict=True) if not name]
     machines, described = _machines(unnamed, view) if view.label_by == AUTOMATIC else ({}, {})
     wanted = [name or described.get(run.id, run.name) for run, name in zip(runs, given, strict=True)]
+    if view.label_by == AUTOMATIC:
+        wanted = _with_times(wanted, runs)
     for run, name in zip(runs, _distinct(wanted, runs), strict=True):
         fits = all(text.casefold() in field_value(run, key).casefold() for key, text in view.where.items())
         labels.append(RunLabel(run, name, colour(colours[run.id]), fits, machines.get(run.id)))
@@ -150,6 +152,23 @@ def _own_references(label: RunLabel) -> set[str]:
 def _given_name(run: Run, own_name: str, view: View) -> str:
     renamed = next((view.names[key] for key in (run.id, own_name, run.name) if key in view.names), "")
     return renamed or (view.label_by and field_value(run, view.label_by))
+
+
+def time_saved(run: Run) -> str:
+    """Such as "25 Dec 19:33", where its file is named for nothing but the time, as our own timings are."""
+    try:
+        moment = datetime.strptime(PurePath(run.source).stem[:17], "%Y-%m-%d-%H%M%S")
+    except ValueError:
+        return ""
+    return f"{moment.day} {moment:%b %H:%M}"
+
+
+def _with_times(names: list[str], runs: Sequence[Run]) -> list[str]:
+    """Tells namesakes apart by when they were saved, if that can."""
+    counts = Counter(names)
+    times = [time_saved(run) if counts[name] > 1 else "" for name, run in zip(names, runs, strict=True)]
+    timed = [f"{name} ({time})" if time else name for name, time in zip(names, times, strict=True)]
+    return timed if len(set(timed)) == len(timed) else names
 
 
 def _distinct(names: list[str], runs: Sequence[Run]) -> list[str]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sidebench.analysis.comparison import Offer, RunLabel
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.labels import Labels, says_nothing
-from sidebench.analysis.ranking import rank
+from sidebench.analysis.ranking import outsiders, rank
 from sidebench.analysis.repeats import agree
 from sidebench.analysis.selection import matching_rows, reported_changes
 from sidebench.analysis.summary import Summary
@@ -43,7 +43,7 @@ _WAY = ("columns", "families", "best_of", "only", "only_changes")
 
 def best_view(comparer: "Comparer", start: View) -> View:
     """The view that answers what these files most likely ask. It is `start` where nothing betters that."""
-    view = _tidied(comparer, start)
+    view = _with_outsiders_last(comparer, _tidied(comparer, start))
     view = view.changed(best_of=_parameter_to_take_best_of(comparer, view))
     grids = comparer.grids(view)
     if len(grids) == 1 and (reported := _reported_offer(grids, view)):
@@ -156,6 +156,15 @@ def _tidied(comparer: "Comparer", view: View) -> View:
     return named if comparer.column_names(named) != comparer.column_names(tidy) else tidy
 
 
+def _with_outsiders_last(comparer: "Comparer", view: View) -> View:
+    """Runs that did the same work belong side by side."""
+    grids = comparer.grids(view)
+    apart = {run for grid in grids for at in np.flatnonzero(outsiders(grid)) for run in grid.heads[at].runs}
+    if view.order or not apart:
+        return view
+    return view.changed(order=tuple(run for run in comparer.labels(view) if run not in apart))
+
+
 def _parameter_to_take_best_of(comparer: "Comparer", view: View) -> str:
     """A device or back end, where machines are compared. On one machine it would hide a regression."""
     table = comparer.table(view)
@@ -222,7 +231,7 @@ def _with_best_baselines(comparer: "Comparer", view: View) -> View:
 
 def _best_baseline(grid: Grid, labels: Labels) -> int:
     """The column that leaves out the fewest rows. Of rivals the slowest, so that ratios are gains."""
-    valued = np.isfinite(grid.values) & grid.counted[grid.row]
+    valued = np.isfinite(grid.values) & grid.counted[grid.row] & ~outsiders(grid)[grid.column]
     # A row that only one column has gets no ratio, whatever the baseline.
     contested = np.bincount(grid.row[valued], minlength=grid.size) > 1
     kept = np.bincount(grid.column[valued & contested[grid.row]], minlength=len(grid.heads))

@@ -13,7 +13,7 @@ from sidebench.analysis.caveats import evidence_caveats, matching_caveats, stati
 from sidebench.analysis.comparison import Column, Machine, Mean, Rank, Section
 from sidebench.analysis.evidence import Evidence, gather_evidence
 from sidebench.analysis.grid import FAMILY, Grid, Head, Placement
-from sidebench.analysis.labels import Labels, hardware_behind, runs_called
+from sidebench.analysis.labels import Labels, hardware_behind, runs_called, time_saved
 from sidebench.analysis.layout import listing
 from sidebench.analysis.palette import colour
 from sidebench.analysis.ranking import rank
@@ -24,6 +24,7 @@ from sidebench.analysis.systems import are_contenders, distinguishing_hardware, 
 from sidebench.analysis.table import Table
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
+from sidebench.results.model import Run
 from sidebench.results.names import quantity, shortened
 from sidebench.results.text import counted
 
@@ -44,6 +45,12 @@ def _machine(runs: Sequence[str], labels: Labels) -> Machine | None:
         return None
     whole = first.machine.runs == len(runs) and all(labels[run].machine == first.machine for run in runs)
     return first.machine if whole else None
+
+
+def _origin(run: Run) -> str:
+    if run.format == "sidebench" and run.notes and time_saved(run):
+        return run.notes
+    return PurePath(run.source).stem or run.name
 
 
 def _amount(given: Mapping[str, float], stated: str, head: Head, labels: Labels) -> float | None:
@@ -85,7 +92,7 @@ class SectionBuilder:
         families = self.grid.by_parameter(FAMILY).labels
         if not any(families):
             return " against ".join(column.name for column in columns)
-        sources = dict.fromkeys(PurePath(run.source).stem or run.name for c in columns for run in c.runs)
+        sources = dict.fromkeys(_origin(run) for column in columns for run in column.runs)
         is_short = len(families) == 1 or (len(families) == 2 and sum(map(len, families)) <= _LONG_TITLE)
         names = families if is_short else list(sources)
         return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more"

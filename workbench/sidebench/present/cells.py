@@ -131,7 +131,7 @@ class RowWording:
         if not self._rounded:
             return format_value(rate.value, rate.unit)
         scale = scale_for([rate.value], rate.unit)
-        return f"{rounded_number(rate.value / scale.divisor, reach_of(cell) or 0)} {scale.unit}"
+        return f"{rounded_number(rate.value / scale.divisor, reach_of(cell) or 0)} {spelled(scale.unit)}"
 
     def _add_judgement(self, text: CellText, cell: Cell) -> None:
         if cell.ratio is not None:
@@ -157,6 +157,11 @@ class RowWording:
 def flop_rates(cell: Cell | None) -> list[Throughput]:
     """Unlike a time, these compare across sizes and benchmarks, so they earn room beside other runs."""
     return [rate for rate in cell.throughput if rate.unit == "flop/s"] if cell else []
+
+
+def spelled(text: str) -> str:
+    """At a glance, "Gflop/s" is spelled as a score's is."""
+    return text.replace("flop/s", "FLOP/s")
 
 
 def leading_rates(cell: Cell) -> list[Throughput]:

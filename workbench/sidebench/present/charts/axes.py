@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from sidebench.present.cells import spelled
 from sidebench.present.charts.figure import RATIO, Axis, Floats
 from sidebench.results.units import format_ratio, format_value, scale_for
 
@@ -147,4 +148,4 @@ def size_text(value: float) -> str:
 
 
 def value_text(value: float, unit: str) -> str:
-    return format_ratio(value) if unit == RATIO else format_value(value, unit)
+    return format_ratio(value) if unit == RATIO else spelled(format_value(value, unit))

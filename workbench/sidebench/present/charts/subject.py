@@ -11,7 +11,7 @@ import numpy as np
 from sidebench.analysis.comparison import Cell, Section
 from sidebench.analysis.palette import colour
 from sidebench.analysis.view import ChartSettings, View
-from sidebench.present.cells import DIRECTIONS, RowWording, leading_rates
+from sidebench.present.cells import DIRECTIONS, RowWording, leading_rates, spelled
 from sidebench.present.charts.figure import RATIO, Axis, Figure, Floats, Indices
 from sidebench.present.outline import Outline
 from sidebench.results.model import Measurement
@@ -152,7 +152,7 @@ class Subject:
         if self.settings.show == "ratios":
             return self.ratio_axis()
         if self.settings.show == "throughput":
-            return Axis(f"{self.rate_unit(index)}, higher is better", self.rate_unit(index))
+            return Axis(f"{spelled(self.rate_unit(index))}, higher is better", self.rate_unit(index))
         row = self.section.rows[index]
         unit = ("" if row.metric else "time") if row.unit == "s" else row.unit or "unit not stated"
         parts = dict.fromkeys([row.metric, unit, DIRECTIONS[row.better]])

@@ -67,6 +67,8 @@ def topic(section: Section, rows: Iterable[int]) -> str:
     whole = section.title if len(section.title) < _LONGEST_TOPIC else counted(len(described), "benchmark")
     if section.judgement.grid.pivoted and not any(row.family or row.parameters for row in described):
         return whole  # such a row has no name of its own
+    if len(shared) == 1 and shared[0].isdecimal():  # a bare number would explain nothing
+        return f"{POSITIONAL.capitalize()} {shared[0]}"
     return joined(shared) or brief or whole
 
 
