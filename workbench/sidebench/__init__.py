@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sidebench.results.errors import ReadError, SidebenchError, ViewError, WriteError
     from sidebench.results.model import Measurement, Run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ComparisonResult",
     "GateResult",
