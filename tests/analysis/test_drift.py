@@ -132,7 +132,7 @@ def test_rounds_in_turns_see_through_a_restless_machine():
     assert verdicts(*race(1.0)) == ["same"]
     assert verdicts(*race(1.03, pairing="another")) == ["unknown"]
     assert "could not" not in gate(*race(1.0)).summary
-    assert "could not have seen" in gate(*race(1.0, rounds=3)).summary
+    assert "could not have seen" in gate(*race(1.0, rounds=3), percent=1).summary
 
 
 def test_one_row_that_is_noisy_by_nature_does_not_silence_the_others():

@@ -1,6 +1,9 @@
 """Repeated measurements of unchanged code, between which every verdict is false."""
 
+from itertools import pairwise
+
 import pytest
+from msgspec.structs import replace
 
 import sidebench
 from benchmarks.verdicts import slowed, verdicts
@@ -29,3 +32,13 @@ def test_quiet_logs_keep_every_large_change(corpus):
     records = sidebench.compare([corpus / "go/crc-old.txt", corpus / "go/crc-new.txt"]).to_records()
     large = [each["verdict"] for each in records if each["counted"] and not 1 / 1.2 < each["ratio"] < 1.2]
     assert large == ["better"] * 8
+
+
+def test_files_of_three_short_benchmarks_get_few_false_verdicts(shared):
+    runs = [
+        replace(run, measurements=run.measurements[::4])
+        for run in sidebench.read(*sorted(shared.glob("noise/pytest-*")))
+    ]
+    called = [each for pair in pairwise(runs) for each in verdicts(sidebench.compare(pair)).values()]
+    assert len(called) == 3 * 35
+    assert called.count("better") + called.count("worse") <= 0.1 * len(called)

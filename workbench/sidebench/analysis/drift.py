@@ -29,9 +29,9 @@ _HEADROOM = 1.5
 _NORMAL_TAIL = 2.5  # 99% of normal errors lie within 2.25 times what 75% do, and our quartile is rough
 _ODD_ONE_OUT = 8  # times the wander of most rows
 # Few bursts last a whole block, so blocks show only a part of their height.
-_STATE_PER_BURST = 4
+_STATE_PER_BURST = 5
 _JITTER = 0.075  # bursts up to this are found on quiet machines too
-_LARGEST_STATE = math.log(3)
+_USUAL_STATE, _LARGEST_STATE = math.log(2.2), math.log(3)
 _FEWEST_FOR_CROWD = 4
 # Where nothing shows the drift: a machine that is noisy within a run also drifts more between runs.
 _DRIFT_PER_ARM = 3
@@ -82,10 +82,11 @@ def drift_between(old: Movement, new: Movement, changes: Floats, arms: Floats) -
     floor = FLOOR / math.sqrt(max(1.0, np.minimum(old.weights, new.weights)[listed].sum()))
     assumed = FLOOR + _DRIFT_PER_ARM * arms
     within = np.where(listed, np.maximum(own, machine) + floor, assumed)
-    if len(changes) < _FEWEST_FOR_CROWD:
-        return within
     bursts = max(_quantile(old.bursts, 0.9), _quantile(new.bursts, 0.9))
-    plausible = min(max(_STATE_PER_BURST * (bursts - _JITTER), _quantile(assumed, 0.5)), _LARGEST_STATE)
+    state = _STATE_PER_BURST * (bursts - _JITTER)
+    if len(changes) < _FEWEST_FOR_CROWD:  # too few to show whether such a state came
+        return np.maximum(within, min(state, _USUAL_STATE))
+    plausible = min(max(state, _quantile(assumed, 0.5)), _LARGEST_STATE)
     # A change beyond the plausible is real, and says nothing of the noise.
     usual = _quantile(np.where(changes <= plausible, changes, 0), 0.75)
     # Small scatter has the tails of a normal distribution, whereas a change of state has a sharp edge.
