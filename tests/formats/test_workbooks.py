@@ -60,6 +60,12 @@ def test_sheets_with_runs_of_their_own_are_never_pooled():
     assert values(workbook(One=[head, ["a", 9]], Two=[head, ["b", 1]])) == [("old", {"a": 9, "b": 1})]
 
 
+def test_a_warning_names_its_sheet():
+    head = ["test", "old"]
+    (warning,) = load(workbook(One=[head, ["a", 9], ["b", 1], ["c", "?"]], Two=[head, ["d", 1]])).warnings
+    assert "sheet 'One', line 4: skipped '?'" in warning
+
+
 def test_stored_numbers_and_dates_raise_no_question():
     runs = load(workbook(Log=[["Day", "a", "b"], [date(2025, 2, 1), 1.025, 980]])).runs
     assert [(run.date[:10], [m.value for m in run.measurements]) for run in runs] == [

@@ -43,6 +43,7 @@ class Reading:
         self.view: dict[str, Any] | None = None
         self.tools: set[str] = set()  # the names of the formats that were found
         self.remarks: list[str] = []  # doubts about results that were read all the same
+        self.sheet = ""  # the workbook's sheet whose lines are being read, if it has several
         self._warnings: list[str] = []
         self._problems = 0
         self._measurements = 0
@@ -57,9 +58,10 @@ class Reading:
         self._problems += 1
         check_count(self._problems)
         if len(self._warnings) < _MAX_WARNINGS:
-            self._warnings.append(
-                f"line {place}: {problem}" if isinstance(place, int) else f"{place}: {problem}"
-            )
+            self._warnings.append(f"{self.place_of(place) if isinstance(place, int) else place}: {problem}")
+
+    def place_of(self, line: int) -> str:
+        return f"sheet {quoted(self.sheet)}, line {line}" if self.sheet else f"line {line}"
 
     def count(self, measurements: int = 1) -> None:
         """Readers count as they go, so that a file beyond the limit is refused before it fills the memory."""

@@ -88,8 +88,10 @@ def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
         for run, members in runs.items():
             found |= _summaries(members, [row_name(row, layout) for row in members], layout, has_run=all(run))
     if layout.label and any(map(is_summary, {row.cells[0] for row in rows})):
-        sure = {line: footer for line, footer in found.items() if footer.is_left_out}
-        found |= _summaries(rows, [row.cells[0] for row in rows], layout, has_run=True) | sure
+        found = _summaries(rows, [row.cells[0] for row in rows], layout, has_run=True) | found
+        found |= {
+            row.line: _SUMS_UP for row in rows if not row.cells[layout.label] and is_summary(row.cells[0])
+        }
     return found if len(found) < len(rows) else {}
 
 

@@ -144,37 +144,36 @@ def _read_pages(pages: list[tuple[Page, int]], reading: Reading) -> list[Run]:
     reading.tables += [_shown(found, reading) for found in tables]
     for found in usable or tables:
         if problem := found.layout.problem:
-            place = f"{_sheet_of(found)}line {problem.line}"
+            reading.sheet = found.page.name
+            place = reading.place_of(problem.line)
             raise UnclearTable(f"{place}: {problem.text}; settle it with {problem.option}", reading.tables)
     for found in tables:
         _report(found, reading)
     results = Results(reading)
     for found, (run_name, section) in zip(usable, _set_apart(usable, reading.name), strict=True):
+        reading.sheet = found.page.name
         TableReader(found.layout, results, run_name, section).read(found.page.sheet.walk(found.block.rows))
     return results.runs(keep_order=usable[0].layout.is_literal)
 
 
 def _report(found: _Found, reading: Reading) -> None:
-    layout, sheet = found.layout, _sheet_of(found)
+    layout, reading.sheet = found.layout, found.page.name
     if layout.problem:
-        reading.warn(f"{sheet}line {layout.header}", f"skipped a further table: {layout.problem.text}")
+        reading.warn(layout.header, f"skipped a further table: {layout.problem.text}")
         return
     for line, text, index, option in layout.remarks:
-        place, message = f"{sheet}line {line}", f"{text}; if not, use {option}" if option else text
+        message = f"{text}; if not, use {option}" if option else text
         column = None if index is None else layout.columns[index]
         may_be_a_run = column and column.role in ("detail", "ignore") and layout.across == "runs"
         if line in layout.left_out or (column and may_be_a_run and not heads.RESTATING.fullmatch(column.key)):
-            reading.warn(place, message)
+            reading.warn(line, message)
         else:
-            reading.remarks.append(f"{place}: {message}")
-
-
-def _sheet_of(found: _Found) -> str:
-    return f"sheet {quoted(found.page.name)}, " if found.page.name else ""
+            reading.remarks.append(f"{reading.place_of(line)}: {message}")
 
 
 def _find_tables(page: Page, start: int) -> Iterator[_Found]:
     rows, reading = page.sheet.rows, page.sheet.reading
+    reading.sheet = page.name
     first_key = _key(rows[start])
     line = _choices_for(first_key, reading).header
     start = next((at for at, row in enumerate(rows[:HEAD]) if row.line == line), start)
