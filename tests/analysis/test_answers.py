@@ -171,7 +171,7 @@ def test_rankings_per_price_and_per_watt():
 
 def test_unrelated_functions_are_not_raced_but_a_tools_rivals_are():
     functions = timed("suite", 1, 50)
-    assert opened([functions])[0].answer == "suite: 2 results, from 1 to 50 s"
+    assert opened([functions])[0].answer == "job0: 1 s; job1: 50 s"
     assert Comparer([functions]).ways(View()) == []
     assert opened([timed("commands", 1, 50, rivals=True)])[0].answer == "job0 is 50.0× as fast as job1"
 
@@ -234,3 +234,23 @@ def test_contenders_are_measured_against_the_slowest_unless_their_names_give_an_
 
     assert scores(opened_as("reference-gpu", "reference-cpu")) == {"reference-gpu": 2, "reference-cpu": 1}
     assert opened_as("old", "new").before_and_after
+
+
+def test_two_that_are_level_only_on_average_trade_places():
+    (found,) = opened([timed("x", 1, 1, 4.04, contender=True), timed("y", 2, 2, 1, contender=True)])
+    assert found.answer == "y and x trade places: y leads on 1, x on 2, level overall"
+    assert found.baseline == 0
+
+
+def test_a_lead_on_another_metric_is_named_where_the_first_is_level():
+    def served(name, rate, wait):
+        speed = measurement("serve", rate, unit="tok/s", better="higher", metric="throughput", headline=True)
+        return run(name, speed, measurement("serve", wait, metric="wait", headline=True), contender=True)
+
+    (found,) = opened([served("x", 101.0, 1.0), served("y", 100.0, 2.0)])
+    assert "level on throughput" in found.answer and found.basis.endswith("On wait, x leads.")
+
+
+def test_a_change_that_goes_one_way_has_its_size_in_the_headline():
+    (found,) = opened([timed("old", 2, 8), timed("new", 1, 1)])
+    assert found.answer == "new against old: 2 faster, by 4.0× overall"

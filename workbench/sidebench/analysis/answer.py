@@ -18,7 +18,7 @@ from sidebench.results.names import POSITIONAL, quantity
 from sidebench.results.text import SEPARATOR, counted, listed
 from sidebench.results.units import is_speed, scale_for
 
-_LONG_NAME = 48
+_LONG_NAME, _LONG_HEADLINE = 48, 110
 SMALL_FACTOR = 1.195  # below it, a percentage reads better
 _PLAIN_NOUN = re.compile(r"[A-Za-z ]{3,20}[^\Wsxyh\d_]")
 
@@ -140,6 +140,9 @@ def _ranked(question: Question, ranking: Ranking) -> Answer:
     elif np.log(best / worst) <= question.judgement.margin:
         who = f"All {len(ranking.scores):,}" if rest else f"{names[first]} and {names[second]}"
         headline = f"{who} are level{scope}: within {threshold} overall"
+        if not (rest or per) and all(wins := _wins(question.judgement, ranking)):
+            lead = f"{names[first]} leads on {wins[0]:,}, {names[second]} on {wins[1]:,}"
+            headline = f"{who} trade places{scope}: {lead}, level overall"
     elif level:
         gap = _ahead(next_best / worst, names[last])
         headline = f"{names[first]} and {names[second]} share the lead{scope}, {gap}"
@@ -174,6 +177,17 @@ def _is_noise(judgement: Judgement, shared: Mask) -> bool:
     verdicts = judgement.verdicts[cells]
     changed = np.isin(verdicts, (BETTER, WORSE)).any()
     return bool(judgement.tested[cells].all() and not changed and (verdicts != SAME).any())
+
+
+def _wins(judgement: Judgement, ranking: Ranking) -> tuple[int, int]:
+    """On how many rows each of two entrants is clearly ahead, in the ranking's order."""
+    grid, (winner, loser) = judgement.grid, ranking.scores
+    if judgement.baseline not in ranking.scores:
+        return 0, 0
+    other, sign = (loser, -1) if winner == judgement.baseline else (winner, 1)
+    cells = grid.in_column(other)
+    gains = sign * judgement.logs[cells[ranking.shared[grid.row[cells]] & judgement.changed[cells]]]
+    return int((gains > 0).sum()), int((gains < 0).sum())
 
 
 def _sweep(judgement: Judgement, ranking: Ranking) -> str:
@@ -309,6 +323,8 @@ def _changes(question: Question) -> Answer | None:
         quiet = tally["unclear"] and sum(tally.values()) == tally["unclear"] + tally["the same"]
         headline = f"No clear change from {old} to {new}: " if quiet else f"{new} against {old}: "
         headline += ", ".join(f"{n:,} {word}" for word, n in tally.items() if n)
+        if sum(tally.values()) in (tally[gain], tally[loss]):  # all went one way, so their mean is fair
+            headline += f", by {_by(float(np.exp(abs(logs.mean()))))} overall"
         if changed.any():
             largest = int(cells[np.argmax(np.abs(logs) * changed)])
             basis.append(f"Largest: {_row_name(grid, grid.row[largest])}, {change(largest)}.")
@@ -379,8 +395,10 @@ def _lone(question: Question) -> Answer:
     def figure(cell: int) -> str:
         return _rounded(float(grid.values[cell]), grid.units[grid.row[cell]])
 
-    if len(valued) == 1 and not others:
-        return Answer(f"{_row_name(grid, rows[0])}: {figure(valued[0])}", basis)
+    if 0 < len(valued) <= 2 and not others:
+        each = "; ".join(f"{_row_name(grid, grid.row[cell])}: {figure(cell)}" for cell in valued)
+        if len(valued) == 1 or len(each) <= _LONG_HEADLINE:
+            return Answer(each, basis)
     headline = f"{name}: {counted(len(cells), 'result')}"
     if len(valued) > 1 and len(grid.units.take(rows).labels) == 1:
         # A value that the file doubts, such as that of a loop optimised away, is no end of the range.

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _MOST_RIVALS = 6
 _MOST_OFFERS = 3
+_LEVEL = 1.02
 # Trying a view costs as much as showing it.
 _MOST_CELLS = 20_000
 # Parameters that say where a job ran, and those that say how; any other says which job it was.
@@ -242,6 +243,8 @@ def _best_baseline(grid: Grid, labels: Labels) -> int:
         return first  # revisions or settings: the first is the one to beat
     held = np.bincount(grid.column[valued], minlength=len(grid.heads))
     scores = rank(Judgement(grid, first, 0), grid.counted).scores
+    if scores and max(scores.values()) < min(scores.values()) * _LEVEL:
+        scores = {first: 1.0}  # none is the slowest
     return max(range(len(grid.heads)), key=lambda c: (kept[c], held[c], -scores.get(c, np.inf)))
 
 

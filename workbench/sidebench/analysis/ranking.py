@@ -81,8 +81,11 @@ def rank(judgement: Judgement, rows: Mask, costs: Mapping[int, float] | None = N
         _parts(grid, shared, ranked),
     ]
     reversal = None
-    for parts in kinds:
-        leads = [(lead, part) for part in parts if (lead := _lead(part[2], order[0], judgement.margin))]
+    # Where the first two are level, a lead over either of them is news.
+    favourites = order[:2] if means[order[0]] - means[order[1]] <= judgement.margin else order[:1]
+    for parts in map(list, kinds):
+        found = ((_lead(part[2], each, judgement.margin), part) for part in parts for each in favourites)
+        leads = [(lead, part) for lead, part in found if lead]
         if leads:
             (_, leader), (parameter, value, _) = max(leads, key=lambda each: each[0])
             reversal = Reversal(parameter, value, int(entrants[leader]))

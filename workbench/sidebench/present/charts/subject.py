@@ -23,7 +23,7 @@ MOST_PANES = 72
 MOST_SEARCHED = 300  # rows that are examined one by one to learn whether a kind applies
 _MOST_NEIGHBOURS = 40
 _INVERTED = "ops/s"  # the unit of 1 / time
-_MOST_NAMED = 2000  # measurements that are read to number the colours
+_MOST_NAMED = 2000  # measurements that are read to number the colours, or to look for a field
 
 
 class Plotted(NamedTuple):
@@ -106,9 +106,12 @@ class Subject:
 
     def any_measurement(self, field: str) -> bool:
         """A quick look at the start of each run, which spares making cells of files that lack the field."""
-        runs = [run for column in self.section.columns for run in column.runs]
-        most = 5000 // len(runs) + 10
-        stated = (getattr(each, field) for run in runs for each in run.measurements[:most])
+
+        def first_few() -> list[Measurement]:
+            runs = [run for column in self.section.columns for run in column.runs]
+            return [each for run in runs for each in run.measurements[: _MOST_NAMED // len(runs) + 10]]
+
+        stated = (getattr(each, field) for each in self.remembered("first few", first_few))
         return self.remembered(("any", field), partial(any, stated))
 
     def colour_of(self, name: str, scheme: Hashable, name_of: Callable[[Measurement], str]) -> str:

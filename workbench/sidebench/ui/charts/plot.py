@@ -82,9 +82,12 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     def highlight(self, rows: Iterable[int], reveal: bool = False) -> None:
         """With `reveal`, scrolls to the first of them."""
-        self._rows = np.fromiter(rows, np.intp)
+        before, self._rows = self._rows, np.fromiter(rows, np.intp)
         if self._mark and self._mark.row not in self._rows.tolist():
             self._mark = None
+        if not (before.size or self._rows.size):
+            self._show_overlay([])
+            return
         self.laid_out.select(self._rows)
         if reveal and (first := explore.first_selected(self.laid_out)):
             self._reveal(first)

@@ -58,6 +58,7 @@ class ChartSlot(QWidget):
             if controller := self._controller:
                 self._panel.plot.check_output = lambda path: controller.workspace.check_output(path)
             self._layout.addWidget(self._panel)
+            self._panel.show()  # it takes its size now, or the first chart would be laid out twice
             self.setFocusProxy(self._panel.plot)
         if self._wanted:
             wanted, self._wanted = self._wanted, None

@@ -128,9 +128,13 @@ def _series(subject: Subject, changes: _Changes, columns: list[int], named: bool
     meanings = np.where(np.isfinite(changes.ratios), changes.meanings, np.int8(-1)).T.copy()
     for meaning in _MEANINGS:
         for order, group in enumerate(groups):
-            members, places = np.divmod(np.flatnonzero(meanings[group] == meaning), changes.rows.size)
+            places = np.flatnonzero(meanings[group] == meaning)
+            owners = np.broadcast_to(group[0], places.shape)  # free, for a million marks
+            if len(group) > 1:
+                members, places = np.divmod(places, changes.rows.size)
+                owners = np.array(group)[members]
             if places.size:
-                marks = _marks(subject, changes, places, np.array(group)[members], meaning)
+                marks = _marks(subject, changes, places, owners, meaning)
                 offset = ((order + 0.5) / len(groups) - 0.5) * 0.25
                 marks = replace(marks, positions=places + (0.5 + offset if named else 1.0))
                 source = subject.section.columns[group[0]]
