@@ -9,6 +9,7 @@ import importlib.util
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -18,7 +19,18 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 OLDEST_PYTHON = (3, 11)
-WITHOUT_QT = ("compare", "convert", "time", "train", "desktop", "--help", "-h", "--version")
+WITHOUT_QT = (
+    "compare",
+    "convert",
+    "history",
+    "race",
+    "time",
+    "train",
+    "desktop",
+    "--help",
+    "-h",
+    "--version",
+)
 
 
 class SetUpError(Exception):
@@ -89,6 +101,7 @@ def main(arguments: list[str]) -> int:
     else:
         command = [str(PYTHON), "-P", "-m", "sidebench", *arguments]
     if sys.platform == "win32":  # there exec would return to the shell at once
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C reaches the app too, which has results to keep
         return subprocess.call(command)
     return os.execv(PYTHON, command)
 

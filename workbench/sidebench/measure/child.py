@@ -16,7 +16,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from queue import Queue
+from queue import Empty, Queue
 from typing import IO, Any
 
 import msgspec
@@ -24,6 +24,7 @@ import psutil
 
 _MARK = b"\x1e"  # opens each of our lines, so that whatever a site script prints at start-up is skipped
 _KEPT_LINES = 4
+_CONSOLE_TWINS = {"pythonw.exe": "python.exe", "sidebenchw.exe": "sidebench.exe"}
 _GRACE_SECONDS = 5
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
@@ -86,7 +87,7 @@ class Child:
     def messages(self) -> Iterator[Any]:
         """Until the job ends or `kill` is called. Raises the job's error, or ProcessError for a crash."""
         try:
-            for line in self._output:
+            for line in _interruptibly(self._output) if sys.platform == "win32" else self._output:
                 if _MARK not in line or not line.endswith(b"\n"):
                     continue
                 kind, content = msgspec.json.decode(line.rpartition(_MARK)[2])
@@ -145,6 +146,24 @@ class Child:
         return f"the worker process {fate}" + (f". Its last output:\n{words}" if words else "")
 
 
+def _interruptibly(stream: IO[bytes]) -> Iterator[bytes]:
+    """Its lines. On Windows, Ctrl+C ends neither a wait for a pipe nor one for a queue."""
+    lines: Queue[bytes] = Queue()
+
+    def read() -> None:
+        with suppress(OSError, ValueError):  # it was closed meanwhile
+            for line in stream:
+                lines.put(line)
+        lines.put(b"")
+
+    threading.Thread(target=read, daemon=True).start()
+    while True:
+        with suppress(Empty):
+            if not (line := lines.get(timeout=0.2)):
+                return
+            yield line
+
+
 def _kill_tree(pid: int) -> None:
     tree = []
     with suppress(psutil.Error):
@@ -163,12 +182,15 @@ def _spawn(job: str) -> "subprocess.Popen[bytes]":
     environment = dict(os.environ)
     if folders := environment.get("PYTHONPATH"):
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, folders.split(os.pathsep)))
+    # Under a Windows program that has no console, every command of a race would open one of its own.
+    program = Path(sys.executable)
+    program = program.with_name(_CONSOLE_TWINS.get(program.name.lower(), program.name))
     return subprocess.Popen(
-        [sys.executable, *entry, job],
+        [program, *entry, job],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        cwd=Path(sys.executable).parent,  # in a bundle, Numba keys its cache by the working directory
+        cwd=program.parent,  # in a bundle, Numba keys its cache by the working directory
         env=environment,
         process_group=None if sys.platform == "win32" else 0,  # Ctrl+C is the parent's to handle
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

@@ -1,5 +1,6 @@
 """Keeps one window per user and display: later starts hand it their files."""
 
+import ctypes
 import json
 import os
 import stat
@@ -19,6 +20,7 @@ _PATIENCE_SECONDS = 20
 # An owner listens right after it locks, so a lock this long without a listener is a leftover.
 _ORPHAN_SECONDS = 2
 _TAKEN = b"ok\n"
+_ANY_PROCESS = -1
 
 
 class SingleInstance(QObject):
@@ -82,6 +84,8 @@ def _deliver(address: str, request: bytes) -> bool:
     socket.connectToServer(address)
     if not socket.waitForConnected(500):
         return False
+    if sys.platform == "win32":  # only the program that the user has just started may raise a window
+        ctypes.windll.user32.AllowSetForegroundWindow(_ANY_PROCESS)
     socket.write(request)
     return socket.waitForReadyRead(_PATIENCE_SECONDS * 1000)
 
