@@ -39,6 +39,7 @@ def private_user_folders(tmp_path_factory, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR"):
         (root / name).mkdir(mode=0o700)
         monkeypatch.setenv(name, str(root / name))
+    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(root / "XDG_DATA_HOME"))
 
 
 def pytest_terminal_summary(terminalreporter):
