@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sidebench.api import ComparisonResult, GateResult, RunList, compare, read
+    from sidebench.api import ComparisonResult, GateResult, HistoryResult, RunList, compare, history, read
     from sidebench.results.errors import ReadError, SidebenchError, ViewError, WriteError
     from sidebench.results.model import Measurement, Run
 
@@ -19,6 +19,7 @@ __version__ = "0.2.0"
 __all__ = [
     "ComparisonResult",
     "GateResult",
+    "HistoryResult",
     "Measurement",
     "ReadError",
     "Run",
@@ -28,6 +29,7 @@ __all__ = [
     "WriteError",
     "__version__",
     "compare",
+    "history",
     "read",
 ]
 

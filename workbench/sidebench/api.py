@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from sidebench.analysis.comparer import Comparer
-from sidebench.analysis.gate import Gate, Outcome, check_gate
+from sidebench.analysis.gate import Outcome, check_gate
 from sidebench.analysis.options import KEYWORDS, apply_options, parse_options
-from sidebench.analysis.view import View
+from sidebench.analysis.view import EVERY_ROW, Assumption, View
 from sidebench.analysis.view import percent as parse_percent
 from sidebench.formats.load import Loaded, TableChoices, load_path
 from sidebench.present.formats import FORMATS, FileFormat, Format, file_content, render
@@ -17,10 +17,11 @@ from sidebench.results.document import write_document
 from sidebench.results.errors import ReadError, SidebenchError, ViewError, WriteError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.identity import identified
-from sidebench.results.model import Measurement, Run
+from sidebench.results.model import Direction, Measurement, Run
 from sidebench.results.text import printable
 
 if TYPE_CHECKING:
+    from sidebench.analysis.history.gate import HistoryGate
     from sidebench.formats.tables.layout import Table
 
 # The package takes these from here too.
@@ -48,6 +49,9 @@ class RunList(list[Run]):
 
     def __add__(self, other: Iterable[Run]) -> "RunList":  # type: ignore[override]
         return joined([self, other if isinstance(other, RunList) else RunList(other)])
+
+
+_Runs: TypeAlias = PathName | Run | Iterable[PathName | Run | RunList]
 
 
 def run_list(loaded: Loaded, path: str) -> RunList:
@@ -122,8 +126,15 @@ def _listed(item: PathName | Run | RunList, choices: TableChoices) -> RunList:
     return RunList([item]) if isinstance(item, Run) else read_path(item, choices)
 
 
+def _every_run(runs: _Runs, choices: TableChoices) -> RunList:
+    items = [runs] if isinstance(runs, str | os.PathLike | Run | RunList) else runs
+    every = joined(_listed(each, choices) for each in items)
+    check_roles(every, choices)
+    return every
+
+
 def compare(
-    runs: PathName | Run | Iterable[PathName | Run | RunList],
+    runs: _Runs,
     /,
     *,
     auto: bool = False,
@@ -140,10 +151,7 @@ def compare(
     `roles` and `decimal` are as for `read`.
     """
     parsed = parse_options(options)
-    items = [runs] if isinstance(runs, str | os.PathLike | Run | RunList) else runs
-    choices = table_choices(roles, decimal)
-    every = joined(_listed(each, choices) for each in items)
-    check_roles(every, choices)
+    every = _every_run(runs, table_choices(roles, decimal))
     if not every:
         raise ReadError("there are no runs to compare")
     return ComparisonResult(every, parsed, None if ignore_saved_view else every._view, auto)
@@ -157,12 +165,12 @@ compare.__doc__ = (compare.__doc__ or "") + "".join(
 
 @dataclass(frozen=True)
 class GateResult:
-    """Whether a comparison may pass a CI job."""
+    """Whether a comparison, or the newest run of a history, may pass a CI job."""
 
     outcome: Outcome
     summary: str
     findings: list[dict[str, Any]] = field(repr=False)  # as in the JSON report
-    _gate: Gate = field(repr=False, compare=False)
+    _gate: Any = field(repr=False, compare=False)
 
     def __bool__(self) -> bool:
         """True only if it passed, so that `assert comparison.gate(5)` cannot pass by accident."""
@@ -272,6 +280,75 @@ class ComparisonResult:
         sections = self._comparison.sections
         lines = [f"{each.title}: {each.answer}. {each.basis}".rstrip() for each in sections]
         return "\n".join(map(printable, [*lines, *(f"Warning: {warning}" for warning in self.warnings)]))
+
+    def __str__(self) -> str:
+        return self.report() + "".join(f"Warning: {printable(warning)}\n" for warning in self.warnings)
+
+
+def history(
+    runs: _Runs,
+    /,
+    *,
+    better: Direction | None = None,
+    roles: Mapping[str, str] | None = None,
+    decimal: str | None = None,
+) -> "HistoryResult":
+    """Finds the steps and the creep in a sequence of runs, or in the runs of files and folders.
+
+    `better` is "higher" or "lower", for results whose file does not say. The rest is as for `read`.
+    Raises ReadError as `read` does, or if no benchmark has a value above zero.
+    """
+    if better not in (None, "higher", "lower"):
+        raise ViewError(f"better: {better!r} is neither higher nor lower")
+    every = _every_run(runs, table_choices(roles, decimal))
+    view = View.from_stored(every._view)
+    if better:
+        view = view.changed(assumptions=view.assumptions | {EVERY_ROW: Assumption(better=better)})
+    return HistoryResult(every, view)
+
+
+class HistoryResult:
+    """What `history` returns."""
+
+    def __init__(self, runs: RunList, view: View) -> None:
+        from sidebench.analysis.history.finding import find_histories
+
+        self._errors, self._histories = runs.errors, find_histories(runs, view)
+        self.warnings = [*runs.errors, *runs.warnings]  # what went wrong in reading
+        if not self._histories:
+            raise ReadError("there is no history, as no benchmark has a value above zero")
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `sidebench history --format json` prints."""
+        from sidebench.present.history.reports import history_content
+
+        return history_content(self._histories)
+
+    def gate(self, percent: float) -> GateResult:
+        """Holds the newest run against the present level, as `--fail-on-regression` does."""
+        gate = self._check(_percent(percent))
+        return GateResult(gate.outcome, gate.summary, [each._asdict() for each in gate.findings], gate)
+
+    def _check(self, percent: float) -> "HistoryGate":
+        from sidebench.analysis.history.gate import check_newest
+
+        gate = check_newest(self._histories, percent)
+        if self._errors:
+            gate.faults.insert(0, "an input could not be read")
+        return gate
+
+    def report(self, format: str = "table", *, gate: GateResult | None = None) -> str:
+        """As "table", "json", "markdown" or "html", or else ViewError. All but the table show the `gate`."""
+        from sidebench.present.history.reports import render_history
+
+        return render_history(self._histories, format, None if gate is None else gate._gate)
+
+    def __repr__(self) -> str:
+        from sidebench.present.history.wording import answer
+
+        return "\n".join(
+            printable(": ".join(filter(None, [each.name, answer(each)]))) for each in self._histories
+        )
 
     def __str__(self) -> str:
         return self.report() + "".join(f"Warning: {printable(warning)}\n" for warning in self.warnings)

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.gate import Gate
@@ -23,6 +24,9 @@ from sidebench.results.errors import SidebenchError
 from sidebench.results.files import write_atomically
 from sidebench.results.text import printable
 
+if TYPE_CHECKING:
+    from sidebench.analysis.history.gate import HistoryGate
+
 _EXAMPLES = """\
 examples:
   sidebench compare old.json new.json
@@ -37,7 +41,7 @@ examples:
 exit status:
   0 done, 1 the gate tripped, 2 bad usage, unreadable input or an undecided gate
 """
-_STATUSES = {"passed": Status.DONE, "failed": Status.GATE_TRIPPED, "undecided": Status.BAD_INPUT}
+STATUSES = {"passed": Status.DONE, "failed": Status.GATE_TRIPPED, "undecided": Status.BAD_INPUT}
 _UNTRIPPED_SHOWN = 10
 # One cell each, so that the columns stay aligned.
 _STAND_INS = str.maketrans("×↑↓→─–−±µ·", "x^v>---~u.")
@@ -144,15 +148,15 @@ def deliver(result: ComparisonResult, arguments: argparse.Namespace, *, with_hin
         emit(file_content(result._comparison, format, gate=None if gate is None else gate._gate))
     if gate is None:
         return Status.DONE
-    _report_gate(gate._gate)
-    return _STATUSES[gate.outcome]
+    report_gate(gate._gate)
+    return STATUSES[gate.outcome]
 
 
 def _suffix(arguments: argparse.Namespace) -> str:
     return str(arguments.output.suffix).lower() if arguments.output else ""
 
 
-def _report_gate(gate: Gate) -> None:
+def report_gate(gate: "Gate | HistoryGate") -> None:
     others = [finding for finding in gate.findings if not finding.trips]
     for finding in others[:_UNTRIPPED_SHOWN]:
         report(f"note: {printable(finding.text)}")
@@ -165,7 +169,7 @@ def _report_gate(gate: Gate) -> None:
 
 
 def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -> None:
-    comparison, screen = result._comparison, _screen()
+    comparison, screen = result._comparison, screen_of_output()
     text = render(comparison, "table", width=screen.width, colour=screen.colour, systems=systems)
     if with_hints:
         offers = result._comparer.offers(comparison.view)
@@ -176,6 +180,10 @@ def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -
         if not systems and any(map(_systems_differ, comparison.sections)):
             found.append(("What differs between these systems", "--systems"))
         text += render_hints(found, screen)
+    print_text(text)
+
+
+def print_text(text: str) -> None:
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not codecs.lookup(encoding).name.startswith("utf"):
         text = text.translate({code: plain for code, plain in _STAND_INS.items() if _lacks(encoding, code)})
@@ -220,7 +228,7 @@ def _lacks(encoding: str, code: int) -> bool:
     return not chr(code).encode(encoding, "ignore")
 
 
-def _screen() -> Screen:
+def screen_of_output() -> Screen:
     """A pipe gets no colour and no wrapping, unless the environment asks for them."""
     terminal = bool(sys.stdout and sys.stdout.isatty())
     forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")

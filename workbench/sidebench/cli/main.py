@@ -22,6 +22,7 @@ from sidebench_kernels.errors import BackendError, InputError
 COMMANDS = {
     "compare": "compare result files in the terminal, write a report, or gate a CI job",
     "chart": "draw a comparison as PNG, SVG or PDF",
+    "history": "find the commits that changed a sequence of runs, or gate its newest",
     "convert": "write result files as one .sidebench document",
     "race": "measure commands in turns, until their difference is decided",
     "time": "time the kernel suite on this machine",

@@ -18,6 +18,19 @@ from sidebench.results.text import printable
 
 
 def render_html(comparison: Comparison, gate: Gate | None) -> str:
+    return render_page(
+        "report.html",
+        ["report.js", "charts.js"],
+        parts=[_part(comparison, section) for section in comparison.sections],
+        runs=[label for label in comparison.runs if label.shown],
+        most_columns=max((len(section.readable().columns) for section in comparison.sections), default=0),
+        heading=comparison.title,
+        view=comparison.view,
+        gate=gate,
+    )
+
+
+def render_page(template: str, scripts: list[str], **fields: object) -> str:
     environment = Environment(
         loader=FunctionLoader(_template),
         autoescape=True,
@@ -27,14 +40,9 @@ def render_html(comparison: Comparison, gate: Gate | None) -> str:
     )
     environment.filters |= {"printable": printable, "file_name": _file_name, "spans": _spans}
     environment.globals |= {"ratio_position": _ratio_position, "NO_ROWS": NO_ROWS}
-    script = _template("report.js") + _template("charts.js")
-    return environment.get_template("report.html").render(
-        parts=[_part(comparison, section) for section in comparison.sections],
-        runs=[label for label in comparison.runs if label.shown],
-        most_columns=max((len(section.readable().columns) for section in comparison.sections), default=0),
-        heading=comparison.title,
-        view=comparison.view,
-        gate=gate,
+    script = "".join(map(_template, scripts))
+    return environment.get_template(template).render(
+        **fields,
         version=__version__,
         style=_template("report.css") + _template("charts.css"),
         script=script,

@@ -30,7 +30,10 @@ def json_content(comparison: Comparison, gate: Gate | None = None) -> _Object:
 
 
 def render_json(comparison: Comparison, gate: Gate | None) -> str:
-    content = json_content(comparison, gate)
+    return json_text(json_content(comparison, gate))
+
+
+def json_text(content: _Object) -> str:
     # json copes with a file name that is not valid Unicode; msgspec indents many times faster.
     compact = json.dumps(content, allow_nan=False, ensure_ascii=False).encode(errors="replace")
     text = msgspec.json.format(compact).decode()

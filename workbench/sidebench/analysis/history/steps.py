@@ -1,0 +1,263 @@
+"""Finds the levels of one series of logarithms, and the steps between them.
+
+Cuts are proposed generously, then the weakest are dropped until each that remains stands out from the noise.
+A staircase that a straight line explains better is creep. Values are clipped throughout, so that a spike
+weighs no more than an ordinary bad run.
+"""
+
+from functools import cache, lru_cache
+from itertools import pairwise
+from math import log, log1p, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from sidebench.analysis.arrays import Codes, Floats
+
+LEAST_CHANGE = log(1.02)
+LEAST_RUNS = 3  # at one level; fewer are a spike
+LEAST_NOISE = 0.001  # keeps exact counts from dividing by zero
+EVIDENCE = 13.0  # the squared z that a step needs, beside an allowance for the places that were tried
+_GENEROSITY = 4.0  # how much less a proposal needs
+_CLIP = 2.0  # deviations
+_CREEP_MARGIN = 4.0  # of squared error, by which a line must beat a step
+_LAGS = 10
+
+
+class Shift(NamedTuple):
+    """A step, or creep from `start` to `stop`. Places are indices into the series."""
+
+    start: int  # the first value after a step
+    stop: int
+    size: float
+    error: float  # the standard error of the size
+    odds: Floats | None = None  # of a step: for each value, the chance that it is the first one after
+
+
+class Fit(NamedTuple):
+    levels: Floats
+    cuts: list[int]  # where a level or a slope ends
+    shifts: list[Shift]  # in order
+
+
+def median(values: Floats) -> float:
+    """NumPy's own takes several times as long for a short array."""
+    ordered = np.sort(values)
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+
+
+def deviation(residuals: Floats) -> float:
+    """A standard deviation that outliers do not inflate. Unlike the MAD, it bears many equal values."""
+    sizes = np.sort(np.abs(residuals))
+    kept = len(sizes) - (len(sizes) + 3) // 8
+    return max(float(sizes[:kept].sum()) / max(kept, 1) / 0.63, LEAST_NOISE)
+
+
+def fit_levels(values: Floats, evidence: float = EVIDENCE) -> Fit:
+    """`values` has no gaps."""
+    if len(values) < 2 * LEAST_RUNS:
+        return Fit(np.full(len(values), median(values)), [], [])
+    series = _Series(values, evidence)
+    series.propose()
+    if len(series.bounds) > 2:
+        series.prune()
+        series.relocate()
+        series.prune()
+        series.find_creep()
+    return Fit(series.levels(), series.bounds[1:-1], series.shifts())
+
+
+@lru_cache(maxsize=256)
+def _windows(count: int) -> tuple[Codes, Codes, Floats, Floats]:
+    """Stretches that could differ from the rest: their ends, their weight, and the cost of trying them."""
+    stops = np.arange(LEAST_RUNS, count - LEAST_RUNS + 1)
+    starts, ends, width = [np.zeros_like(stops)], [stops], LEAST_RUNS
+    while width <= count - 2 * LEAST_RUNS:
+        starts.append(np.arange(LEAST_RUNS, count - LEAST_RUNS - width + 1, max(1, width // 4)))
+        ends.append(starts[-1] + width)
+        width = width * 3 // 2
+    start, end = np.concatenate(starts), np.concatenate(ends)
+    costs = np.where(start > 0, 2 * np.log(count / (end - start)) + 4, 0)
+    return start, end, count / ((end - start) * (count - end + start)), costs
+
+
+class _Series:
+    def __init__(self, values: Floats, evidence: float) -> None:
+        self.values, self.evidence = values, evidence
+        self.noise = deviation(np.diff(values) / sqrt(2))
+        self.bounds = [0, len(values)]
+        self.inertia = 1.0  # how much more a mean varies than that of independent runs would
+        self.ramps: dict[tuple[int, int], Floats] = {}  # the stretches that creep
+        self._flats: dict[tuple[int, int], float] = {}
+
+    def propose(self) -> None:
+        pending = [(0, len(self.values))]
+        while pending:
+            start, stop = pending.pop()
+            if stop - start < 2 * LEAST_RUNS:
+                continue
+            scores = self._clipped(self.values[start:stop] - self._flat(start, stop), 1.5 * _CLIP)
+            jumps = scores[1:] - scores[:-1]
+            variance = max(float(jumps @ jumps) / (2 * len(jumps)), (self.noise / 3) ** 2)
+            sums = np.concatenate([[0], np.cumsum(scores - scores.mean())])
+            starts, ends, weights, costs = _windows(stop - start)
+            gains = (sums[ends] - sums[starts]) ** 2 * weights / variance - costs
+            best = int(gains.argmax())
+            if gains[best] > self.evidence - _GENEROSITY:
+                cuts = [start + int(end) for end in (starts[best], ends[best]) if end]
+                self.bounds = sorted([*self.bounds, *cuts])
+                pending += pairwise([start, *cuts, stop])
+
+    def prune(self) -> None:
+        """Dropping a cut shows more of the noise's slow part, which may then explain another."""
+        bounds, count = self.bounds, 0
+
+        @cache
+        def strength(start: int, cut: int, stop: int) -> float:
+            tried = 2 * log(len(self.values) / min(cut - start, stop - cut))
+            return self._squared_z(start, cut, stop) / (self.evidence + tried)
+
+        while len(bounds) not in (2, count):
+            count, self.inertia = len(bounds), self._inertia()
+            while strengths := [strength(*span) for span in self._spans()]:
+                if min(strengths) >= self.inertia:
+                    break
+                del bounds[1 + strengths.index(min(strengths))]
+
+    def relocate(self) -> None:
+        """Moves each cut to the median of its odds."""
+        for place in range(1, len(self.bounds) - 1):
+            start, cut, stop = self.bounds[place - 1 : place + 2]
+            middle = int(np.searchsorted(np.cumsum(self._odds(start, cut, stop)), 0.5))
+            self.bounds[place] = min(max(middle, start + LEAST_RUNS), stop - LEAST_RUNS)
+
+    def find_creep(self) -> None:
+        # Creep looks like slow noise, and so may have lost all its cuts.
+        for ends in pairwise(self.bounds):
+            if ends[1] - ends[0] >= 4 * LEAST_RUNS:
+                flat, ramp = self._piece(*ends), self._ramp(*ends)
+                gain = self._loss(ends[0], flat) - self._loss(ends[0], ramp)
+                if gain > 2 * self.evidence and abs(ramp[-1] - ramp[0]) >= LEAST_CHANGE:
+                    self.ramps[ends] = ramp
+                    if gain < 2 * self.evidence * self._inertia():
+                        del self.ramps[ends]
+        self.inertia = self._inertia()
+        rises = np.sign(
+            [self._flat(cut, stop) - self._flat(start, cut) for start, cut, stop in self._spans()]
+        )
+        alike = np.flatnonzero(rises[1:] == rises[:-1]).tolist()
+        stairs = {self.bounds[place + offset] for place in alike for offset in (1, 2)}
+
+        @cache
+        def merit(start: int, cut: int, stop: int) -> float:
+            if stop - start < 4 * LEAST_RUNS:
+                return 0.0
+            parts = np.concatenate([self._piece(start, cut), self._piece(cut, stop)])
+            gain = (self._loss(start, parts) - self._loss(start, self._ramp(start, stop))) / self.inertia
+            # A lone step has the benefit of the doubt. One beside creep has to prove itself.
+            if self._sloped(start, cut, stop):
+                return gain + self.evidence
+            return gain if cut in stairs else gain - _CREEP_MARGIN
+
+        while (merits := [merit(*span) for span in self._spans()]) and max(merits) > 0:
+            place = 1 + merits.index(max(merits))
+            del self.bounds[place]
+            start, stop = self.bounds[place - 1 : place + 1]
+            self.ramps[start, stop] = self._ramp(start, stop)
+
+    def levels(self) -> Floats:
+        return np.concatenate([self._piece(*ends) for ends in pairwise(self.bounds)])
+
+    def shifts(self) -> list[Shift]:
+        levels, spread, found = self.levels(), self.noise * sqrt(self.inertia), []
+        for start, cut, stop in self._spans():
+            size = float(levels[cut] - levels[cut - 1])
+            # The end of a line is known half as well as its middle.
+            weights = [(4 if (a, b) in self.ramps else 1) / (b - a) for a, b in ((start, cut), (cut, stop))]
+            error = spread * sqrt(sum(weights))
+            if not (self._sloped(start, cut, stop) and size**2 < 3 * self.evidence * error**2):  # a bend
+                found.append(Shift(cut, cut, size, error, self._odds(start, cut, stop)))
+        for start, stop in self.ramps.keys() & pairwise(self.bounds):
+            size = float(levels[stop - 1] - levels[start])
+            found.append(Shift(start, stop - 1, size, spread * sqrt(12 / (stop - start))))
+        return sorted((each for each in found if abs(each.size) >= LEAST_CHANGE), key=lambda each: each[:2])
+
+    def _spans(self) -> list[tuple[int, int, int]]:
+        """Each cut, between its neighbours."""
+        return list(zip(self.bounds, self.bounds[1:], self.bounds[2:], strict=False))
+
+    def _sloped(self, start: int, cut: int, stop: int) -> bool:
+        return (start, cut) in self.ramps or (cut, stop) in self.ramps
+
+    def _clipped(self, residuals: Floats, reach: float = _CLIP) -> Floats:
+        return np.minimum(np.maximum(residuals, -reach * self.noise), reach * self.noise)
+
+    def _flat(self, start: int, stop: int) -> float:
+        if (start, stop) not in self._flats:
+            values = self.values[start:stop]
+            middle = median(values)
+            self._flats[start, stop] = middle + float(self._clipped(values - middle).sum()) / len(values)
+        return self._flats[start, stop]
+
+    def _ramp(self, start: int, stop: int) -> Floats:
+        values, count = self.values[start:stop], stop - start
+        places, half = np.arange(count) - (count - 1) / 2, count // 2
+        ramp = places * (median(values[-half:]) - median(values[:half])) / (count - half)
+        ramp += median(values - ramp)
+        residuals = self._clipped(values - ramp)
+        ramp += residuals.mean() + places * (places @ residuals) / (places @ places)
+        return ramp
+
+    def _piece(self, start: int, stop: int) -> Floats:
+        ramp = self.ramps.get((start, stop))
+        return np.full(stop - start, self._flat(start, stop)) if ramp is None else ramp
+
+    def _loss(self, start: int, fitted: Floats) -> float:
+        """Huber's, in squared deviations."""
+        residuals = self.values[start : start + len(fitted)] - fitted
+        clipped = self._clipped(residuals)
+        return float(clipped @ (2 * residuals - clipped)) / self.noise**2
+
+    def _squared_z(self, start: int, cut: int, stop: int) -> float:
+        """Of the difference between two stretches, if the runs were independent."""
+        before, after = self._flat(start, cut), self._flat(cut, stop)
+        if abs(after - before) < LEAST_CHANGE:
+            return 0.0
+        scores = self._clipped(self.values[start:stop] - (before + after) / 2)
+        short, long = sorted([scores[: cut - start], scores[cut - start :]], key=len)
+        freedom, own = len(scores) - 2, float(short.var())
+        pooled = max((own * len(short) + float(long.var()) * len(long)) / freedom, (self.noise / 3) ** 2)
+        difference = float(short.mean() - long.mean())
+        squared_t = difference**2 / (max(pooled, own) / len(short) + pooled / len(long))
+        squared = freedom * log1p(squared_t / freedom)
+        # Where noise often reaches the other level, as on two kinds of runner, a few in a row prove little.
+        if strays := np.count_nonzero(long * difference > 0):
+            return min(squared, 2 * len(short) * log(len(long) / strays))
+        return squared
+
+    def _inertia(self) -> float:
+        """From the correlation of neighbours, or from a slow wander under the scatter, whichever is more."""
+        residuals = self._clipped(self.values - self.levels())
+        residuals -= residuals.mean()
+        count, total = len(residuals), float(residuals @ residuals)
+        if total < count * LEAST_NOISE**2:
+            return 1.0
+        lags = range(1, min(_LAGS, count // 10 + 1) + 1)
+        correlations = [float(residuals[lag:] @ residuals[:-lag]) / total for lag in lags]
+        # Each fitted level hides some correlation, and each estimate is lessened by half its error.
+        hidden = (len(self.bounds) - 1) / count
+        near = min(max(correlations[0] * (1 + 6 * hidden) - 0.5 / sqrt(count), 0), 0.9)
+        wander = (1 + 2 * sum(correlations) - sqrt(len(lags) / count)) / max(1 - 4 * len(lags) * hidden, 0.5)
+        return max((1 + near) / (1 - near), wander)
+
+    def _odds(self, start: int, cut: int, stop: int) -> Floats:
+        """Under Student's t with 4 degrees of freedom, whose tails are as heavy as real noise has them."""
+        ends = (self._piece(start, cut)[-1], self._piece(cut, stop)[0])
+        before, after = (
+            np.log1p(((self.values[start:stop] - end) / (1.7 * self.noise)) ** 2) for end in ends
+        )
+        likelihood = 2.5 * np.cumsum(after - before)[:-1] / self.inertia
+        odds = np.zeros(len(self.values))
+        odds[start + 1 : stop] = np.exp(likelihood - likelihood.max())
+        odds /= odds.sum()
+        return odds

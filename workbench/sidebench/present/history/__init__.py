@@ -1,0 +1,1 @@
+"""A history in words, in a chart, and in reports."""
