@@ -202,3 +202,8 @@ def test_recent_files_and_layout_are_remembered(new_window, logs):
     assert not second.page.chart.isVisible()
     second.keys("F9")
     assert not second.window.sidebar.isVisible()
+
+
+def test_the_ml_example_says_that_it_is_synthetic(user):
+    user.press("Synthetic ML example")
+    assert user.columns() == ["16-bit (synthetic)", "8-bit (synthetic)", "4-bit (synthetic)"]

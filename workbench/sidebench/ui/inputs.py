@@ -33,8 +33,8 @@ GRACE_MS = 1000
 KEPT = "The last values read from it are still shown."
 
 
-def example_paths() -> list[Path]:
-    return sorted(Path(str(files("sidebench_resources") / "examples")).resolve().glob("*.sidebench"))
+def example_paths(pattern: str = "*.sidebench") -> list[Path]:
+    return sorted(Path(str(files("sidebench_resources") / "examples")).resolve().glob(pattern))
 
 
 class _CancelledError(Exception):
@@ -142,7 +142,7 @@ class Opener(QObject):
             self._notices.report(arrival.source.key, arrival.errors, arrival.warnings)
         self.arrived.emit(arrivals)
         readable = [arrival for arrival in arrivals if arrival.source.runs]
-        examples = example_paths()
+        examples = example_paths("*")
         own = [each for each in readable if each.source.path and each.source.real not in examples]
         for arrival in own[-RECENT_LIMIT:] if self._remember else ():
             remember_file(arrival.source.key)

@@ -52,6 +52,7 @@ class MainWindow(QMainWindow):
         choices = [
             ("Open…", self.files.open_files),
             ("Open examples", self.open_examples),
+            ("Synthetic ML example", lambda: self.open_paths(example_paths("synthetic-*"))),
             ("Time this machine", lambda: self.tabs.time_this_machine()),
         ]
         self.double_click = DoubleClickOffer(self, self.notices)

@@ -15,11 +15,12 @@ from sidebench.ui.notices import Notices
 from sidebench.ui.settings import recent_files
 from sidebench.ui.widgets import Choice, PlainLabel, button, clear_layout, styled, tooltip
 
-WIDTH = 560
+WIDTH = 620
 RECENT_SHOWN = 6
 FORMATS = (
-    "Phoronix Test Suite · Criterion.rs · Google Benchmark · pytest-benchmark\n"
-    "hyperfine · Go · JMH · libtest · pyperf · CSV"
+    "Phoronix Test Suite · llama-bench · vLLM · MLPerf · NVBench · PyTorch\n"
+    "Criterion.rs · Google Benchmark · Go · JMH · BenchmarkDotNet · Catch2\n"
+    "hyperfine · pytest-benchmark · asv · Vitest · CSV · Excel · and more"
 )
 
 

@@ -314,7 +314,7 @@ def _shown(found: _Found, reading: Reading) -> Table:
     used = _column_names(found)
     if unmatched := found.choices.roles.keys() - used:
         used |= unmatched & {row_name(row, layout) for row in rows}
-    source = ", ".join(filter(None, (reading.name, found.page.name)))
+    source = f"{reading.name} (sheet {found.page.name})" if found.page.name else reading.name
     return Table(found.key, source, layout, shown, len(rows), used)
 
 
