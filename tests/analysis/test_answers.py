@@ -254,3 +254,16 @@ def test_a_lead_on_another_metric_is_named_where_the_first_is_level():
 def test_a_change_that_goes_one_way_has_its_size_in_the_headline():
     (found,) = opened([timed("old", 2, 8), timed("new", 1, 1)])
     assert found.answer == "new against old: 2 faster, by 4.0× overall"
+
+
+def test_a_section_without_prices_keeps_its_answer():
+    other = [run(name, measurement("other", time)) for name, time in (("old", 2), ("new", 1))]
+    found = opened([timed("x", 1), timed("y", 2), *other], prices={"x": 4, "y": 1}, per="price")
+    assert [each.answer for each in found] == ["y leads x by 2.0× per price", "new is 2.0× faster than old"]
+    assert [each.per for each in found] == ["price", ""]
+
+
+def test_the_latest_of_several_re_runs_is_set_against_the_one_before():
+    times = {"out 10:00:09": 4, "out 10:00:05": 2, "out 10:00:01": 1}
+    found = section(*(timed(*each, source="out.txt") for each in times.items()), baselines=("out 10:00:05",))
+    assert found.answer == "out 10:00:09 is 2.0× slower than out 10:00:05"

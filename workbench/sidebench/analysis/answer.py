@@ -286,7 +286,7 @@ def _capitalised(headline: str) -> str:
 
 def _changes(question: Question) -> Answer | None:
     judgement, grid = question.judgement, question.judgement.grid
-    column = 1 - judgement.baseline
+    column = 0 if judgement.baseline else 1
     new, old = question.names[column], question.names[judgement.baseline]
     own = grid.in_column(column)
     own = own[question.rows[grid.row[own]]]

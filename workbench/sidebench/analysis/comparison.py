@@ -178,7 +178,8 @@ class Section:
     answer: str  # a headline, without a full stop
     basis: str  # sentences on what it rests on, and what it leaves out
     ranking: list[Rank]  # best first; empty where none holds
-    before_and_after: bool  # two runs of one machine, and no contest
+    before_and_after: bool  # no contest: the answer sets the first other column against the baseline
+    per: str  # "price" or "watt", if the ranking is per that
     summary: list[str]  # sentences
     metrics: list[Mean]  # one for each headline metric, where there are several
     subtotals: list[Mean]  # by View.subtotals, and by run where the run is part of the row

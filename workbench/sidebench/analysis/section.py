@@ -1,6 +1,7 @@
 """Builds a section from a grid under one view, keeping what the next view can reuse."""
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import PurePath
@@ -28,7 +29,7 @@ from sidebench.results.model import Run
 from sidebench.results.names import quantity, shortened
 from sidebench.results.text import counted
 
-_LONG_TITLE = 60
+_TIMED = re.compile(r" \d\d:\d\d:\d\d$")  # the name of a re-run
 
 
 def head_name(head: Head, labels: Labels) -> str:
@@ -65,6 +66,14 @@ def _amount(given: Mapping[str, float], stated: str, head: Head, labels: Labels)
     return sum(figures) / len(figures) if figures else None
 
 
+def _is_before_and_after(columns: Sequence[Column], baseline: int) -> bool:
+    """Two runs of one machine are, and so is a file's latest re-run among its earlier ones."""
+    runs = [column.runs[0] for column in columns]
+    if baseline and _TIMED.search(columns[0].name) and len({run.source for run in runs}) == 1:
+        return True
+    return len(runs) == 2 and not are_contenders(runs) and not any(distinguishing_hardware(runs))
+
+
 def columns_called(reference: str, heads: Sequence[Head], labels: Labels) -> list[int]:
     """Exact ids and names win over a run's other names."""
     exact = [i for i, head in enumerate(heads) if reference in (head.id, head_name(head, labels))]
@@ -93,8 +102,7 @@ class SectionBuilder:
         if not any(families):
             return " against ".join(column.name for column in columns)
         sources = dict.fromkeys(_origin(run) for column in columns for run in column.runs)
-        is_short = len(families) == 1 or (len(families) == 2 and sum(map(len, families)) <= _LONG_TITLE)
-        names = families if is_short else list(sources)
+        names = families if len(families) <= 2 else list(sources)
         return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more"
 
     def judge(self, view: View, labels: Labels, run_tests: bool) -> Judgement:
@@ -126,12 +134,12 @@ class SectionBuilder:
         columns = self._columns(summary, view, labels)
         names = [self._spoken_name(column.name, view) for column in columns]
         amounts = [column.price if view.per == "price" else column.watts for column in columns]
+        if not any(amounts):  # the figures are another section's, which must not cost this one its answer
+            view = view.changed(per="")
         costs = {index: amount for index, amount in enumerate(amounts) if amount} if view.per else None
         ranking = rank(judgement, summary.rows, costs)
-        # Two runs of one machine are a before and an after; anything else is a contest.
-        pair = len(columns) == 2 and not (grid.pivoted or view.per or view.best_of)
-        firsts = [each.runs[0] for each in columns[:2]]
-        before_and_after = pair and not are_contenders(firsts) and not any(distinguishing_hardware(firsts))
+        plain = not (grid.pivoted or view.per or view.best_of)
+        before_and_after = plain and _is_before_and_after(columns, judgement.baseline)
         headline, basis = answer(
             self._question(judgement, summary, columns, view, labels), ranking, before_and_after
         )
@@ -148,6 +156,7 @@ class SectionBuilder:
                 Rank(i, columns[i].short, columns[i].detail, score) for i, score in ranking.scores.items()
             ],
             before_and_after=before_and_after,
+            per=view.per,
             summary=[*filter(None, [left_out(judgement, summary.rows, names)]), *summary.sentences(names)],
             metrics=[Mean(name, each.mean.geomeans, each.mean.counts) for name, each in summary.by_metric()],
             subtotals=summary.subtotals(view.subtotals),

@@ -120,13 +120,13 @@ class Toolbar(QWidget):
         columns = section.columns
         known = {"price": [each.price for each in columns], "watt": [each.watts for each in columns]}
         usable = [
-            per for per, figures in known.items() if view.per == per or len([*filter(None, figures)]) > 1
+            per for per, figures in known.items() if section.per == per or len([*filter(None, figures)]) > 1
         ]
         for per in usable:
             yield Chip(
                 f"Per {per}",
-                partial(self._take, view.changed(per="" if view.per == per else per)),
-                view.per == per,
+                partial(self._take, view.changed(per="" if section.per == per else per)),
+                section.per == per,
             )
         machines = any(each.processor or each.hardware or each.runs[0].contender for each in columns)
         if usable or (machines and section.ranking and not section.judgement.grid.pivoted):

@@ -136,7 +136,8 @@ def _series(subject: Subject, changes: _Changes, columns: list[int], named: bool
             if places.size:
                 marks = _marks(subject, changes, places, owners, meaning)
                 offset = ((order + 0.5) / len(groups) - 0.5) * 0.25
-                marks = replace(marks, positions=places + (0.5 + offset if named else 1.0))
+                positions = np.add(places, 0.5 + offset if named else 1.0, dtype=np.float64)
+                marks = replace(marks, positions=positions)
                 source = subject.section.columns[group[0]]
                 if len(groups) > 1:
                     marks = replace(marks, colour=source.colour, keys=(*marks.keys, source.id))

@@ -13,7 +13,7 @@ _LONGEST_TITLE = 90
 
 
 def _figure(subject: Subject) -> Figure:
-    section, per = subject.section, subject.view.per
+    section, per = subject.section, subject.section.per
     ranks = section.ranking[:MOST_MARKS]
     names = Categories(
         [joined([rank.name, rank.detail]) for rank in ranks], [1] * len(ranks), [""] * len(ranks)

@@ -79,7 +79,7 @@ def _column_metrics(subject: Subject) -> list[_Dimension]:
     if metrics and section.ranking and section.counted.sum() > 1:
         scores = np.full(len(section.columns), np.nan)
         scores[[rank.column for rank in section.ranking]] = [rank.score for rank in section.ranking]
-        scores *= {"price": prices, "watt": watts, "": 1}[subject.view.per]  # the ranking divided by these
+        scores *= {"price": prices, "watt": watts, "": 1}[subject.section.per]  # the ranking divided by these
         reference = section.baseline if np.isfinite(scores[section.baseline]) else int(np.nanargmin(scores))
         axis = Axis(f"performance as a multiple of “{short_name(section, reference)}”", RATIO)
         metrics.append(_Dimension(_SCORE, axis, 1, True, {}, scores / scores[reference]))
@@ -125,7 +125,7 @@ def _paired(subject: Subject, x: _Dimension, y: _Dimension) -> _Points:
 def _points(subject: Subject) -> _Points | None:
     """Of the metrics that the settings name; by default a gain upward, against a cost across."""
     metrics, settings = _metrics(subject).values(), subject.settings
-    cost = settings.x or {"price": "price", "watt": "watts", "": ""}[subject.view.per]
+    cost = settings.x or {"price": "price", "watt": "watts", "": ""}[subject.section.per]
     ups = sorted(
         metrics, key=lambda m: (m.name != settings.y, not m.headline, -m.sign, m.name in ("price", "watts"))
     )
@@ -145,7 +145,7 @@ def _merit(subject: Subject) -> int:
     assert points
     x, y = points.x, points.y
     if x.by_column is not None:
-        return 85 if subject.view.per and not subject.selected else 5
+        return 85 if subject.section.per and not subject.selected else 5
     opposed = x.headline and y.headline and x.sign * y.sign < 0
     return 85 if opposed and points.up.size >= 3 and _one_benchmark(subject, points) else 5
 
