@@ -287,6 +287,15 @@ def test_a_folder_is_read_without_its_readme_and_its_copies_in_other_forms(tmp_p
     assert len(overview(tmp_path, {"cuda.md": llama_table(("pp512", 300))})) == 2
 
 
+def test_other_files_beside_a_sweep_give_one_warning(tmp_path):
+    files = {"c1.json": serving(1, 9), "a_server.log": "INFO started", "b_server.log": "INFO started"}
+    loaded = load_path(folder_of(tmp_path, files))
+    assert (loaded.errors, loaded.omissions) == (
+        [],
+        [f"{tmp_path}: found no results in a_server.log, b_server.log"],
+    )
+
+
 def test_another_table_below_a_llama_table_is_no_damage():
     text = llama_table(PP).partition("build:")[0] + "## Prices\n| card | price |\n|-|-|\n| a | 5 |\n"
     assert load(text).warnings == []

@@ -13,7 +13,7 @@ from sidebench.formats.decoding import decode, unpack
 from sidebench.formats.folders import Disk, Stamp
 from sidebench.formats.limits import MAX_FILES, check_count, too_deep
 from sidebench.formats.reading import Progress, Reading, quoted
-from sidebench.formats.registry import Format, formats, read_binary, read_text
+from sidebench.formats.registry import UNKNOWN, Format, formats, read_binary, read_text
 from sidebench.formats.values import median
 from sidebench.results.errors import ReadError
 from sidebench.results.identity import identified
@@ -191,7 +191,9 @@ class _Folder:
             self._read_claimed(each, paths)
         notes = dict.fromkeys(path for path in files if re.fullmatch(_NOTES, path.name))
         exports = [path for path in files if path not in notes and not self._read_file(path)]
-        if not any(gatherer for gatherer, _ in self._parts):
+        if any(gatherer for gatherer, _ in self._parts):
+            self._sum_up_strays()
+        else:
             exports += [path for path in notes if not self._read_file(path)]
         self._read_own_exports(exports)
         self._whole.runs = identified(self._gathered())
@@ -200,6 +202,16 @@ class _Folder:
             raise ReadError("\n".join(["the folder holds no results", *causes]))
         self._reading.progress(1.0)
         return self._whole
+
+    def _sum_up_strays(self) -> None:
+        """A sweep's folder also holds its servers' logs and its settings, which are no errors."""
+        whole, ending = self._whole, f": {UNKNOWN}"
+        strays = [Path(error.removesuffix(ending)).name for error in whole.errors if error.endswith(ending)]
+        whole.errors[:] = [error for error in whole.errors if not error.endswith(ending)]
+        if strays:
+            others = f" and {counted(len(strays) - 3, 'other file')}" if len(strays) > 3 else ""
+            whole.omissions.append(f"{self._folder}: found no results in {', '.join(strays[:3])}{others}")
+            whole.warnings.append(whole.omissions[-1])
 
     def _start(self, path: Path, files: int) -> Reading:
         done, self._done = self._done, self._done + files

@@ -26,7 +26,7 @@ Content = TypeVar("Content")
 
 _MAX_JSON_VALUES = 1000
 _JSON_LINE = r'\n[ \t]*+(?:\{\s*+"|"[^"\n]*+": )'
-_UNKNOWN = "the format is unknown: this is neither a supported tool's results nor a table of them"
+UNKNOWN = "the format is unknown: this is neither a supported tool's results nor a table of them"
 _WEB_PAGE = "this is a web page; download the result as a file, or paste its text"
 _ADVICE = {
     "<!DOCTYPE html": _WEB_PAGE,
@@ -181,4 +181,4 @@ def _read_table(text: str, reading: Reading, damage: ReadError | None) -> list[R
     advice = next((advice for sign, advice in signs if sign in head), None)
     if reading.warnings and not advice:
         return []
-    raise damage or ReadError(advice or _UNKNOWN)
+    raise damage or ReadError(advice or UNKNOWN)

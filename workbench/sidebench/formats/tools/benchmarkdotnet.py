@@ -392,7 +392,7 @@ FORMAT = Format(
     gather=_by_folder,
     magic=[
         ('"HostEnvironmentInfo"', '"BenchmarkDotNetVersion"'),
-        ("BenchmarkDotNet", "[Host]", " Method |", " Mean |"),
+        ("BenchmarkDotNet", "[Host]", " Method ", " Mean ", " StdDev "),
         ("Method", "Job", "AnalyzeLaunchVariance"),
     ],
 )

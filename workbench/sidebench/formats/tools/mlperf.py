@@ -125,7 +125,6 @@ def _measurements(first: _Fields, whole: _Fields, place: _Place | None) -> list[
             better="lower" if unit == "ns" else "higher",
             value=value / 1e9 if unit == "ns" else value,
             void=bool(message),
-            had_errors=bool(message),
             message=message,
             details={} if metric else {"Result": label},
         )
