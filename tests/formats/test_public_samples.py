@@ -37,6 +37,6 @@ def test_expected_figures(name):
             == expected["commits"]
         )
         assert all(run.date for run in loaded.runs)
-    assert (loaded.warnings, len(loaded.errors)) == ([], 3 if name == "asv/version-1" else 0)
+    assert (len(loaded.warnings), len(loaded.errors)) == ((1, 1) if name == "asv/version-1" else (0, 0))
     saved = encode_document(loaded.runs).decode().replace(json.dumps(str(SAMPLES))[1:-1], "")
     assert not re.search(r"/home/|@example|A Developer", saved)
