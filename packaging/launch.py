@@ -97,6 +97,7 @@ def main(arguments: list[str]) -> int:
         return 2
     if testing:
         os.chdir(ROOT)
+        os.environ["PYTHONUTF8"] = "1"  # the tests' own files are UTF-8 on Windows too
         command = [str(PYTHON), "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]]
     else:
         command = [str(PYTHON), "-P", "-m", "sidebench", *arguments]
