@@ -16,8 +16,9 @@ from msgspec import Struct
 
 from sidebench import __version__
 
-# Linux counts guests' time in "user" and "nice" as well. What a hypervisor steals counts as work.
-_NOT_WORK = {"idle", "iowait", "guest", "guest_nice"}
+# Linux counts guests' time in "user" and "nice" as well, and Windows its interrupts in "system".
+# What a hypervisor steals counts as work.
+_NOT_WORK = {"idle", "iowait", "guest", "guest_nice", "interrupt", "dpc"}
 BUSY = "The machine was busy"  # saved runs are known by these words
 _BUSY_CORES = 0.4
 _BUSY_SHARE = 0.1

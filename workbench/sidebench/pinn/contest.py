@@ -4,6 +4,7 @@ A process apiece keeps their thread pools and libraries apart, and a crash ends 
 whole at any moment, so that nothing measured is lost.
 """
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
@@ -12,7 +13,6 @@ from statistics import median
 from typing import Any
 
 import msgspec
-import psutil
 from msgspec.structs import replace
 
 from sidebench.measure.child import Child, ProcessError
@@ -101,7 +101,7 @@ class ContestantTally:
             contestant.backend != "cpu" and contestant.device is None and contestant.threads != 1
         )
         self._date = timestamp()
-        self._load_average = psutil.getloadavg()[0]
+        self._load_average = os.getloadavg()[0] if hasattr(os, "getloadavg") else None  # Windows has none
         self._system: dict[str, str] = {}
         self._position = 0
         self._samples: defaultdict[int, list[float]] = defaultdict(list)
@@ -190,8 +190,9 @@ class ContestantTally:
 
     def _describe_load(self) -> str:
         cores = self._load.cores
-        others = "" if cores is None else f"; other programs used {cores:.1f} cores"
-        return f"average {self._load_average:.2f} at the start{others}"
+        parts = [] if self._load_average is None else [f"average {self._load_average:.2f} at the start"]
+        parts += [] if cores is None else [f"other programs used {cores:.1f} cores"]
+        return "; ".join(parts) or "unknown"
 
     def _warnings(self) -> list[str]:
         warnings = []
