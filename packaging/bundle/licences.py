@@ -11,7 +11,7 @@ import sysconfig
 from importlib import metadata
 from pathlib import Path
 
-LEGAL = re.compile(r"licen[cs]e|copying|notice|authors|\.spdx$", re.IGNORECASE)
+LEGAL = re.compile(r"licen[cs]e|copying|notice|authors|/sboms/", re.IGNORECASE)
 NOTICE = """\
 sidebench is under the MIT licence. This bundle also holds the software listed below, each under its own
 licence; the texts are in the folders beside this file.
@@ -19,7 +19,9 @@ licence; the texts are in the folders beside this file.
 Qt, PySide6 and Shiboken6 are used, unchanged, under the GNU Lesser General Public License, version 3
 (GNU/LGPL-3, which builds on GNU/GPL-3). They are separate shared libraries in the bundle's PySide6 and
 shiboken6 folders, and you may replace them with compatible builds. Their source is at
-https://download.qt.io/official_releases/ . The .spdx files list the third-party code inside Qt.
+https://download.qt.io/official_releases/ .
+
+The sboms folders list the third-party code that is compiled into a package, such as Qt or python-calamine.
 
 """
 
