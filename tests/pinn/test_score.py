@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from msgspec.structs import replace
 
@@ -36,8 +38,7 @@ def test_what_would_not_compare_gets_no_score_and_is_told_why(tally, reason):
     (run,) = tally().runs()
     headline, sentences, ranking = conclude([run], [run_at(100)], reference_runs())
     assert "Score" not in run.system
-    assert headline.startswith("No score")
-    assert reason in " ".join([headline, *sentences])
+    assert re.search(f"[Nn]o score: .*{reason}", " ".join([headline, *sentences]))
     assert not ranking
     assert [each.origin for each in conclude([run_at(100)], [run], []).ranking] == ["now"]
 

@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from sidebench.formats.load import load_path
 from sidebench.measure.storage import runs_folder, save_runs, saved_files
-from sidebench.pinn.plan import Contestant
+from sidebench.pinn.plan import Contestant, Plan
 from sidebench.ui.application import create_application
 from sidebench.ui.kernels.panel import KernelsPanel
 from sidebench_kernels import backends
+from sidebench_kernels.network import Shape
 from tests.pinn.made_up import gpu_against_cpu, scored
 
 PATIENCE = 120_000
@@ -183,6 +184,19 @@ def test_the_tab_opens_on_the_last_conclusion_and_earlier_ones_are_a_click_away(
     with qtbot.waitSignal(panel.show_requested) as shown:
         click(panel.compare_button)
     assert shown.args == [oldest]
+
+
+@pytest.mark.parametrize(("foreign_cores", "ranked"), [(0, ["Numba", "NumPy"]), (500, [])])
+def test_runs_of_another_network_rank_each_other_on_a_quiet_machine(open_panel, foreign_cores, ranked):
+    plan = Plan(backends=("numpy", "cpu"), score=True, shape=Shape(24, 40, 2))
+    tally = scored(
+        [9] * 3, plan, lambda who, _: 5 if who.backend == "cpu" else 1, foreign_cores=foreign_cores
+    )
+    save_runs(tally.runs())
+    panel = open_panel()
+    assert [place.name.split()[0] for place in panel.view.answer.ranking.places] == ranked
+    assert "There is no score" in panel.view.answer.basis.text()
+    assert ("busy" in panel.banner.text()) == bool(foreign_cores)
 
 
 def test_the_panel_imports_no_numba():

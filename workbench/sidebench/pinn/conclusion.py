@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sidebench.formats.load import load_path
-from sidebench.measure.machine import BUSY
 from sidebench.measure.storage import saved_files
 from sidebench.pinn.findings import crossovers
 from sidebench.pinn.plan import SCORED_POINTS, run_name
@@ -19,6 +18,7 @@ from sidebench.pinn.score import (
     format_rate,
     score_of,
     share_of_peak,
+    was_busy,
     why_unscored,
 )
 from sidebench.results.document import SUFFIX
@@ -135,16 +135,24 @@ def _worth_ranking(leader: Standing, past: list[Standing], own: list[Standing]) 
 
 
 def _without_score(runs: Sequence[Run]) -> Conclusion:
-    run = max(runs, key=lambda run: score.value if (score := score_of(run)) else 0)
-    reason, score = why_unscored(run), score_of(run)
+    run = max(runs, key=_best_rate)
+    name, reason, score = name_of(run), why_unscored(run), score_of(run)
     if score is None:
-        return Conclusion(f"No score for {name_of(run)}", [f"{sentence(reason)}.", *crossovers(runs)], [])
-    reached = f"{name_of(run)} reached {format_rate(score.value)} GFLOP/s, which compares with no other run."
-    if sentence(reason).startswith(BUSY):
+        rate = _best_rate(run)
+        headline = f"{name} reaches up to {format_rate(rate)} GFLOP/s" if rate else f"{name} was timed"
+        return Conclusion(headline, [f"There is no score: {reason}.", *crossovers(runs)], [])
+    reached = f"{name} reached {format_rate(score.value)} GFLOP/s, which compares with no other run."
+    if was_busy(run):
         headline, _, cause = reason.partition(": ")
-        sentences = [f"{sentence(cause)}.", reached, "Close what else is running, and time it again."]
+        sentences = [f"{sentence(cause)}. {reached}", "Close what else is running, and time it again."]
         return Conclusion(f"No score: {headline}", sentences, [])
     return Conclusion(f"No score: {reason}", [reached], [])
+
+
+def _best_rate(run: Run) -> float:
+    """In GFLOP/s."""
+    rates = (rate.value for each in run.measurements for rate in each.throughput if rate.unit == "flop/s")
+    return max(rates, default=0.0) / 1e9
 
 
 def _figures(standing: Standing) -> str:

@@ -73,7 +73,7 @@ class Effort(NamedTuple):
 
 QUICK = Effort(rounds=10, sample_seconds=0.01, row_seconds=1.0, fewest_samples=3)
 FULL = Effort(rounds=30, sample_seconds=0.04, row_seconds=10.0, fewest_samples=6)
-SCORE = Effort(rounds=15, sample_seconds=0.025, row_seconds=2.0, fewest_samples=6)
+SCORE = Effort(rounds=12, sample_seconds=0.02, row_seconds=2.0, fewest_samples=6)
 
 # Rough figures, for telling beforehand how long a timing takes.
 _START_SECONDS = 1.5  # for a process, its libraries and its checks

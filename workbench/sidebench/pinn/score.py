@@ -65,6 +65,11 @@ def _rate_interval(timed: Measurement, gigaflop: float) -> tuple[float, float] |
     return gigaflop / interval.high, gigaflop / interval.low
 
 
+def was_busy(run: Run) -> str:
+    """The run's warning that it was, or ""."""
+    return next((warning for warning in run.warnings if warning.startswith(BUSY)), "")
+
+
 def why_unscored(run: Run) -> str:
     """Why the run has no score that compares with others; "" if it has one."""
     if (network := run.system.get("Network", str(Shape()))) != str(Shape()):
@@ -72,7 +77,7 @@ def why_unscored(run: Run) -> str:
     score = score_of(run)
     if score is None:
         return f"the score needs the tuned forward pass, residual and step at {SCORED_POINTS:,} points"
-    if busy := next((warning for warning in run.warnings if warning.startswith(BUSY)), ""):
+    if busy := was_busy(run):
         return busy[0].lower() + busy[1:]
     return "" if score.ends else "the run has too few samples"
 

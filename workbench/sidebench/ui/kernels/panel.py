@@ -8,12 +8,12 @@ from PySide6.QtCore import QElapsedTimer, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
-from sidebench.measure.machine import BUSY, processor_name
+from sidebench.measure.machine import processor_name
 from sidebench.pinn.conclusion import moment_of, so_far
 from sidebench.pinn.contest import Contest, Tally
 from sidebench.pinn.options import compiling_note
 from sidebench.pinn.plan import Contestant, Plan
-from sidebench.pinn.score import score_of
+from sidebench.pinn.score import score_of, was_busy
 from sidebench.pinn.worker import Event
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError, WriteError
@@ -230,5 +230,5 @@ class KernelsPanel(QWidget):
 
 
 def _doubts(run: Run) -> list[str]:
-    """Where a busy machine cost the run its score, the conclusion says so, and that explains the rest."""
-    return [] if score_of(run) and any(each.startswith(BUSY) for each in run.warnings) else run.warnings
+    """Where a busy machine cost the run its score, the conclusion says so already."""
+    return [each for each in run.warnings if each != was_busy(run) or not score_of(run)]

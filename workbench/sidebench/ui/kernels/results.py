@@ -15,7 +15,7 @@ from sidebench.analysis.comparison import Section
 from sidebench.analysis.view import ChartSettings, View
 from sidebench.measure.storage import save_runs
 from sidebench.pinn.conclusion import Standing, conclude, moment_of, name_of, reference_runs, saved_timings
-from sidebench.pinn.score import comparable_score, format_rate
+from sidebench.pinn.score import comparable_score, format_rate, was_busy
 from sidebench.present.charts.catalogue import run_ids
 from sidebench.present.lead import Place, places_of
 from sidebench.results.document import SUFFIX, write_document
@@ -116,7 +116,8 @@ class TimingResults(QStackedWidget):
         self._show_chart(runs)
         headline, sentences, ranking = conclude(runs, earlier, self._references)
         places = [self._place(each, ranking[0].score.value) for each in ranking]
-        if not places and self.section and len(runs) > 1:  # they took turns, so they still rank each other
+        # Runs without a score still rank each other, unless other work held up some more than the rest.
+        if not places and self.section and len(runs) > 1 and not any(map(was_busy, runs)):
             places = places_of(self.section)
             sentences = [*sentences, f"{self.section.answer}."]
         self._show_answer(headline, sentences, places)
