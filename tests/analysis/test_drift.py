@@ -1,5 +1,7 @@
 """Verdicts on samples that share the machine's state, and on samples measured in turns."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -133,6 +135,25 @@ def test_rounds_in_turns_see_through_a_restless_machine():
     assert verdicts(*race(1.03, pairing="another")) == ["unknown"]
     assert "could not" not in gate(*race(1.0)).summary
     assert "could not have seen" in gate(*race(1.0, rounds=3), percent=1).summary
+
+
+@pytest.mark.parametrize(
+    ("factor", "span"),
+    [
+        (1.1, r"\d+% and \d+% slower"),
+        (0.5, r"1\.99× and 2\.0× faster"),
+        (1, r"0\.\d% slower and 0\.\d% faster"),
+    ],
+)
+def test_the_answer_of_a_race_gives_its_rounds_and_its_interval(factor, span):
+    basis = Comparer(race(factor)).compare(View()).sections[0].basis
+    assert re.fullmatch(f"Measured in turns over 20 rounds: between {span}, with 95% confidence.", basis)
+
+
+def test_a_ratio_of_minima_is_not_shown_outside_the_paired_interval():
+    old, new = race(1.0)
+    new.measurements[0].samples[0] /= 10
+    assert section(old, new, statistic="min").cell(0, 1).ratio_interval is None
 
 
 def test_one_row_that_is_noisy_by_nature_does_not_silence_the_others():

@@ -284,6 +284,14 @@ def _capitalised(headline: str) -> str:
 # Before and after
 
 
+def _between(low: float, high: float, gain: str, loss: str) -> str:
+    if low >= 1:
+        return f"between {_by(low)} and {_by(high)} {gain}"
+    if high <= 1:
+        return f"between {_by(1 / high)} and {_by(1 / low)} {loss}"
+    return f"between {_by(1 / low)} {loss} and {_by(high)} {gain}"
+
+
 def _changes(question: Question) -> Answer | None:
     judgement, grid = question.judgement, question.judgement.grid
     column = 0 if judgement.baseline else 1
@@ -337,6 +345,10 @@ def _changes(question: Question) -> Answer | None:
         headline = f"{new} is the same as {old}, within {judgement.threshold:g}%"
     else:
         headline = f"No clear change: {new} is {change(cells[0])} than {old}, which may be noise"
+    if rounds := judgement.rounds_in_turns(cells):
+        ends = judgement.ratio_interval(int(cells[0])) if len(cells) == 1 else None
+        span = f": {_between(*ends, gain, loss)}, with 95% confidence" if ends and ends[0] < ends[1] else ""
+        basis.append(f"Measured in turns over {rounds:,} rounds{span}.")
     if untested := int((~tested).sum()):
         which = "Judged" if untested == len(cells) else f"{untested:,} of them judged"
         basis.append(f"{which} by size alone: there are too few samples for a test.")

@@ -21,6 +21,7 @@ from sidebench.results.units import format_p
 
 WAY_OUT = "To see less than that, measure in turns with `sidebench race`."
 _LARGEST_LOG = 20
+_SLACK = 1 + 1e-9  # for rounding
 _OUTCOMES = {
     "failed": "failed",
     "skipped": "was skipped",
@@ -119,6 +120,7 @@ class Judgement:
                 message = f"the value is too large to be given in {grid.units[grid.row[cell]]}"
                 own = replace(own, value=None, status="failed", message=message)
             low, high, spread = error_bar(own)
+            ends = self.ratio_interval(cell) if evidence.intervals else None
             yield Cell(
                 value=_number(value),
                 status=own.status,
@@ -138,11 +140,12 @@ class Judgement:
                 reported=own.change,
                 sources=grid.table.sources(entry),
                 message=own.message,
-                ratio_interval=self._ratio_interval(cell) if evidence.intervals else None,
+                # It is the paired ratio's, and one of two minima or means may lie outside it.
+                ratio_interval=ends if ends and ends[0] / _SLACK <= ratio <= ends[1] * _SLACK else None,
                 chosen=grid.chosen(cell) if grid.table.choice else "",
             )
 
-    def _ratio_interval(self, cell: int) -> tuple[float, float] | None:
+    def ratio_interval(self, cell: int) -> tuple[float, float] | None:
         ends = self.evidence.intervals.get(cell)
         if ends is None or not max(map(abs, ends)) < _LARGEST_LOG:
             return None
@@ -155,7 +158,7 @@ class Judgement:
         hidden: Mask = np.maximum(evidence.drift[cells], evidence.arms[cells]) > margins
         hidden &= ~self.significant[cells]
         for place in np.flatnonzero(evidence.methods[cells] == Method.PAIRED).tolist():
-            worst = (self._ratio_interval(int(cells[place])) or (0.0, 0.0))[0]
+            worst = (self.ratio_interval(int(cells[place])) or (0.0, 0.0))[0]
             trips = self.significant[cells[place]] and self.logs[cells[place]] < -margins[place]
             hidden[place] = worst < math.exp(-margins[place]) and not trips
         return hidden
@@ -176,6 +179,12 @@ class Judgement:
         cells = self.grid.in_column(column)
         cells = cells[rows[self.grid.row[cells]]]
         return cells[np.argsort(self.grid.row[cells])]
+
+    def rounds_in_turns(self, cells: Codes) -> int:
+        """How many rounds these cells rest on, if a race measured them all; or else 0."""
+        if not len(cells) or (self.evidence.methods[cells] != Method.PAIRED).any():
+            return 0
+        return max(len(each.samples) for each in self.grid.measurements(cells))
 
     def resolution_sentence(self, rows: Mask) -> str:
         """How small a change these rows can show, where the drift and not the threshold decides that."""

@@ -22,6 +22,7 @@ from sidebench.measure.race import (
 from sidebench.measure.storage import save_runs
 from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.files import require_writable
+from sidebench.results.text import counted
 
 _EXAMPLES = """\
 examples:
@@ -93,7 +94,9 @@ def run(arguments: argparse.Namespace) -> Status:
             status = Status.BAD_INPUT
         if race.ending:
             report(race.ending[0].lower() + race.ending[1:])
-        elif arguments.fail_on_regression is not None:
+        elif race.rounds:
+            report(f"cut short; the results are those of {counted(race.rounds, 'finished round')}")
+        if not race.ending and arguments.fail_on_regression is not None:
             report("the gate is undecided, as the race did not finish")
             arguments.fail_on_regression = None
         if race.rounds:

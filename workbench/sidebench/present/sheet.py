@@ -70,7 +70,8 @@ class Sheet:
             for index, column in enumerate(section.columns)
         ]
         self.lead = lead_of(section)
-        self.summary = [printable(sentence) for sentence in section.summary]
+        said = section.basis if section.rows else ""  # above the table
+        self.summary = [printable(sentence) for sentence in section.summary if sentence not in said]
         self.caveats = [printable(caveat) for caveat in section.caveats]
         self.compares = len(section.columns) > 1
         self._notes: dict[str, int] = {}

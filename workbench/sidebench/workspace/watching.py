@@ -148,7 +148,7 @@ def _is_copy(run: Run, original: Run) -> bool:
 
 def _timed_name(run: Run, source: Source) -> str:
     """With the time at which its file was written."""
-    own = source.stamps.get(Path(run.source)) if os.path.isfile(run.source) else None  # noqa: PTH113
+    own = None if os.path.isdir(run.source) else source.stamps.get(Path(run.source))  # noqa: PTH112
     stamps = [own] if own else filter(None, source.stamps.values())
     written = max((modified for _, _, modified, _ in stamps), default=None)
     moment = datetime.now() if written is None else datetime.fromtimestamp(written / 1e9)

@@ -94,7 +94,8 @@ class Answer(QWidget):
         self._frame.invalidate()
 
     def show_section(self, section: Section | None) -> None:
-        texts = (section.answer, section.basis) if section else ("", "")
+        basis = section.basis.replace("`sidebench race`", "File › Race commands") if section else ""
+        texts = (section.answer if section else "", basis)
         for label, text in zip((self.headline, self.basis), texts, strict=True):
             label.setText(printable(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…"))
             label.setVisible(bool(text))
