@@ -60,10 +60,10 @@ def output_of(*words):
     return subprocess.run(list(map(str, words)), capture_output=True, check=True).stdout
 
 
-def race(*arguments):
-    """The cells of the wall time."""
+def race(*arguments, row=0):
+    """The cells of the wall time, or in row 1 of the CPU time."""
     report = output_of(sys.executable, "-m", "sidebench", "race", *arguments, "--format", "json")
-    return json.loads(report)["sections"][0]["rows"][0]["cells"]
+    return json.loads(report)["sections"][0]["rows"][row]["cells"]
 
 
 def hyperfine(*arguments):
@@ -74,7 +74,7 @@ def hyperfine(*arguments):
 
 def steps_for(seconds):
     trial = 500_000
-    return trial * seconds / race(loop(trial), "true", "--rounds", 10)[0]["value"]
+    return trial * seconds / race(loop(trial), "true", "--rounds", 10, row=1)[0]["value"]
 
 
 def trials(count, steps, extra, seconds):
@@ -83,7 +83,8 @@ def trials(count, steps, extra, seconds):
         commands = loop(steps), loop(steps * (1 + extra)) + " "  # equal lines would share their launcher
         cell, theirs = race(*commands, "--max-time", seconds)[1], None
         if shutil.which("hyperfine"):
-            old, new = hyperfine("--warmup=1", f"--runs={cell['n']}", *commands)
+            # With a shell, hyperfine subtracts its start, and on a busy machine may be left with zero.
+            old, new = hyperfine("-N", "--warmup=1", f"--runs={cell['n']}", *commands)
             theirs = new["mean"] / old["mean"] - 1
         yield cell, theirs
 
