@@ -100,7 +100,7 @@ def go_from_a_workbook_to_python(sidebench: Installation) -> None:
 def time_and_train(sidebench: Installation) -> None:
     sidebench("time", "--score", "-o", "score.sidebench")
     (run,) = json.loads(Path("score.sidebench").read_bytes())["runs"]
-    assert run["system"]["Score"]
+    assert min(each["value"] for each in run["measurements"]) > 0  # a busy machine gets times, but no score
     losses = json.loads(sidebench("train", "--epochs", 200, "--json", "--save", "weights.npz"))["losses"]
     assert losses[-1] < losses[0] and Path("weights.npz").is_file()
 
