@@ -49,7 +49,7 @@ def main():
     IMAGES.mkdir(exist_ok=True)
     photograph("compare.png", "light", examples("pytorch"), select_a_batch_size)
     photograph("criterion.png", "dark", examples("criterion"), unfold_the_worst)
-    options = ["--columns", "Device", "--baseline", "CPU", "-o", str(IMAGES / "overview.png")]
+    options = ["--kind", "overview", "--auto", "-o", str(IMAGES / "overview.png")]
     return sidebench(["chart", *map(str, examples("ryzen")), *options])
 
 

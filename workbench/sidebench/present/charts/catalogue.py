@@ -133,7 +133,7 @@ def _narrowing(subject: Subject) -> Iterator[str]:
 def _hardware(section: Section) -> list[str]:
     machines: dict[str, list[str]] = {}
     for column in section.columns if len(section.columns) > 1 else ():
-        machines.setdefault(column.hardware, []).append(column.name)
+        machines.setdefault(column.hardware or column.detail, []).append(column.short)
     lines = [
         f"{', '.join(_abridged(names, 'runs'))}: {machine}" for machine, names in machines.items() if machine
     ]

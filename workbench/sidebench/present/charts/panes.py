@@ -160,9 +160,10 @@ class ListLayout(PaneLayout):
             tops += [start + index * lane for index in range(lanes)]
             y += height + gap
         self.lane_tops = np.array(tops)
+        offsets = self.lane_tops - np.arange(len(tops)) * lane  # what headings and gaps add above each lane
         for trace in self.traces:
-            whole, part = np.divmod(trace.series.positions, 1)
-            trace.y = self.lane_tops[whole.astype(int)] + part * lane
+            positions = trace.series.positions
+            trace.y = offsets[positions.astype(np.intp)] + positions * lane
         self._list_height = y
         self.height = self.heading_height + line + 4 + y
 

@@ -67,7 +67,7 @@ def _figure(subject: Subject) -> Figure:
     used = {each.keys[0] for each in series}
     if used == {_MEANINGS[UNKNOWN][0]}:  # shapes have nothing to tell apart
         used.clear()
-        colour = "accent" if len(columns) == 1 else ""
+        colour = section.columns[columns[0]].colour if len(columns) == 1 else ""
         series = [replace(each, symbol="circle", colour=colour or each.colour) for each in series]
     legend += [
         LegendEntry(text, text, "text" if legend else colour, symbol=symbol)
