@@ -154,21 +154,26 @@ def _given_name(run: Run, own_name: str, view: View) -> str:
     return renamed or (view.label_by and field_value(run, view.label_by))
 
 
-def time_saved(run: Run) -> str:
+def time_saved(run: Run, clock: str = "%H:%M") -> str:
     """Such as "25 Dec 19:33", where its file is named for nothing but the time, as our own timings are."""
     try:
         moment = datetime.strptime(PurePath(run.source).stem[:17], "%Y-%m-%d-%H%M%S")
     except ValueError:
         return ""
-    return f"{moment.day} {moment:%b %H:%M}"
+    return f"{moment.day} {moment:%b} {moment:{clock}}"
 
 
 def _with_times(names: list[str], runs: Sequence[Run]) -> list[str]:
     """Tells namesakes apart by when they were saved, if that can."""
     counts = Counter(names)
-    times = [time_saved(run) if counts[name] > 1 else "" for name, run in zip(names, runs, strict=True)]
-    timed = [f"{name} ({time})" if time else name for name, time in zip(names, times, strict=True)]
-    return timed if len(set(timed)) == len(timed) else names
+    for clock in ("%H:%M", "%H:%M:%S"):
+        times = [
+            time_saved(run, clock) if counts[name] > 1 else "" for name, run in zip(names, runs, strict=True)
+        ]
+        timed = [f"{name} ({time})" if time else name for name, time in zip(names, times, strict=True)]
+        if len(set(timed)) == len(timed):
+            return timed
+    return names
 
 
 def _distinct(names: list[str], runs: Sequence[Run]) -> list[str]:

@@ -104,13 +104,15 @@ def conclude(runs: Sequence[Run], earlier: Sequence[Run], references: Sequence[R
         return _without_score(runs)
     leader, *others = own
     past, bundled = _standings(earlier, "earlier"), _standings(references, "reference")
+    scaling = _scaling(own)
     sentences = [
         _parts(leader.score),
-        *_best_sizes(own),
-        _scaling(own) or _against_others(leader, others),
-        *crossovers(runs),
+        "" if scaling else _against_others(leader, others),
         _against_earlier(leader, past),
         _against_references(leader, bundled),
+        scaling,
+        *_best_sizes(own),
+        *crossovers(runs),
         *(f"{name_of(run)} has no score: {reason}." for run in runs if (reason := why_unscored(run))),
     ]
     ranking = _best_first([*own, *_worth_ranking(leader, past, own), *bundled])
