@@ -1,24 +1,30 @@
 """The Numba back end for the CPU: its engines, and the suite's rows."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
 import numpy as np
+from numba import float32, float64, int64, typeof, types
 
-from sidebench_kernels.cpu import small
+from sidebench_kernels.caching import awaits_caching, compile_in_parallel
+from sidebench_kernels.cpu import plain, small
+from sidebench_kernels.cpu.adam import update_part
 from sidebench_kernels.cpu.blocks import aligned_zeros, padded
 from sidebench_kernels.cpu.compiling import CHOSEN, NATIVE
+from sidebench_kernels.cpu.layers import backward_sweep
+from sidebench_kernels.cpu.layout import Buffers, CpuLayout
 from sidebench_kernels.cpu.plain import PlainEngine
 from sidebench_kernels.cpu.threads import ThreadTeam
-from sidebench_kernels.cpu.tuned import TunedEngine
+from sidebench_kernels.cpu.tuned import TunedEngine, evaluate
 from sidebench_kernels.engine import Backend, Case, Engine
 from sidebench_kernels.errors import InputError
-from sidebench_kernels.network import LEARNING_RATE, OUTPUTS, STREAMS, Weights
-from sidebench_kernels.problem import Array, Task
+from sidebench_kernels.network import LEARNING_RATE, OUTPUTS, STREAMS, Shape, Weights
+from sidebench_kernels.problem import Array, Task, Wave
 from sidebench_kernels.suite import Benchmark, Inputs, Operation
 
+_LEAST = Shape(1, 1, 1)
 _LIBRARIES = {"Numba": "numba", "llvmlite": "llvmlite", "NumPy": "numpy"}
 
 
@@ -47,12 +53,48 @@ class CpuBackend(Backend):
             return _small(benchmark.operation, inputs)
         return _tuned(benchmark, inputs, self._team) if benchmark.tuned else _plain(benchmark, inputs)
 
+    def compile(self, rows: Sequence[Benchmark], shape: Shape) -> None:
+        """The step's kernel is left for its turn, so that the first figure need not wait for it."""
+        tuned = {row.operation for row in rows if row.uses_network and row.tuned}
+        untuned = {row.operation for row in rows if not row.tuned}
+        evaluates, trains = bool(tuned - {Operation.TRAINING}), Operation.TRAINING in tuned
+        jobs = [  # whether it is needed, the kernel that it ends with, and the job
+            (evaluates, evaluate, _compile_evaluation),
+            (trains, update_part, _compile_update),
+            (trains, backward_sweep, _compile_backward_sweep),
+            (Operation.TRAINING in untuned, plain.adam, _compile_plain_step),
+        ]
+        compile_in_parallel([job for needed, kernel, job in jobs if needed and awaits_caching(kernel)])
+
     def peak_flops(self) -> float:
         return small.peak_flops(self._team.size)
 
 
 def open_backend(threads: int | None, device: int | None) -> Backend:
     return CpuBackend(threads)
+
+
+# One compilation serves every network, so these take the least one.
+
+
+def _compile_evaluation() -> None:
+    TunedEngine(Weights.initial(_LEAST), Wave().task(1), ThreadTeam(1)).forward()
+
+
+def _compile_plain_step() -> None:
+    PlainEngine(Weights.initial(_LEAST), Wave().task(1)).train(np.zeros(1))
+
+
+def _compile_update() -> None:
+    layout = CpuLayout.of(_LEAST)
+    arguments = typeof(layout), typeof(Buffers.of(layout, 1)), int64, int64, float64, float64, int64
+    update_part.compile(arguments)  # type: ignore[attr-defined]
+
+
+def _compile_backward_sweep() -> None:
+    pointer = types.CPointer(float32)
+    arguments = typeof(CpuLayout.of(_LEAST)), pointer, pointer, pointer, int64, pointer, pointer
+    backward_sweep.compile(arguments)  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
@@ -116,10 +158,10 @@ def _plain(benchmark: Benchmark, inputs: Inputs) -> CpuCase:
     training = benchmark.operation is Operation.TRAINING
     rates = np.full(benchmark.steps, LEARNING_RATE)
     result: Array = np.zeros(2) if training else np.zeros(inputs.task.y.shape, np.float32)
-    evaluate = engine.forward if benchmark.operation is Operation.FORWARD else engine.residual
+    once = engine.forward if benchmark.operation is Operation.FORWARD else engine.residual
 
     def repeat(iterations: int) -> None:
         for _ in range(iterations):
-            result[:] = engine.train(rates)[-1] if training else evaluate()
+            result[:] = engine.train(rates)[-1] if training else once()
 
     return CpuCase(repeat, result, engine.reset)

@@ -7,6 +7,7 @@ loaded from raw pointers, which come last in this file.
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,6 +57,11 @@ def _zip(builder: Any, first: Any, second: Any, group: int = LANES) -> list[Any]
     return [_shuffle(builder, first, second, [lane + half for lane in lower]) for half in (0, group // 2)]
 
 
+def _add_neighbours(builder: Any, first: Any, second: Any, count: int) -> Any:
+    """Lane 0 + lane 1, lane 2 + lane 3, and so on, over `count` lanes of the two vectors joined."""
+    return builder.fadd(*(_shuffle(builder, first, second, [*range(side, count, 2)]) for side in (0, 1)))
+
+
 def _offset(builder: Any, pointer: Any, elements: int) -> Any:
     return builder.gep(pointer, [cgutils.intp_t(elements)], inbounds=True)
 
@@ -65,7 +71,9 @@ def _read(builder: Any, pointer: Any, elements: int, kind: Any = _VECTOR) -> Any
 
 
 def _write(builder: Any, pointer: Any, elements: int, vector: Any) -> None:
-    builder.store(vector, builder.bitcast(_offset(builder, pointer, elements), _VECTOR.as_pointer()), align=4)
+    builder.store(
+        vector, builder.bitcast(_offset(builder, pointer, elements), vector.type.as_pointer()), align=4
+    )
 
 
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
@@ -203,6 +211,30 @@ def total(_: Any, block: Any) -> Any:
         return builder.extract_element(vector, cgutils.int32_t(0))
 
     return types.float32(block), generate
+
+
+@intrinsic
+def store_totals(_: Any, base: Any, offset: Any, even: Any, odd: Any) -> Any:
+    """Stores the sum of each row, taking rows from the two blocks in turn. They share the shuffles."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        blocks = [cgutils.unpack_tuple(builder, each, even.rows * VECTORS) for each in args[2:]]
+        rows = [
+            each[first : first + VECTORS]
+            for first in range(0, even.rows * VECTORS, VECTORS)
+            for each in blocks
+        ]
+        vectors = [reduce(builder.fadd, row) for row in rows]
+        while len(vectors) * vectors[0].type.count > len(rows):
+            if len(vectors) > 1:
+                pairs, count = zip(vectors[::2], vectors[1::2], strict=True), 2 * LANES
+            else:
+                pairs, count = zip(vectors, vectors, strict=True), vectors[0].type.count
+            vectors = [_add_neighbours(builder, *pair, count) for pair in pairs]
+        for index, vector in enumerate(vectors):
+            _write(builder, address(context, builder, signature, args), index * LANES, vector)
+
+    return types.void(base, types.intp, even, odd), generate
 
 
 @intrinsic

@@ -67,6 +67,7 @@ CHOSEN = _chosen()  # any shape runs anywhere: LLVM splits vectors that are too 
 
 LANES, ROWS, VECTORS, STEPS = CHOSEN.lanes, CHOSEN.rows, CHOSEN.vectors, CHOSEN.steps
 COLUMNS = LANES * VECTORS
+FEWEST_ROWS = 4 if ROWS % 4 == 0 else ROWS  # of a block for the rows left over; eight sums keep the FMAs busy
 
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -97,6 +98,11 @@ def kernel(function: Function) -> Function:
 def routine(function: Function) -> Function:
     """Called from kernels only."""
     return _compiled(function, False, **_NO_ALLOCATION, **_INTERNAL)
+
+
+def cached_routine(function: Function) -> Function:
+    """A routine so large that it pays to compile it on another core."""
+    return _compiled(function, True, **_NO_ALLOCATION, **_INTERNAL)
 
 
 def inlined(function: Function) -> Function:

@@ -15,31 +15,49 @@ from sidebench_kernels.cpu.blocks import (
     load,
     load_column,
     store,
+    store_totals,
     sum_rows,
-    total,
 )
-from sidebench_kernels.cpu.compiling import COLUMNS, ROWS, STEPS, inlined, routine
+from sidebench_kernels.cpu.compiling import (
+    COLUMNS,
+    FEWEST_ROWS,
+    ROWS,
+    STEPS,
+    cached_routine,
+    inlined,
+    routine,
+)
 from sidebench_kernels.cpu.elementary import sin_cos_pi, tanh
 from sidebench_kernels.cpu.layout import PAIR, PANEL, SQUARE, CpuLayout, hidden_layer
 from sidebench_kernels.network import STREAMS
 
 SEEDS = 4  # per point: the real and imaginary bars of u, then of u_ss
 
+_OUTPUT_ROWS = max(2, ROWS // 3)  # that go through the output layer at once
+
 # A square of weight gradients is three blocks high, as even as fits the registers: 16 = 6 + 5 + 5.
 _LOWER = COLUMNS // 3
 _UPPER = COLUMNS - 2 * _LOWER
 
 
+@inlined
+def _multiply_block(sums: Block, inputs: Pointer, panels: int, slab: Pointer) -> Block:
+    for panel in range(panels):
+        left, right = at(inputs, panel * PANEL), at(slab, panel * SQUARE)
+        for step in range(0, COLUMNS, STEPS):
+            sums = add_products(sums, at(left, step), COLUMNS, 1, at(right, step * COLUMNS))
+    return sums
+
+
 @routine
 def multiply(inputs: Pointer, panels: int, rows: int, slab: Pointer, outputs: Pointer) -> None:
-    """One panel of outputs = that many panels of inputs × a slab. `rows` is a multiple of ROWS."""
-    for row in range(0, rows * COLUMNS, ROWS * COLUMNS):
-        sums = full(ROWS, 0.0)
-        for panel in range(panels):
-            left, right = at(inputs, panel * PANEL + row), at(slab, panel * SQUARE)
-            for step in range(0, COLUMNS, STEPS):
-                sums = add_products(sums, at(left, step), COLUMNS, 1, at(right, step * COLUMNS))
-        store(outputs, row, sums)
+    """One panel of outputs = that many panels of inputs × a slab. `rows` is a multiple of FEWEST_ROWS."""
+    whole = rows - rows % ROWS
+    for row in range(0, whole * COLUMNS, ROWS * COLUMNS):
+        store(outputs, row, _multiply_block(full(ROWS, 0.0), at(inputs, row), panels, slab))
+    if FEWEST_ROWS < ROWS:
+        for row in range(whole * COLUMNS, rows * COLUMNS, FEWEST_ROWS * COLUMNS):
+            store(outputs, row, _multiply_block(full(FEWEST_ROWS, 0.0), at(inputs, row), panels, slab))
 
 
 @inlined
@@ -93,6 +111,20 @@ def _activate(panel: Pointer, biases: Pointer, points: int, streams: int) -> Non
             store(panel, row + 2 * stream, g * z_2 - (a + a) * z_1 * a_1)
 
 
+@inlined
+def _output_layer(layout: CpuLayout, parameters: Pointer, tile: Pointer, first: int, rows: int) -> None:
+    """The output matrix times those rows of the last hidden layer, for `output_of` to find."""
+    to_real = at(parameters, layout.output_matrix)
+    to_imaginary = at(to_real, layout.width_panels * COLUMNS)
+    for row in range(first, first + rows, _OUTPUT_ROWS):
+        real = imaginary = full(_OUTPUT_ROWS, 0.0)
+        for panel in range(layout.width_panels):
+            a = load(tile, layout.last_hidden + panel * PANEL + row * COLUMNS, _OUTPUT_ROWS)
+            real += a * load(to_real, panel * COLUMNS, 1)
+            imaginary += a * load(to_imaginary, panel * COLUMNS, 1)
+        store_totals(tile, layout.spare + 2 * row, real, imaginary)
+
+
 @routine
 def forward_sweep(
     layout: CpuLayout, parameters: Pointer, s: Pointer, points: int, streams: int, tile: Pointer
@@ -106,17 +138,13 @@ def forward_sweep(
             outputs = at(tile, layer.outputs + panel * PANEL)
             multiply(at(tile, layer.inputs), layer.panels, streams * points, slab, outputs)
             _activate(outputs, at(slab, layer.panels * SQUARE), points, streams)
+    for stream in range(0, streams, 2):  # nothing needs the output's first derivative
+        _output_layer(layout, parameters, tile, stream * points, points)
 
 
 @inlined
-def output_of(layout: CpuLayout, parameters: Pointer, tile: Pointer, row: int) -> complex:
-    """The output matrix times one row of the last hidden layer."""
-    real = imaginary = full(1, 0.0)
-    for panel in range(layout.width_panels):
-        a = load(tile, layout.last_hidden + panel * PANEL + row * COLUMNS, 1)
-        real += a * load(parameters, layout.output_matrix + panel * COLUMNS, 1)
-        imaginary += a * load(parameters, layout.output_matrix + (layout.width_panels + panel) * COLUMNS, 1)
-    return complex(total(real), total(imaginary))
+def output_of(layout: CpuLayout, tile: Pointer, row: int) -> complex:
+    return complex(tile[layout.spare + 2 * row], tile[layout.spare + 2 * row + 1])
 
 
 @inlined
@@ -197,7 +225,7 @@ def _add_bias_gradients(bars: Pointer, points: int, biases: Pointer) -> None:
     _add(biases, 0, sum_rows(sums))
 
 
-@routine
+@cached_routine
 def backward_sweep(
     layout: CpuLayout,
     parameters: Pointer,

@@ -48,7 +48,7 @@ class CpuLayout(NamedTuple):
     size: int
     # Offsets in a tile.
     last_hidden: int
-    spare: int  # one panel for gradients in passing
+    spare: int  # one panel for the outputs, and later for gradients in passing
     seeds: int  # per point, the loss's gradients with respect to u and u_ss
     targets: int
     tile_size: int
@@ -161,7 +161,7 @@ def chunk_bounds(points: int, threads: int, most: int, smallest: int, multiple: 
     """
     threads = min(threads, max(points // smallest, 1))
     rounds = 1
-    while threads > 1 and (rounds + 1) * threads <= most and points >= 2 * smallest * threads << rounds:
+    while threads > 1 and (rounds + 1) * threads <= most and points >= 8 * smallest * threads << rounds:
         rounds += 1
     shares = np.repeat(0.5 ** np.minimum(np.arange(1, rounds + 1), rounds - 1) / threads, threads)
     inner = np.round(np.cumsum(shares)[:-1] * points / multiple) * multiple

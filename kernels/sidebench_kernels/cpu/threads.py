@@ -1,8 +1,9 @@
 """Runs a kernel on several threads, which share out the work inside the compiled loop without barriers.
 
-Every piece of work has a ticket. An iteration is some *chunks* of points and then some *parts* of the
-update, and a ticket can be claimed once all earlier phases are done. Whoever is free takes the next one,
-so a thread that is late or absent holds nobody up, and no result depends on who computed it.
+An iteration has two phases: some *chunks* of points, and then some *parts* of the update. Each such piece
+can be claimed once all earlier phases are done. A thread takes its own pieces first, whose data are still in
+its cache, and then any that are left. So one that is late or absent holds nobody up, and no result depends
+on who computed it.
 """
 
 import ctypes
@@ -26,12 +27,13 @@ from sidebench_kernels.cpu.blocks import address
 from sidebench_kernels.cpu.compiling import TRIPLE, inlined, intrinsic, routine
 from sidebench_kernels.errors import BackendError
 
-_CLAIMED, DONE = 16, 32  # each on cache lines of its own
-COUNTERS = 48
+# One counter says how many pieces are done. Then each piece has one for the times that it was claimed.
+_SPACING = 16  # keeps them on cache lines of their own
+_DONE, _CLAIMS = _SPACING, 2 * _SPACING
 _SPINS = 200  # some microseconds
 
 # Python regains control after this much work per thread: for Ctrl-C, and to reconsider the threads.
-_CALL_FLOPS = 500_000_000
+_CALL_FLOPS = 2_000_000_000
 _PROBE_FLOPS = 30_000_000
 # So long an iteration outlasts any wait for the scheduler, and helpers always pay.
 _LONG_FLOPS = 2_000_000_000
@@ -94,44 +96,50 @@ def yield_core(_: Any) -> Any:
 
 
 class Tickets(NamedTuple):
-    """The tickets of one call. Counters never go back, so a thread that arrives late finds nothing to do."""
+    """The work of one call. Counters never go back, so a thread that arrives late finds nothing to do."""
 
     counters: NDArray[np.int64]
-    first: int
-    last: int  # exclusive
+    last: int  # the count of pieces done at which the call ends
     chunks: int
     parts: int
-    first_iteration: int
+    members: int
+    earlier_iterations: int  # of earlier runs, which the counters include
 
 
 @routine
 def next_piece(tickets: Tickets, member: int) -> tuple[int, int]:
-    """Claims an iteration and a piece of it. The piece is −1 when none is left.
-
-    Member 0 is the caller, and sees that only when all are done.
-    """
+    """Claims an iteration and a piece of it. The piece is −1 once all are done."""
+    pieces = tickets.chunks + tickets.parts
     while True:
-        ticket = read_counter(tickets.counters, _CLAIMED)
-        if ticket >= tickets.last:
-            break
-        iteration, piece = divmod(ticket - tickets.first, tickets.chunks + tickets.parts)
-        _wait_for(tickets, ticket - piece + (tickets.chunks if piece >= tickets.chunks else 0))
-        if advance_counter_from(tickets.counters, _CLAIMED, ticket):
-            return tickets.first_iteration + iteration, piece
-    if member == 0:
-        _wait_for(tickets, tickets.last)
-    return 0, -1
+        done = read_counter(tickets.counters, _DONE)
+        if done >= tickets.last:
+            return 0, -1
+        iteration, place = divmod(done, pieces)
+        start, stop = (0, tickets.chunks) if place < tickets.chunks else (tickets.chunks, pieces)
+        for owner in range(member, member + tickets.members):
+            for piece in range(start + owner % tickets.members, stop, tickets.members):
+                if _claim(tickets, piece, iteration):
+                    return iteration - tickets.earlier_iterations, piece
+        _wait_for(tickets, iteration * pieces + stop)
+
+
+@inlined
+def _claim(tickets: Tickets, piece: int, iteration: int) -> bool:
+    place = _CLAIMS + piece * _SPACING
+    if read_counter(tickets.counters, place) != iteration:  # reading disturbs other cores less than trying
+        return False
+    return bool(advance_counter_from(tickets.counters, place, iteration))
 
 
 @inlined
 def finish_piece(tickets: Tickets) -> None:
-    advance_counter(tickets.counters, DONE)
+    advance_counter(tickets.counters, _DONE)
 
 
 @inlined
 def _wait_for(tickets: Tickets, done: int) -> None:
     spins = 0
-    while read_counter(tickets.counters, DONE) < done:
+    while read_counter(tickets.counters, _DONE) < done:
         spins += 1
         if spins < _SPINS:
             pause()
@@ -230,13 +238,13 @@ class SharedKernel:
         self._call_length = max(1, _CALL_FLOPS * self._members // flops)
         may_not_pay = team.automatic and self._members > 1 and flops < _LONG_FLOPS
         self._budget = HelperBudget(max(1, _PROBE_FLOPS // flops)) if may_not_pay else None
-        self._counters = np.zeros(COUNTERS, np.int64)
+        self._counters = np.zeros(_CLAIMS + (chunks + parts) * _SPACING, np.int64)
         self._compiled = False
 
     def run(self, iterations: int, *arguments: object) -> None:
         """Compiles even for no iterations."""
         if not self._compiled:  # alone, so that Ctrl-C meanwhile leaves no helper at work
-            self._kernel(self._tickets(0, 0), 0, *arguments)
+            self._kernel(self._tickets(0, 0, 1), 0, *arguments)
             self._compiled = True
         done = 0
         while done < iterations:
@@ -244,17 +252,19 @@ class SharedKernel:
             if self._budget:
                 count, helped = self._budget.plan(count)
             start = time.perf_counter()
-            self._work(self._tickets(done, count), self._members if helped else 1, arguments)
+            self._work(self._tickets(done, count, self._members if helped else 1), arguments)
             if self._budget:
                 self._budget.record(count, helped, time.perf_counter() - start)
             done += count
 
-    def _tickets(self, done: int, count: int) -> Tickets:
-        first = int(self._counters[DONE])
-        last = first + count * (self._chunks + self._parts)
-        return Tickets(self._counters, first, last, self._chunks, self._parts, done)
+    def _tickets(self, done: int, count: int, members: int) -> Tickets:
+        pieces = self._chunks + self._parts
+        total = int(self._counters[_DONE]) // pieces
+        last = (total + count) * pieces
+        return Tickets(self._counters, last, self._chunks, self._parts, members, total - done)
 
-    def _work(self, tickets: Tickets, members: int, arguments: tuple[object, ...]) -> None:
+    def _work(self, tickets: Tickets, arguments: tuple[object, ...]) -> None:
+        members = tickets.members
         try:
             if members > 1:
                 self._team.placement.keep_apart()

@@ -1,7 +1,7 @@
 """The tuned kernels, and the engine that hands them to a team of threads.
 
 A thread takes a chunk of points through every layer, a cache-sized tile at a time. A training step then
-sums the chunks' gradients in a fixed order and applies Adam, a part of the parameters at a time.
+updates the parameters, a part at a time.
 """
 
 import cmath
@@ -10,22 +10,21 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from sidebench_kernels.cpu.blocks import Pointer, at, full, load, sqrt, store, transpose
-from sidebench_kernels.cpu.compiling import COLUMNS, LANES, ROWS, STEPS, inlined, kernel, routine
+from sidebench_kernels.cpu.adam import total_of, update_part, update_parts
+from sidebench_kernels.cpu.blocks import Pointer, at, full, store
+from sidebench_kernels.cpu.compiling import COLUMNS, FEWEST_ROWS, ROWS, STEPS, inlined, kernel, routine
 from sidebench_kernels.cpu.layers import SEEDS, backward_sweep, forward_sweep, output_bias, output_of
 from sidebench_kernels.cpu.layout import (
     DATA_LOSS,
     LOG_MAGNITUDE,
     PHASE,
     PHYSICS_LOSS,
-    SQUARE,
     TILE_POINTS,
     TILE_ROWS,
     Buffers,
     CpuLayout,
     PaddedPoints,
     chunk_bounds,
-    hidden_layer,
     pack,
     transposed,
     unpack,
@@ -33,13 +32,13 @@ from sidebench_kernels.cpu.layout import (
 from sidebench_kernels.cpu.small import LENGTH, constants_of, displace, wave_number
 from sidebench_kernels.cpu.threads import SharedKernel, ThreadTeam, Tickets, finish_piece, next_piece
 from sidebench_kernels.engine import Gradients
-from sidebench_kernels.network import BETA_1, BETA_2, EPSILON, FLOOR, FLUSH, STREAMS, Weights
+from sidebench_kernels.network import STREAMS, Weights
 from sidebench_kernels.problem import Array, Task, Wave
 
 # A tile's points are padded to a multiple of these, so that its rows fill the blocks of both products.
-VALUE_BLOCK = ROWS
+VALUE_BLOCK = FEWEST_ROWS
 STREAM_BLOCK = math.lcm(STEPS, ROWS // STREAMS)
-# PaddedPoints per chunk. Clearing and summing a chunk's gradients costs about as much as a point or two.
+# Points per chunk. Clearing and summing a chunk's gradients costs about as much as a point or two.
 _SMALLEST_CHUNK = 24
 
 
@@ -76,9 +75,9 @@ def evaluate(
             padded = count + -count % block
             forward_sweep(layout, parameters, at(s, first), padded, streams, tile)
             for point in range(count):
-                found = output_of(layout, parameters, tile, point) + bias
+                found = output_of(layout, tile, point) + bias
                 if streams == STREAMS:
-                    found += coefficient * output_of(layout, parameters, tile, 2 * padded + point)
+                    found += coefficient * output_of(layout, tile, 2 * padded + point)
                 results[first + point, 0], results[first + point, 1] = found.real, found.imag
         finish_piece(tickets)
         _, chunk = next_piece(tickets, member)
@@ -102,8 +101,8 @@ def _seed(
     data = physics = magnitude = phase = 0.0
     bias_bar = 0j
     for point in range(count):
-        u = output_of(layout, parameters, tile, point) + bias
-        stiff = coefficient * output_of(layout, parameters, tile, 2 * padded + point)
+        u = output_of(layout, tile, point) + bias
+        stiff = coefficient * output_of(layout, tile, 2 * padded + point)
         misfit, residual = u - complex(y[2 * point], y[2 * point + 1]), stiff + u
         misfit_bar = share * points.weights[first + point] * misfit
         residual_bar = share * points.physics_weight * residual
@@ -156,77 +155,6 @@ def _differentiate(
         backward_sweep(layout, parameters, at(buffers.transposed, 0), s, padded, tile, gradients)
 
 
-def _update_parts(layout: CpuLayout) -> int:
-    """The slabs, and the tail."""
-    return layout.depth * layout.width_panels + 1
-
-
-@inlined
-def _corrected(rate: float, step: int) -> tuple[float, float]:
-    """The step size and ε that absorb Adam's bias corrections."""
-    deviation = math.sqrt(1 - math.exp(step * math.log(BETA_2)))
-    return rate * deviation / (1 - math.exp(step * math.log(BETA_1))), EPSILON * deviation
-
-
-@routine
-def _update(buffers: Buffers, chunks: int, start: int, stop: int, rate: float, step: int) -> None:
-    size, epsilon = _corrected(rate, step)
-    stride = len(buffers.parameters)
-    for place in range(start, stop, COLUMNS):
-        slope = load(buffers.gradients, place, 1)
-        for chunk in range(1, chunks):
-            slope += load(buffers.gradients, chunk * stride + place, 1)
-        mean = (BETA_1 * load(buffers.moments, place, 1) + FLUSH) + (1 - BETA_1) * slope - FLUSH
-        square = BETA_2 * load(buffers.moments, stride + place, 1) + (1 - BETA_2) * (slope * slope + FLOOR)
-        store(buffers.moments, place, mean)
-        store(buffers.moments, stride + place, square)
-        store(
-            buffers.parameters,
-            place,
-            load(buffers.parameters, place, 1) - size * mean / (sqrt(square) + epsilon),
-        )
-
-
-@inlined
-def _transpose_square(source: Pointer, target: Pointer) -> None:
-    for row in range(0, COLUMNS, LANES):
-        for column in range(0, COLUMNS, 4):
-            transpose(at(source, row * COLUMNS + column), at(target, column * COLUMNS + row))
-
-
-@inlined
-def _update_slab(layout: CpuLayout, buffers: Buffers, chunks: int, part: int, rate: float, step: int) -> None:
-    index, output = divmod(part, layout.width_panels)
-    layer = hidden_layer(layout, index)
-    slab = layer.slabs + output * layer.slab_size
-    _update(buffers, chunks, slab, slab + layer.slab_size, rate, step)
-    for panel in range(layer.panels):
-        target = at(buffers.transposed, layer.slabs + (panel * layout.width_panels + output) * SQUARE)
-        _transpose_square(at(buffers.parameters, slab + panel * SQUARE), target)
-
-
-@inlined
-def _total_of(buffers: Buffers, chunks: int, which: int) -> float:
-    found = 0.0
-    for chunk in range(chunks):
-        found += buffers.totals[chunk, which]
-    return found
-
-
-@inlined
-def _update_tail(
-    layout: CpuLayout, buffers: Buffers, chunks: int, rate: float, coefficient_rate: float, step: int
-) -> None:
-    _update(buffers, chunks, layout.frequencies, layout.size, rate, step)
-    size, epsilon = _corrected(rate * coefficient_rate, step)
-    state = buffers.coefficient
-    for index in range(2):
-        slope = _total_of(buffers, chunks, LOG_MAGNITUDE + index)
-        state[1, index] += (1 - BETA_1) * (slope - state[1, index])
-        state[2, index] += (1 - BETA_2) * (slope * slope - state[2, index])
-        state[0, index] -= size * state[1, index] / (math.sqrt(state[2, index]) + epsilon)
-
-
 @kernel
 def train(
     tickets: Tickets,
@@ -251,12 +179,11 @@ def train(
         part, slot, step = piece - tickets.chunks, iteration % len(rates), steps_before + iteration + 1
         if part < 0:
             _differentiate(layout, buffers, points, wave, piece, bounds[piece], bounds[piece + 1], tile)
-        elif part < tickets.parts - 1:
-            _update_slab(layout, buffers, tickets.chunks, part, rates[slot], step)
         else:
-            _update_tail(layout, buffers, tickets.chunks, rates[slot], points.coefficient_rate, step)
-            losses[slot, 0] = _total_of(buffers, tickets.chunks, DATA_LOSS)
-            losses[slot, 1] = _total_of(buffers, tickets.chunks, PHYSICS_LOSS)
+            update_part(layout, buffers, tickets.chunks, part, rates[slot], points.coefficient_rate, step)
+            if part == 0:
+                losses[slot, 0] = total_of(buffers, tickets.chunks, DATA_LOSS)
+                losses[slot, 1] = total_of(buffers, tickets.chunks, PHYSICS_LOSS)
         finish_piece(tickets)
         iteration, piece = next_piece(tickets, member)
 
@@ -285,7 +212,7 @@ class TunedEngine:
         self._chunks = len(self._bounds[STREAMS]) - 1
         self._differentiation = SharedKernel(team, train, self._chunks, 0, 3 * STREAMS * flops)
         self._training = SharedKernel(
-            team, train, self._chunks, _update_parts(self._layout), 3 * STREAMS * flops
+            team, train, self._chunks, update_parts(self._layout), 3 * STREAMS * flops
         )
         self.reset()
 

@@ -35,6 +35,18 @@ multiply.compile((pointer, int64, int64, pointer, pointer))
 add_weight_gradients.compile((pointer, pointer, int64, pointer))
 print(*multiply.inspect_asm().values(), *add_weight_gradients.inspect_asm().values())
 """
+AHEAD = """
+from sidebench_kernels.cpu import backend, tuned
+from sidebench_kernels.cpu.layers import backward_sweep
+from sidebench_kernels.network import Shape
+from sidebench_kernels.suite import Inputs, Operation, tuned_row
+backend._compile_update()
+backend._compile_backward_sweep()
+tuned.train._cache.disable()
+row = tuned_row(Operation.TRAINING, 5)
+backend.CpuBackend(1).case(row, Inputs.of(row, Shape())).run(1)
+print(len(tuned.update_part.signatures), len(backward_sweep.signatures))
+"""
 DISPLACEMENT = """
 import numpy as np
 from sidebench_kernels.cpu import small
@@ -107,6 +119,10 @@ def test_the_cache_notices_an_edit_to_an_imported_file(installed):
     source = installed / "elementary.py"
     source.write_bytes(source.read_bytes().replace(b"power * r + 1.0", b"power * r + 2.0"))
     assert python(DISPLACEMENT) == "2.0 compiled"
+
+
+def test_the_step_uses_the_routines_that_were_compiled_ahead_of_it():
+    assert python(AHEAD) == "1 1"
 
 
 def test_kernels_run_with_nowhere_to_cache(installed):

@@ -63,7 +63,7 @@ def test_an_explicit_count_is_obeyed_beyond_the_cores_and_the_work():
     meeting, seen = threading.Barrier(40, timeout=60), set()
 
     def kernel(tickets, member):
-        if tickets.last > tickets.first:
+        if tickets.last:
             seen.add((member, threading.get_ident()))
             meeting.wait()
 
