@@ -225,7 +225,7 @@ def test_a_lone_machine_names_its_fastest_and_slowest_result(corpus):
 def test_a_doubted_value_is_no_end_of_the_range():
     gone = measurement("empty", 1e-18, message="the loop was probably optimised away")
     (found,) = opened([run("suite", gone, measurement("a", 2.0), measurement("b", 3.0))])
-    assert found.answer == "suite: 3 results, from 2 to 3 s"
+    assert found.answer == "suite: 3 results, from 2 to 3 s but for 1 in doubt"
 
 
 def test_contenders_are_measured_against_the_slowest_unless_their_names_give_an_order():

@@ -112,9 +112,9 @@ def _row_name(grid: Grid, row: int) -> str:
     )
 
 
-def _brief(family: str) -> str:
+def _brief(family: str, longest: int = _LONG_NAME) -> str:
     """A long dotted or pathed name is known by its end."""
-    return family if len(family) <= _LONG_NAME else re.split(r"::|\.(?=[A-Za-z_]\w*$)", family)[-1]
+    return family if len(family) <= longest else re.split(r"::|\.(?=[A-Za-z_]\w*$)", family)[-1]
 
 
 def _phrase(parameter: str, value: str) -> str:
@@ -408,7 +408,10 @@ def _lone(question: Question) -> Answer:
         return _rounded(float(grid.values[cell]), grid.units[grid.row[cell]])
 
     if 0 < len(valued) <= 2 and not others:
-        each = "; ".join(f"{_row_name(grid, grid.row[cell])}: {figure(cell)}" for cell in valued)
+        names = [_row_name(grid, row) for row in rows]
+        ends = [_brief(each, _LONG_NAME * 3 // 4) for each in names]
+        names = ends if len(set(ends)) == 2 else names
+        each = "; ".join(f"{own}: {figure(cell)}" for own, cell in zip(names, valued, strict=True))
         if len(valued) == 1 or len(each) <= _LONG_HEADLINE:
             return Answer(each, basis)
     headline = f"{name}: {counted(len(cells), 'result')}"
@@ -427,6 +430,8 @@ def _lone(question: Question) -> Answer:
         if low.partition(" ")[2] == high.partition(" ")[2]:  # the unit is said once
             low = low.partition(" ")[0]
         headline += f", from {low} to {high}"
+        if len(sound) < len(valued):
+            headline += f" but for {len(valued) - len(sound):,} in doubt"
     return Answer(_capitalised(f"{headline}; {others}" if others else headline), basis)
 
 
