@@ -22,7 +22,7 @@ from sidebench.formats.tables.cells import (
     unescaped,
 )
 from sidebench.formats.tables.layout import FIGURES, Column, Layout, Role
-from sidebench.formats.values import mean
+from sidebench.formats.values import mean, to_number
 from sidebench.results.model import Direction, Measurement, Run
 from sidebench.results.names import earlier_first, split_name
 from sidebench.results.units import parse_unit
@@ -166,7 +166,8 @@ class TableReader:
             self._reading.warn(row.line, f"skipped a row that names no {'benchmark' if run_name else 'run'}")
             return
         name, family, parameters = self._identity(row, said)
-        unit, better = tidy_unit(said.get("unit", "")), self._direction(said.get("better", ""), row.line)
+        unit = tidy_unit(said["unit"]) if "unit" in said else ""
+        better = self._direction(said["better"], row.line) if "better" in said else None
         details = {title: text for index, title in self._details if (text := row.cells[index])}
         for column in filled:
             metric = self._metrics.get(column)
@@ -193,6 +194,8 @@ class TableReader:
     def _figure(self, row: Row, column: Column, stated: str, unit: str) -> Measurement:
         """Whatever a cell says, it stays in the table, so that the gate sees it."""
         text = row.cells[column.index]
+        if self._mark == "." and not stated and (plain := to_number(text)) is not None:  # most are
+            return Measurement(name="", unit=unit, better=None, value=plain)
         is_rough = text[:1] in ("~", "≈")
         number, own_unit, spread = split_figure(text[1:].lstrip() if is_rough else text)
         value = parse_number(number, self._mark)
