@@ -6,6 +6,7 @@ Times are CPU times, the best of several interleaved rounds.
 """
 
 import argparse
+import gc
 import gzip
 import json
 import random
@@ -122,6 +123,11 @@ def vllm(index: int) -> dict[str, Any]:
     return load | counts | rates | figures(" ".join(latencies))
 
 
+def vllm_detailed(count: int) -> str:
+    """One point as --save-detailed writes it, with the gaps between each request's tokens."""
+    return json.dumps(vllm(0) | {"ttfts": times(count), "itls": [times(30) for _ in range(count)]})
+
+
 def nvbench(index: int) -> dict[str, Any]:
     tags = [f"time/{of}/{kind}" for of in ("cpu", "gpu") for kind in ("mean", "stdev/relative")]
     summaries = [
@@ -217,7 +223,8 @@ JSON_FORMATS = {
     "JMH JSON": lambda count: json.dumps([jmh(index) for index in range(count)], indent=2),
     "pyperf": listed("benchmarks", pyperf),
     "llama-bench": inside("[", llama_bench, "]"),
-    "vLLM": inside("[", vllm, "]"),
+    "vLLM, appended points": inside("[", vllm, "]"),
+    "vLLM, one detailed point": vllm_detailed,
     "NVBench": inside('{"devices": [], "benchmarks": [{"name": "sort", "states": [', nvbench, "]}]}"),
     "asv": asv,
     "github-action-benchmark": action_history,
@@ -308,6 +315,7 @@ def oversized() -> dict[str, Callable[[], str]]:
 
 def best(*jobs: Callable[[], object]) -> list[float]:
     def seconds(job: Callable[[], object]) -> float:
+        gc.collect()  # or one job pays for another's garbage
         start = time.process_time()
         job()
         return time.process_time() - start

@@ -49,7 +49,7 @@ def decode(data: bytes) -> str:
     if not text or text.isspace():
         raise ReadError("the file is empty")
     # In JSON, such as our own documents, every character is meant.
-    return text if text.isascii() or re.match(r'\s*+\{\s*+"', text) else _mended(text)
+    return text if text.isascii() or re.match(r'\s*+(?:window\.\w+ = )?\{\s*+"', text) else _mended(text)
 
 
 def unpack(data: bytes) -> bytes:

@@ -1,7 +1,7 @@
 """Helps a format to turn a folder's files into the runs that their author meant."""
 
 import os
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate, pairwise
 from math import isclose
@@ -71,11 +71,11 @@ def merged(runs: Sequence[Run], name: str) -> Run:
     rows: dict[Hashable, list[Measurement]] = defaultdict(list)
     system: dict[str, dict[str, None]] = defaultdict(dict)
     for run in runs:
-        uses: Counter[Hashable] = Counter()  # a name that recurs within one run is no repeat
+        uses: dict[Hashable, int] = {}  # a name that recurs within one run is no repeat
         for measurement in run.measurements:
             row = row_of(measurement)
-            rows[row, uses[row]].append(measurement)
-            uses[row] += 1
+            uses[row] = use = uses.get(row, 0) + 1
+            rows[row, use].append(measurement)
         for key, value in run.system.items():
             system[key][value] = None
     return replace(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sidebench.formats import limits
 from sidebench.formats.delimited import (
     EVERY_TABLE,
     HEAD,
@@ -21,7 +22,6 @@ from sidebench.formats.delimited import (
     split_rows,
     thousands_separator,
 )
-from sidebench.formats.limits import check_count
 from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.registry import export_reader
 from sidebench.formats.tables import heads
@@ -82,9 +82,12 @@ def read_delimited(text: str, reading: Reading) -> list[Run]:
         return export(Sheet(head + list(_within_limit(rows, [])), delimiter, reading), reading)
     if (start := _first_header(head, reading)) is None:
         return []
-    trial = _find_tables(Page("", Sheet(head, delimiter, Reading(""))), start) if len(head) == HEAD else ()
-    values = [column.index for found in islice(trial, 1) for column in found.layout.having(*FIGURES)]
-    sheet = Sheet(head + list(_within_limit(rows, values)), delimiter, reading)
+    if text.count(delimiter) + text.count("\n") >= limits.MAX_MEASUREMENTS:
+        trial = islice(_find_tables(Page("", Sheet(head, delimiter, Reading(""))), start), 1)
+        rows = _within_limit(
+            rows, [column.index for found in trial for column in found.layout.having(*FIGURES)]
+        )
+    sheet = Sheet(head + list(rows), delimiter, reading)
     return _read_pages([(Page("", sheet), start)], reading)
 
 
@@ -94,7 +97,7 @@ def _within_limit(rows: Iterator[Row], values: list[int]) -> Iterator[Row]:
     for row in rows:
         cells = row.cells
         count += len([index for index in values if index < len(cells) and cells[index]]) or 1
-        check_count(count)
+        limits.check_count(count)
         yield row
 
 

@@ -5,13 +5,14 @@ A file holds one point of a sweep. Points are read as runs of their own, and the
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from datetime import datetime
+from functools import lru_cache
 from math import inf
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from sidebench.formats.gathering import folder_name, merged, rows_of, split_labels
+from sidebench.formats.gathering import folder_name, merged, row_of, split_labels
 from sidebench.formats.logs import caption_of
 from sidebench.formats.reading import Reading
 from sidebench.formats.registry import Format, Reader, holds
@@ -183,9 +184,10 @@ def _measurements(
     family: str, parameters: dict[str, str], figures: list[tuple[str | None, str, float | None]]
 ) -> list[Measurement]:
     """Nothing unless the first figure, the headline, is there."""
+    name = name_of(family, parameters)
     return [
         Measurement(
-            name=name_of(family, parameters),
+            name=name,
             family=family,
             parameters=parameters,
             metric=metric,
@@ -222,14 +224,10 @@ def _serving(record: dict[str, Any]) -> list[Measurement]:
     is_embedding = "output_throughput" not in record and "total_output_tokens" not in record
     key, unit = ("request_throughput", "req/s") if is_embedding else ("output_throughput", "tok/s")
     latencies = [
-        (f"{found[1]} {_LATENCIES[found[2]]}", "s", milliseconds / 1000)
-        for field in record
-        if field.endswith("_ms") and (found := _LATENCY.fullmatch(field.replace("e2e_latency", "e2el")))
+        (metric, "s", milliseconds / 1000)
+        for metric, field in _latency_fields(tuple(record))
         if (milliseconds := _number(record[field])) is not None
     ]
-    latencies.sort(
-        key=lambda figure: _HEADLINES.index(figure[0]) if figure[0] in _HEADLINES else len(_HEADLINES)
-    )
     rates = [(*_RATES[other], _number(record.get(other))) for other in _RATES if other != key]
     measurements = _measurements(
         _SERVING, parameters, [("throughput", unit, _number(record.get(key))), *latencies, *rates]
@@ -246,9 +244,17 @@ def _serving(record: dict[str, Any]) -> list[Measurement]:
     return measurements
 
 
+@lru_cache(maxsize=16)
+def _latency_fields(fields: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The name of each latency and its field, the headlines first."""
+    matches = ((_LATENCY.fullmatch(field.replace("e2e_latency", "e2el")), field) for field in fields)
+    named = [(f"{found[1]} {_LATENCIES[found[2]]}", field) for found, field in matches if found]
+    return sorted(named, key=lambda pair: _HEADLINES.index(pair[0]) if pair[0] in _HEADLINES else inf)
+
+
 def _date(stated: object) -> str:
     try:
-        return datetime.strptime(str(stated), "%Y%m%d-%H%M%S").isoformat()
+        return datetime.fromisoformat(str(stated)).isoformat()
     except ValueError:
         return ""
 
@@ -290,10 +296,8 @@ class _Arrangement:
             # A value of its own for each point is an id, or restates the point's load.
             if key == _MODEL or len(set(values)) < len(values) or self._rivals_differ(values):
                 self._split(key.lower() if key == _MODEL else key, values)
-        labels = [
-            label
-            for label, _ in split_labels([_REPEAT.sub("", point.name) for point in points], self._rows())
-        ]
+        names = [_REPEAT.sub("", point.name) for point in points]
+        labels = [label for label, _ in split_labels(names, [[row] for row in self._rows()])]
         sizes = [_SIZED.findall(label) if not _SIZED.sub("", label).strip("-_ ") else [] for label in labels]
         if all(pairs or not label for pairs, label in zip(sizes, labels, strict=True)):
             for key in dict.fromkeys(key for pairs in sizes for key, _ in pairs):
@@ -322,17 +326,17 @@ class _Arrangement:
             merged(sorted(group, key=_load_of), joined(*key) or name or TOOL) for key, group in groups.items()
         ]
 
-    def _rows(self) -> list[list[Any]]:
+    def _rows(self) -> list[Hashable]:
+        """Each point's run and first row, which its other figures go with."""
         runs = zip(self._points, self._homes, self._labels, strict=True)
-        return [[(home, *labels, row) for row in rows_of(point)] for point, home, labels in runs]
+        return [(home, *labels, row_of(point.measurements[0])) for point, home, labels in runs]
 
     def _rivals_differ(self, values: list[str], differ: Callable[[str, str], bool] = str.__ne__) -> bool:
         """Whether the values would keep apart points that otherwise become samples of one row."""
         first: dict[object, str] = {}
+        pairs = zip(self._rows(), values, strict=True)
         return any(
-            differ(first.setdefault(row, value), value)
-            for rows, value in zip(self._rows(), values, strict=True)
-            for row in rows
+            first.setdefault(row, value) != value and differ(first[row], value) for row, value in pairs
         )
 
     def _split(self, key: str, values: list[str]) -> None:
