@@ -51,8 +51,8 @@ def test_every_run_of_a_long_table_loses_its_total():
 )
 def test_a_total_added_to_a_tools_export(export):
     loaded = load(export + "Total,1,1,1,1,1,1,1\n")
+    assert "skipped 'Total': it sums up" in loaded.runs[0].left_out.pop()
     assert loaded.runs == load(export).runs
-    assert "skipped 'Total': it sums up" in loaded.warnings[0]
 
 
 def test_phoronix_columns_in_another_order():

@@ -134,7 +134,9 @@ def test_runs_named_by_number_and_benchmarks_named_by_size():
 )
 def test_a_damaged_row_is_reported_and_the_rest_loads(row, warning):
     loaded = load(LONG_TABLE + row)
-    assert (loaded.runs, loaded.warnings) == (load(LONG_TABLE).runs, [f"sample.txt: {warning}"])
+    assert loaded.warnings == loaded.runs[0].left_out == [f"sample.txt: {warning}"]
+    loaded.runs[0].left_out = []
+    assert loaded.runs == load(LONG_TABLE).runs
 
 
 @pytest.mark.parametrize(
