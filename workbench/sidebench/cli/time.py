@@ -105,25 +105,26 @@ def _deliver(tally: Tally, output: Path | None, style: str | None, scoring: bool
         report(message)
     if not tally.has_results:
         return
-    text = _conclusion(runs) if scoring else _table(runs)
+    try:
+        if output:
+            write_document(output, runs)
+            report(f"wrote {output}")
+        if style == "table":
+            emit(_conclusion(runs) if scoring else _table(runs))
+        elif style:
+            emit(encode_document(runs))
+    except WriteError:  # a full disk, or a terminal that has hung up
+        with suppress(WriteError):
+            report(f"the results are kept in {save_runs(runs)}")
+        if output:
+            emit(_table(runs))
+        raise
     if scoring and style != "table":
         for run in runs:
             report(f"{run.name}: {run.system.get('Score') or f'no score: {why_unscored(run)}'}")
     if scoring and not output and any(map(comparable_score, runs)):
         with suppress(WriteError):  # it would only have served the next score's ranking
             save_runs(runs)
-    try:
-        if output:
-            write_document(output, runs)
-            report(f"wrote {output}")
-        if style:
-            emit(encode_document(runs) if style == "json" else text)
-    except WriteError:  # a full disk, or a terminal that has hung up
-        with suppress(WriteError):
-            report(f"the results are kept in {save_runs(runs)}")
-        if output:
-            emit(text)
-        raise
 
 
 def _table(runs: list[Run]) -> bytes:
