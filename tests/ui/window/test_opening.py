@@ -100,7 +100,7 @@ def test_a_file_that_is_added_brings_its_section_forward(user, logs, core):
 def test_loading_shows_progress_and_can_be_cancelled(user, logs, monkeypatch):
     release, stopped = threading.Event(), threading.Event()
 
-    def slow(path, progress, choices):
+    def slow(path, progress, *_):
         try:
             progress(0.5)
             release.wait(60)

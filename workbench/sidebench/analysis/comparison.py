@@ -47,6 +47,7 @@ class RunLabel(Struct, frozen=True):
     colour: str  # "#rrggbb"
     shown: bool  # neither hidden nor excluded by a system field
     machine: Machine | None = None
+    given_name: str = ""  # by the user, who may give several runs one
 
 
 class Column(Struct, frozen=True):

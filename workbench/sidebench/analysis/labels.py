@@ -38,7 +38,8 @@ def label_runs(runs: Sequence[Run], view: View, colours: Mapping[str, int] | Non
         wanted = _with_times(wanted, runs)
     for run, name in zip(runs, _distinct(wanted, runs), strict=True):
         fits = all(text.casefold() in field_value(run, key).casefold() for key, text in view.where.items())
-        labels.append(RunLabel(run, name, colour(colours[run.id]), fits, machines.get(run.id)))
+        machine, given_name = machines.get(run.id), view.names.get(run.id, "")
+        labels.append(RunLabel(run, name, colour(colours[run.id]), fits, machine, given_name))
     labels = _with_repeats_in_one_colour(labels, view, colours) if view.repeats else labels
     hidden = runs_called(view.hidden, labels)
     labels = [replace(label, shown=False) if label.run.id in hidden else label for label in labels]

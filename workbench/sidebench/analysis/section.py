@@ -35,6 +35,9 @@ _TIMED = re.compile(r" \d\d:\d\d:\d\d$")  # the name of a re-run
 def head_name(head: Head, labels: Labels) -> str:
     if head.name is not None:
         return head.name
+    given = {labels[run].given_name for run in head.runs}
+    if len(head.runs) > 1 and len(given) == 1 and all(given):
+        return given.pop()
     machine = _machine(head.runs, labels)
     return machine.name if machine else " + ".join(labels[run].name for run in head.runs)
 

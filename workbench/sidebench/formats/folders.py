@@ -44,6 +44,7 @@ class Disk:
 
     def __init__(self) -> None:
         self.stamps: dict[Path, Stamp | None] = {}
+        self.looked_for: dict[Path, Stamp | None] = {}  # what readers wanted beside their own file
         self._siblings: dict[Path, object] = {}
 
     def read(self, path: Path) -> bytes:
@@ -51,7 +52,7 @@ class Disk:
         return read_file(path)
 
     def has(self, path: Path) -> bool:
-        self.stamps.setdefault(path, stamp_of(path))
+        self.looked_for[path] = self.stamps.setdefault(path, stamp_of(path))
         return os.path.isfile(path)  # noqa: PTH113 - Path.is_file raises where this answers False
 
     def json(self, path: Path) -> object:

@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sidebench.formats.decoding import decode, unpack
-from sidebench.formats.folders import Disk, Stamp
+from sidebench.formats.folders import Disk, Stamp, stamp_of
 from sidebench.formats.limits import MAX_FILES, check_count, too_deep
 from sidebench.formats.reading import Progress, Reading, quoted
 from sidebench.formats.registry import UNKNOWN, Format, formats, read_binary, read_text
@@ -33,6 +34,7 @@ _NOTES = r"(?i)(?:readme|licen[cs]e)(?:\.\w+)?|.*\.(?:py|sh|ipynb)"
 _OWN_REPORT = (
     r'\A\{\s*"(?:sections|histories)": ?\['
     r"|<details><summary>All results \(|<sub>(?:[↓↑] \w+ is better|\W*direction not stated)"
+    r"|^Benchmark  +Level\b.*\n─{4,}  ─|^Change  +Benchmarks  .*\n─{4,}  ─"
     r"|^─{4,}  ─(?s:.*)(?:[↓↑] \w+ is better|direction not stated)"
 )
 _OWN_CSV = b"benchmark,metric,unit,better,"
@@ -53,19 +55,33 @@ class Loaded:
     tables: list["Table"] = field(default_factory=list)  # how plain tables were read
     # Every file that was read or looked for and every folder that was listed, as it was just before.
     stamps: dict[Path, Stamp | None] = field(default_factory=dict)
+    read_files: "ReadFiles | None" = None  # of a folder
 
     @property
     def paths(self) -> list[Path]:
         return list(self.stamps)
 
 
-def load_path(path: Path, progress: Progress | None = None, choices: TableChoices = None) -> Loaded:
+@dataclass
+class ReadFiles:
+    """What each of a folder's files gave, so that the next load need read only the new and changed ones."""
+
+    parts: dict[Path, tuple[Stamp | None, Format | None, Loaded]] = field(default_factory=dict)
+    looked_for: dict[Path, Stamp | None] = field(default_factory=dict)  # if one changes, all are read again
+
+
+def load_path(
+    path: Path,
+    progress: Progress | None = None,
+    choices: TableChoices = None,
+    earlier: ReadFiles | None = None,
+) -> Loaded:
     """Reads a file or a folder. `progress` gets fractions from 0 to 1, and may raise to cancel."""
     disk = Disk()
     reading = Reading(_run_name(str(path)), progress, path, disk, choices)
     with _naming(str(path), disk):
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises for a path that cannot be reached
-            loaded = _Folder(path, reading).load()
+            loaded = _Folder(path, reading, earlier).load()
         else:
             loaded = _load(disk.read(path), str(path), reading)
     loaded.stamps = disk.stamps
@@ -164,11 +180,16 @@ def _far_ends(measurement: Measurement) -> tuple[float, float] | None:
 class _Folder:
     """Reads what formats claim in a folder, then each other file, and lets formats join their runs."""
 
-    def __init__(self, folder: Path, reading: Reading) -> None:
+    def __init__(self, folder: Path, reading: Reading, earlier: ReadFiles | None) -> None:
         self._folder = folder
         self._reading = reading
         self._disk = reading.disk
-        self._whole = Loaded([])
+        # Asking for them notes them for the watcher, and for the next load.
+        for path in earlier.looked_for if earlier else ():
+            self._disk.has(path)
+        self._earlier = earlier.parts if earlier and earlier.looked_for == self._disk.looked_for else {}
+        self._read_files = ReadFiles(looked_for=self._disk.looked_for)
+        self._whole = Loaded([], read_files=self._read_files)
         self._parts: list[tuple[Format | None, list[Run]]] = []  # with the format that will gather them
         self._gatherers = {frozenset([each.name]): each for each in formats() if each.gather}
         self._measurements = 0
@@ -226,13 +247,20 @@ class _Folder:
             return
         reading = self._start(self._folder, len(paths))
         if runs := owner.read_claimed(paths, reading):
-            self._add(_loaded(runs, reading, str(self._folder)), reading)
+            self._add(
+                _loaded(runs, reading, str(self._folder)), self._gatherers.get(frozenset(reading.tools))
+            )
         else:
             self._whole.errors += reading.warnings
 
     def _read_file(self, path: Path, *, with_exports: bool = False) -> bool:
         """False if the file is our own CSV export, which is judged once the rest is known."""
         reading = self._start(path, 1)
+        stamp, gatherer, known = self._earlier.get(path, (None, None, None))
+        if known and stamp == self._disk.stamps.setdefault(path, stamp_of(path)):
+            self._read_files.parts[path] = self._earlier[path]
+            self._add(known, gatherer, is_new=False)
+            return True
         try:
             data = self._disk.read(path)
             if data.removeprefix(b"\xef\xbb\xbf").startswith(_OWN_CSV) and not with_exports:
@@ -245,7 +273,11 @@ class _Folder:
             self._whole.errors.append(f"{path}: {error}")
             self._whole.tables += reading.tables
         else:
-            self._add(loaded, reading)
+            gatherer = self._gatherers.get(frozenset(reading.tools))
+            self._add(loaded, gatherer)
+            # Gathering may rework the measurements of a sweep's files, but not those of a commit.
+            if not with_exports and (not gatherer or loaded.runs[0].commit):
+                self._read_files.parts[path] = self._disk.stamps[path], gatherer, loaded
         return True
 
     def _read_own_exports(self, paths: list[Path]) -> None:
@@ -271,12 +303,12 @@ class _Folder:
         except ReadError:
             return []
 
-    def _add(self, part: Loaded, reading: Reading) -> None:
+    def _add(self, part: Loaded, gatherer: Format | None, is_new: bool = True) -> None:
         self._measurements += sum(len(run.measurements) for run in part.runs)
         check_count(self._measurements)
-        for run in part.runs if self._measurements > _MANY else ():
+        for run in part.runs if is_new and self._measurements > _MANY else ():
             self._sharing.share(run.measurements)
-        self._parts.append((self._gatherers.get(frozenset(reading.tools)), part.runs))
+        self._parts.append((gatherer, [copy(run) for run in part.runs]))  # gathering renames them
         self._whole.warnings += part.warnings
         self._whole.omissions += part.omissions
         self._whole.tables += part.tables

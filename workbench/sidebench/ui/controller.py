@@ -18,6 +18,7 @@ from sidebench.workspace.workspace import Workspace
 if TYPE_CHECKING:  # they import NumPy, which the first screen does without
     from sidebench.analysis.comparer import Comparer
     from sidebench.analysis.comparison import Comparison, Offer
+    from sidebench.analysis.history.model import History
     from sidebench.formats.tables.layout import Choices
 
 Result = TypeVar("Result")
@@ -38,8 +39,18 @@ class Findings:
     is_best: bool  # the best view was asked for
 
 
+@dataclass(frozen=True)
+class HistoryFindings:
+    runs: Sequence[Run]
+    asked: View
+    histories: "list[History]"
+
+
 class Controller(QObject):
-    """Large data is compared off the GUI thread: first the values, then the verdicts."""
+    """Large data is compared off the GUI thread: first the values, then the verdicts.
+
+    A long sequence of runs gets its `histories` in place of a `comparison`, until the user asks for that.
+    """
 
     edited = Signal()  # the workspace changed; the comparison may follow later
     compared = Signal()
@@ -49,10 +60,18 @@ class Controller(QObject):
         super().__init__(parent)
         self.workspace = Workspace()
         self.comparison: Comparison | None = None
+        self.histories: list[History] | None = None
+        self.is_sequence = False
         self.offers: list[Offer] = []
         self.table_choices: dict[str, Choices] = {}  # how to read plain tables, by header
         self._shown: Findings | None = None
         self._colours: dict[str, int] = {}  # a run keeps its colour while others come and go
+        self._wants_history: bool | None = None  # as the user chose
+        self._in_history = False
+        self._run_ids: list[str] = []  # those that `is_sequence` is about
+        self._traced: HistoryFindings | None = None
+        self._focus: tuple[View, View] | None = None  # the view of all runs, and that of one step's
+        self._tracing = Background(self)
         self._comparing = Background(self)
         self._judging = Background(self)
         self._delivering = Background(self)
@@ -66,11 +85,18 @@ class Controller(QObject):
     @property
     def matching(self) -> bool:
         """Whether runs are open that the comparison does not have yet."""
-        return self._comparing.running > 0 and self._comparer_of(self.workspace.runs) is None
+        if self._in_history:
+            return self._tracing.running > 0 and self.histories is None
+        is_new = self.comparison is None or self._comparer_of(self.workspace.runs) is None
+        return self._comparing.running > 0 and is_new
+
+    @property
+    def has_results(self) -> bool:
+        return self.comparison is not None or self.histories is not None
 
     @property
     def busy(self) -> bool:
-        workers = (self._comparing, self._judging, self._delivering)
+        workers = (self._comparing, self._judging, self._delivering, self._tracing)
         return any(worker.running for worker in workers) or self._judging_timer.isActive()
 
     @property
@@ -84,11 +110,34 @@ class Controller(QObject):
 
     def undo(self) -> None:
         self.workspace.undo()
-        self.refresh()
+        self._follow_focus()
 
     def redo(self) -> None:
         self.workspace.redo()
+        self._follow_focus()
+
+    def show_history(self, wanted: bool) -> None:
+        """Or else the comparison."""
+        if wanted and self._focus and self.view.hidden == self._focus[1].hidden:
+            self.workspace.change_view("All runs", self._focus[0])
+            self.workspace.ask_for_best_view()
+        self._wants_history = wanted
         self.refresh()
+
+    def compare_groups(self, before: Sequence[Run], after: Sequence[Run], title: str) -> None:
+        """From the history to a comparison of two columns, each of which merges its runs."""
+        groups = tuple(tuple(run.id for run in runs) for runs in (before, after))
+        kept = {*groups[0], *groups[1]}
+        view = _history_view(self.view).changed(
+            hidden=tuple(run.id for run in self.workspace.runs if run.id not in kept),
+            order=groups[0] + groups[1],
+            repeats=tuple(group for group in groups if len(group) > 1),
+            names=dict.fromkeys(groups[0], "before") | dict.fromkeys(groups[1], "after"),
+            sort="ratio",
+            title=title,
+        )
+        self._focus, self._wants_history = (self.view, view), False
+        self.change_view("Before and after", view)
 
     def clear(self) -> None:
         self.workspace = Workspace()
@@ -96,7 +145,7 @@ class Controller(QObject):
 
     def stop(self) -> None:
         self._judging_timer.stop()
-        for worker in (self._comparing, self._judging, self._delivering):
+        for worker in (self._comparing, self._judging, self._delivering, self._tracing):
             worker.stop()
 
     def refresh(self) -> None:
@@ -106,9 +155,13 @@ class Controller(QObject):
         view = None if self.workspace.wants_best_view else self._usable_view()
         colours = self._colours = colour_places(runs, self._colours)
         comparer = self._comparer_of(runs)
+        self._choose_question(runs)
         if not runs:
             self._shown, self.comparison, self.offers = None, None, []
+            self._traced = self.histories = self._wants_history = self._focus = None
             self.compared.emit()
+        elif self._in_history:
+            self._trace(runs)
         elif not self.is_large:
             findings = _find(runs, view, comparer, judge=True, colours=colours)
             self._take_best_view(findings)
@@ -125,12 +178,53 @@ class Controller(QObject):
 
         With large data it runs off the GUI thread, so it must touch no widget and write nothing.
         """
-        if not (shown := self._shown):
-            return
+        if shown := self._shown:
+            self.deliver(lambda: job(_completed(shown)), done)
+
+    def deliver(self, job: Callable[[], Result], done: Callable[[Result], object]) -> None:
         if self.is_large:
-            self._delivering.start(lambda: job(_completed(shown)), done)
+            self._delivering.start(job, done)
         else:
-            done(job(_completed(shown)))
+            done(job())
+
+    def _follow_focus(self) -> None:
+        if self._focus and self.view in self._focus:
+            self._wants_history = self.view == self._focus[0]
+        self.refresh()
+
+    def _choose_question(self, runs: Sequence[Run]) -> None:
+        """Only opening something turns to the history unasked, and not if a view was saved with it."""
+        if (ids := [run.id for run in runs]) != self._run_ids:
+            from sidebench.analysis.history.sequences import is_history
+
+            self._run_ids, self.is_sequence = ids, is_history(runs)
+        is_opening = (self.workspace.wants_best_view or not self.has_results) and self.view == View()
+        unasked = self.is_sequence and (self._in_history or is_opening)
+        self._in_history = bool(runs) and (unasked if self._wants_history is None else self._wants_history)
+
+    def _trace(self, runs: Sequence[Run]) -> None:
+        view, traced = _history_view(self.view), self._traced
+        if traced and traced.asked == view and _are_unchanged(runs, traced.runs):
+            self._show_histories(traced)
+        elif not self.is_large:
+            self._show_histories(_trace(runs, view))
+        elif not self._tracing.running:
+            self._tracing.start(lambda: _trace(runs, view), self._take_histories)
+
+    def _take_histories(self, traced: HistoryFindings) -> None:
+        self._traced = traced
+        if self._in_history and traced.histories and self.histories is None:
+            self._show_histories(traced)  # though runs may have arrived since
+        self.refresh()
+
+    def _show_histories(self, traced: HistoryFindings) -> None:
+        self._traced = traced
+        if not traced.histories:
+            self.announced.emit("There is no history, as no shown benchmark has a value above zero")
+            self.show_history(False)
+        elif self.histories is not traced.histories:
+            self.histories, self.comparison, self.offers = traced.histories, None, []
+            self.compared.emit()
 
     def _usable_view(self) -> View:
         return self.workspace.shown_view.changed(filter=pattern_for(self.view.filter))
@@ -174,6 +268,8 @@ class Controller(QObject):
                 self._show(findings)
 
     def _show(self, findings: Findings) -> None:
+        if self._in_history:
+            return
         if findings.refusal and self._is_current(findings):
             self.announced.emit(f"Back to a column per run: {findings.refusal}")
             self.workspace.state = replace(self.workspace.state, view=_by_run(self.view))
@@ -181,6 +277,7 @@ class Controller(QObject):
         if offers is None:
             offers = _carried_over(self.offers, self.comparison, findings.comparison.view)
         self._shown, self.comparison, self.offers = findings, findings.comparison, offers
+        self.histories = None
         self.compared.emit()
 
 
@@ -209,6 +306,18 @@ def _find(
         section.prepare()
     offers = comparer.ways(comparison.view) if judge else None
     return Findings(runs, asked, comparer, comparison, offers, refusal, view is None)
+
+
+def _history_view(view: View) -> View:
+    """The parts that a history depends on."""
+    return View(hidden=view.hidden, same=view.same, assumptions=view.assumptions)
+
+
+def _trace(runs: Sequence[Run], view: View) -> HistoryFindings:
+    from sidebench.analysis.history.finding import find_histories
+
+    hidden = set(view.hidden)
+    return HistoryFindings(runs, view, find_histories([run for run in runs if run.id not in hidden], view))
 
 
 def _completed(findings: Findings) -> "Comparison":

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sidebench.analysis.comparison import Comparison
     from sidebench.present.formats import FileFormat
     from sidebench.ui.charts.panel import ChartPanel
+    from sidebench.ui.history.page import HistoryPage
 
 Button = QMessageBox.StandardButton
 WRITING = "writing"  # the subject of notices about a failed save or export
@@ -75,12 +76,23 @@ class FileCommands:
                 raise content
             write_atomically(path, content)
 
-        if path := self._ask_for_path("Export the comparison", kind, suffix):
-            self._controller.with_comparison(
-                report, lambda made: self._export(path, lambda: write(made, path))
-            )
+        histories = self._controller.histories
+        if not (
+            path := self._ask_for_path(f"Export the {'history' if histories else 'comparison'}", kind, suffix)
+        ):
+            return
 
-    def export_chart(self, chart: "ChartPanel", kind: str, suffix: str) -> None:
+        def done(made: bytes | SidebenchError) -> None:
+            self._export(path, lambda: write(made, path))
+
+        if histories:
+            from sidebench.present.history.reports import render_history
+
+            self._controller.deliver(lambda: render_history(histories, format).encode(errors="replace"), done)
+        else:
+            self._controller.with_comparison(report, done)
+
+    def export_chart(self, chart: "ChartPanel | HistoryPage", kind: str, suffix: str) -> None:
         if not chart.has_chart():
             self._controller.announced.emit("There is no chart to export")
         elif path := self._ask_for_path("Export the chart", kind, suffix):

@@ -37,6 +37,7 @@ class Menus:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
         self._needing_results: list[QAction] = []
+        self._needing_comparison: list[QAction] = []  # some of those
         bar = window.menuBar()
         self.file = bar.addMenu("&File")
         self.edit = bar.addMenu("&Edit")
@@ -51,6 +52,7 @@ class Menus:
         self.open_files, self._closing = QMenu(window), QMenu("&Close", window)
         self.open_files.aboutToShow.connect(self._fill_open_files)
         window.controller.edited.connect(self._enable)
+        window.controller.compared.connect(self._enable)
         self._enable()
 
     def _add(self, menu: QMenu, text: str, run: Callable[[], object], *shortcuts: Shortcut) -> QAction:
@@ -58,13 +60,22 @@ class Menus:
         menu.addAction(added)
         return added
 
+    def toggle_history(self) -> None:
+        self._window.tabs.show_compare()
+        self._window.controller.show_history(self._window.controller.histories is None)
+
+    def _on_results(self, menu: QMenu, text: str, run: Callable[[], object], *shortcuts: Shortcut) -> QAction:
+        self._needing_results.append(self._add(menu, text, run, *shortcuts))
+        return self._needing_results[-1]
+
     def _on_page(
         self, menu: QMenu, text: str, run: "Callable[[ComparePage], object]", *shortcuts: Shortcut
-    ) -> QAction:
-        """Adds a command that needs results."""
+    ) -> None:
+        """Adds a command that needs a comparison."""
         tabs = self._window.tabs
-        self._needing_results.append(self._add(menu, text, lambda: tabs.page and run(tabs.page), *shortcuts))
-        return self._needing_results[-1]
+        self._needing_comparison.append(
+            self._on_results(menu, text, lambda: tabs.page and run(tabs.page), *shortcuts)
+        )
 
     def _fill_file(self, menu: QMenu) -> None:
         window, files = self._window, self._window.files
@@ -76,15 +87,18 @@ class Menus:
         self._add(menu, "&Time this machine", window.tabs.time_this_machine)
         self._add(menu, "Race co&mmands…", window.tabs.race_commands)
         menu.addSeparator()
-        self._on_page(menu, "&Save", lambda _: files.save(), Key.Save)
-        self._on_page(menu, "Save &as…", lambda _: files.save_as(), Key.SaveAs, "Ctrl+Shift+S")
+        self._on_results(menu, "&Save", files.save, Key.Save)
+        self._on_results(menu, "Save &as…", files.save_as, Key.SaveAs, "Ctrl+Shift+S")
         export = self.export = menu.addMenu("&Export")
         self._needing_results.append(export.menuAction())
         for kind, format, suffix in REPORTS:
-            self._add(export, f"{kind}…", partial(files.export_report, kind.replace("&", ""), format, suffix))
+            run = partial(files.export_report, kind.replace("&", ""), format, suffix)
+            added = self._on_results(export, f"{kind}…", run)
+            if format in ("csv", "xlsx"):
+                self._needing_comparison.append(added)
         export.addSeparator()
         for kind, suffix in CHARTS:
-            self._on_page(
+            self._on_results(
                 export, f"Chart as {kind}…", partial(self._export_chart, kind.replace("&", ""), suffix)
             )
         self._add(export, "Chart to the clip&board", self._copy_chart)
@@ -92,7 +106,7 @@ class Menus:
         menu.addAction(window.double_click)
         menu.aboutToShow.connect(window.double_click.look)
         menu.addSeparator()
-        self._on_page(menu, "&Close all", lambda _: window.close_all(), Key.Close, "Ctrl+W")
+        self._on_results(menu, "&Close all", window.close_all, Key.Close, "Ctrl+W")
         self._add(menu, "&Quit", window.close, Key.Quit, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     def _fill_recent(self, menu: QMenu) -> None:
@@ -104,10 +118,8 @@ class Menus:
 
     def _fill_edit(self, menu: QMenu) -> None:
         menu.addSeparator()
-        self._on_page(menu, "&Copy", self._copy, Key.Copy)
-        self.copy_answer = self._on_page(
-            menu, "Copy a&nswer", lambda page: page.commands.copy_answer(), "Ctrl+Shift+C"
-        )
+        self._on_results(menu, "&Copy", self._copy, Key.Copy)
+        self.copy_answer = self._on_results(menu, "Copy a&nswer", self._copy_answer, "Ctrl+Shift+C")
         self._add(menu, "Copy c&hart", self._copy_chart, "Ctrl+Alt+C")
         self._add(menu, "&Paste results", self._paste, Key.Paste)
         self._on_page(menu, "Select &all", self._select_all, Key.SelectAll)
@@ -123,6 +135,8 @@ class Menus:
             show = self._add(menu, title, partial(window.tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
             if index == SYSTEMS:
                 self._needing_results.append(show)
+                self._needing_comparison.append(show)
+        self._on_results(menu, "&History or comparison", self.toggle_history, "Ctrl+Shift+H")
         menu.addSeparator()
         self._on_page(menu, "&Next section", lambda page: page.turn_section(1), "Ctrl+]")
         self._on_page(menu, "&Previous section", lambda page: page.turn_section(-1), "Ctrl+[")
@@ -136,6 +150,7 @@ class Menus:
         menu.addSeparator()
         self._runs_panel = self._add(menu, "Show or hide the &runs", window.toggle_sidebar, "F9")
         self._needing_results.append(self._runs_panel)
+        self._needing_comparison.append(self._runs_panel)
         self._on_page(menu, "Show or hide the &chart", lambda page: page.divider.toggle_chart(), "Shift+F9")
         self._on_page(menu, "Next p&ane", lambda _: window.focus_next_pane(), "F6")
         themes = menu.addMenu("&Theme")
@@ -186,6 +201,8 @@ class Menus:
         workspace = self._window.controller.workspace
         for each in self._needing_results:
             each.setEnabled(bool(workspace.sources))
+        for each in self._needing_comparison if self._window.controller.histories else ():
+            each.setEnabled(False)
         for each, verb, steps in (
             (self._undo, "&Undo", workspace.done),
             (self._redo, "&Redo", workspace.undone),
@@ -193,14 +210,21 @@ class Menus:
             each.setEnabled(bool(steps))
             each.setText(f"{verb} {steps[-1].label.lower()}" if steps else verb)
 
-    def _copy(self, page: "ComparePage") -> None:
+    def _copy_answer(self) -> None:
+        tabs = self._window.tabs
+        if owner := tabs.shown_history or (tabs.page and tabs.page.commands):
+            owner.copy_answer()
+
+    def _copy(self) -> None:
         tabs, focus = self._window.tabs, QApplication.focusWidget()
         if isinstance(focus, QTextEdit) and focus.textCursor().hasSelection():
             focus.copy()
         elif tabs.currentIndex() == SYSTEMS and tabs.systems:
             tabs.systems.copy()
-        elif tabs.currentIndex() == COMPARE:
-            page.commands.copy()
+        elif tabs.currentIndex() == COMPARE and (
+            owner := tabs.shown_history or (tabs.page and tabs.page.commands)
+        ):
+            owner.copy()
 
     def _select_all(self, page: "ComparePage") -> None:
         focus = QApplication.focusWidget()
@@ -224,8 +248,10 @@ class Menus:
         page.toolbar.filter.setFocus()
         page.toolbar.filter.selectAll()
 
-    def _export_chart(self, kind: str, suffix: str, page: "ComparePage") -> None:
-        self._window.files.export_chart(page.chart.panel(), kind, suffix)
+    def _export_chart(self, kind: str, suffix: str) -> None:
+        tabs = self._window.tabs
+        if chart := tabs.shown_history or (tabs.page and tabs.page.chart.panel()):
+            self._window.files.export_chart(chart, kind, suffix)
 
     def _copy_chart(self) -> None:
         from sidebench.ui.charts.plot import copy_in_sight

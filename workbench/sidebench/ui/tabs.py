@@ -23,6 +23,7 @@ from sidebench.ui.widgets import PlainLabel, button, menu_link, styled
 
 if TYPE_CHECKING:
     from sidebench.ui.comparing.page import ComparePage
+    from sidebench.ui.history.page import HistoryPage
     from sidebench.ui.kernels.panel import KernelsPanel
     from sidebench.ui.menus import Menus
     from sidebench.ui.race import RaceStrip
@@ -47,6 +48,7 @@ class Tabs(QStackedWidget):
         self._controller, self._welcome, self._is_loading = controller, welcome, is_loading
         self._blank = styled(QWidget(), "page")
         self.page: ComparePage | None = None
+        self.history: HistoryPage | None = None
         self.systems: SystemsPage | None = None
         self.kernels: KernelsPanel | None = None
         self.train: TrainPanel | None = None
@@ -64,13 +66,19 @@ class Tabs(QStackedWidget):
     def shows_results(self) -> bool:
         return self._controller.comparison is not None and self.currentIndex() in (COMPARE, SYSTEMS)
 
+    @property
+    def shown_history(self) -> "HistoryPage | None":
+        return self.history if self._controller.histories else None
+
     def show_results(self) -> None:
         """The comparison if there is one, or else the first screen, unless one is on its way."""
         has_results = self._controller.comparison is not None
         if has_results and self.page is None:
             self._create_page()
+        if self._controller.histories and self.history is None:
+            self._create_history()
         waiting = self._blank if self._is_loading() else self._welcome
-        wanted = self.page if has_results and self.page else waiting
+        wanted = self.page if has_results and self.page else self.shown_history or waiting
         if self._results.currentWidget() is not wanted:
             self._results.setCurrentWidget(wanted)
             if self.currentIndex() == COMPARE:
@@ -119,6 +127,13 @@ class Tabs(QStackedWidget):
         self.page_created.emit(self.page)
         self.page.show_comparison()
 
+    def _create_history(self) -> None:
+        from sidebench.ui.history.page import HistoryPage
+
+        self.history = HistoryPage(self._controller)
+        self._results.addWidget(self.history)
+        self.history.show_histories()
+
     def _fill(self, index: int) -> None:
         if not self._layouts[index].count():
             create = {SYSTEMS: self._create_systems, KERNELS: self._create_kernels, TRAIN: self._create_train}
@@ -161,7 +176,9 @@ class TopBar(QToolBar):
         for title in TITLES:
             self.titles.addTab(title)
         self.files = menu_link("", menus.open_files)
+        self.question = button("", menus.toggle_history, "link")
         self._links = [
+            self.question,
             self.files,
             button("Copy answer", menus.copy_answer.trigger, "link"),
             menu_link("Export ▾", menus.export),
@@ -186,7 +203,12 @@ class TopBar(QToolBar):
         self.titles.setCurrentIndex(current)
         self.files.setText(f"{counted(len(sources), 'file')} ▾")
         for link in self._links:
-            link.setVisible(self._tabs.shows_results)
+            link.setVisible(self._controller.has_results and current in (COMPARE, SYSTEMS))
+        in_history = self._controller.histories is not None
+        self.titles.setTabText(COMPARE, "History" if in_history else TITLES[COMPARE])
+        self.question.setText("Compare all runs" if in_history else "‹ History")
+        if not (in_history or self._controller.is_sequence):
+            self.question.hide()
 
 
 class Activity(QWidget):

@@ -12,7 +12,7 @@ from sidebench.results.errors import ReadError
 from sidebench.results.model import Run
 
 if TYPE_CHECKING:  # the readers are imported off the GUI thread, and not for the first screen
-    from sidebench.formats.load import Loaded, TableChoices
+    from sidebench.formats.load import Loaded, ReadFiles, TableChoices
     from sidebench.formats.tables.layout import Table
 
 Stamps = Mapping[Path, Stamp | None]  # None for a path that is gone
@@ -34,6 +34,7 @@ class Source:
     stored_view: Mapping[str, Any] = field(default_factory=dict)
     tables: "Sequence[Table]" = ()  # how its plain tables were read, or why they were not
     data: bytes = b""  # of pasted or piped tables, to read them another way
+    read_files: "ReadFiles | None" = None  # of a folder
 
     @property
     def title(self) -> str:
@@ -58,7 +59,10 @@ class Arrival:
 
 
 def read_path(
-    path: Path, progress: Callable[[float], None] | None = None, choices: "TableChoices" = None
+    path: Path,
+    progress: Callable[[float], None] | None = None,
+    choices: "TableChoices" = None,
+    earlier: "ReadFiles | None" = None,
 ) -> Arrival:
     from sidebench.formats.load import load_path
 
@@ -69,7 +73,7 @@ def read_path(
     path = path.absolute()
     link_stamp = stamp_of(path)  # changes when a link is pointed elsewhere
     real = Path(os.path.realpath(path))
-    loaded = _attempt(lambda: load_path(real, progress, choices))
+    loaded = _attempt(lambda: load_path(real, progress, choices, earlier))
     return _arrival(Source(str(path), (), path, real, {**loaded.stamps, path: link_stamp}), loaded)
 
 
@@ -80,9 +84,11 @@ def read_bytes(data: bytes, key: str, choices: "TableChoices" = None) -> Arrival
     return _arrival(Source(key, data=data if _tables_of(loaded) else b""), loaded)
 
 
-def read_source(source: Source, choices: "TableChoices") -> Arrival:
+def read_source(source: Source, choices: "TableChoices", earlier: "ReadFiles | None" = None) -> Arrival:
     return (
-        read_path(source.path, None, choices) if source.path else read_bytes(source.data, source.key, choices)
+        read_path(source.path, None, choices, earlier)
+        if source.path
+        else read_bytes(source.data, source.key, choices)
     )
 
 
@@ -105,7 +111,9 @@ def _arrival(source: Source, loaded: "Loaded | ReadError") -> Arrival:
     source = replace(source, tables=_tables_of(loaded))
     if isinstance(loaded, ReadError):
         return Arrival(replace(source, unreadable=True), errors=[str(loaded)])
-    source = replace(source, runs=tuple(loaded.runs), stored_view=loaded.view or {})
+    source = replace(
+        source, runs=tuple(loaded.runs), stored_view=loaded.view or {}, read_files=loaded.read_files
+    )
     try:
         view = View.from_stored(loaded.view) if loaded.view else None
     except ReadError as error:

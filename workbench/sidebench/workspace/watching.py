@@ -47,7 +47,7 @@ def read_again(
 
     `taken` are the ids of other sources' runs. Runs that the user `removed` are not kept.
     """
-    arrival = read_source(old, choices)
+    arrival = read_source(old, choices, old.read_files)
     new = arrival.source
     if new.unreadable:
         return replace(arrival, source=replace(old, stamps=new.stamps, unreadable=True))

@@ -94,7 +94,8 @@ def _take_fit(benchmark: Benchmark, fit: Fit, noise: Floats, shared: Floats, odd
     benchmark.noise, benchmark.raw_noise = deviation(residuals - noise[runs]), deviation(residuals)
     for shift in fit.shifts:
         run = int(runs[shift.start])
-        step = Step(benchmark, run, shift.size, 2 * shift.error, run, run)
+        before = float(benchmark.levels[run if shift.odds is None else runs[shift.start - 1]])
+        step = Step(benchmark, run, before, shift.size, 2 * shift.error, run, run)
         benchmark.steps.append(step)
         if shift.odds is None:
             step.until = int(runs[shift.stop])
@@ -124,7 +125,9 @@ def _beside(step: Step, common: list[Step], odds: Odds) -> Step | None:
         if step.until is None is shared.until and shared.earliest - 1 <= step.run <= shared.latest + 1:
             if not step.benchmark.runner_level.any():
                 return step if abs(step.size) > 2 * abs(shared.size) else None
-            whole = replace(step, size=step.size + shared.size)
+            level = step.benchmark.levels[: min(step.run, shared.run)]
+            before = level[np.isfinite(level)][-1:].tolist() or [step.before]
+            whole = replace(step, before=before[0], size=step.size + shared.size)
             odds[whole] = odds[step]
             return whole if abs(whole.size) > 2 * abs(shared.size) + step.margin + LEAST_CHANGE else None
     return step

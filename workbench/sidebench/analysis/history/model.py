@@ -1,15 +1,17 @@
 """What is known of a sequence of runs. A size is the logarithm of a change, and above 0 is worse."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import exp, sqrt
+from math import exp, hypot, sqrt
 
 import numpy as np
 
 from sidebench.analysis.arrays import Floats
 from sidebench.analysis.history.sequences import Point
-from sidebench.analysis.history.steps import LEAST_RUNS
-from sidebench.results.model import Direction
+from sidebench.analysis.history.steps import LEAST_RUNS, median
+from sidebench.results.model import Direction, Run
+
+_COMPARED = 10  # points on either side of a change
 
 
 @dataclass(eq=False)
@@ -18,6 +20,7 @@ class Step:
 
     benchmark: "Benchmark"
     run: int  # the first after the step
+    before: float  # the level
     size: float
     margin: float  # half the 95% interval of the size
     earliest: int  # the range of runs that could be the first after it
@@ -97,3 +100,30 @@ class History:
     benchmarks: list[Benchmark]
     runner: Benchmark | None  # what they have in common, if they are enough to tell
     changes: list[Change]  # regressions in effect, improvements in effect, then the rest; by weight
+
+    def runs_around(self, change: Change) -> tuple[list[Run], list[Run]]:
+        before, after = (
+            [run for point in self.points[side] for run in point.runs] for side in _sides(change.lead)
+        )
+        return before, after
+
+    def step_across(self, benchmark: Benchmark, step: Step) -> Step | None:
+        """How it fared across another's step. None if it was not measured on both sides."""
+        own = benchmark.logs - benchmark.runner_noise
+        before, after = (own[side][np.isfinite(own[side])] for side in _sides(step))
+        if not (before.size and after.size):
+            return None
+        level, margin = median(before), 2.5 * benchmark.noise * sqrt(1 / before.size + 1 / after.size)
+        size, margin = median(after) - level, hypot(margin, step.margin)
+        return replace(step, benchmark=benchmark, before=level, size=size, margin=margin)
+
+
+def _sides(step: Step) -> tuple[slice, slice]:
+    """The points just before and after it, short of its range and of the benchmark's other steps."""
+    if step.until is not None:
+        count = max(1, min(_COMPARED, (step.until - step.run) // 8))
+        return slice(step.run, step.run + count), slice(step.until + 1 - count, step.until + 1)
+    others = [each.run for each in step.benchmark.steps if each.until is None]
+    start = max([0, step.earliest - _COMPARED, *(run for run in others if run < step.earliest)])
+    stop = min([step.latest + _COMPARED, *(run for run in others if run > step.latest)])
+    return slice(start, step.earliest), slice(step.latest, stop)

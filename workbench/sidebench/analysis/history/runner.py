@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.analysis.arrays import Floats, Mask
+from sidebench.analysis.arrays import Codes, Floats, Mask
 from sidebench.analysis.history.steps import (
     EVIDENCE,
     LEAST_CHANGE,
@@ -77,8 +77,8 @@ def separate(logs: Floats) -> Separation:
 
 
 def _level(runner: Floats, voted: Mask) -> Floats:
-    levels = fit_levels(runner[voted]).levels
-    return levels.take(np.maximum(np.cumsum(voted) - 1, 0))
+    latest: Codes = np.maximum(np.cumsum(voted) - 1, 0)
+    return fit_levels(runner[voted]).levels[latest]
 
 
 def _differences(rows: Floats) -> Floats:

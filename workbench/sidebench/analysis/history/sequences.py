@@ -87,20 +87,16 @@ def is_history(runs: Sequence[Run]) -> bool:
     points = sequences[0].points
     if len(points) < LONG or any(point.runs[0].contender for point in points):
         return False
-    return in_sequence([point.runs[0] for point in points], [point.name for point in points])
-
-
-def in_sequence(runs: Sequence[Run], names: Sequence[str]) -> bool:
-    """Whether each has a commit or a day of its own, or their names count up."""
-    if len({_commit(run) for run in runs} - {""}) > len(runs) / 2:
+    runs = [point.runs[0] for point in points]
+    if len({point.commit for point in points}) > len(points) / 2:
         return True
     if len({tuple(hardware_of(run)) for run in runs}) > len(runs) / 2:
         return False
-    days = {moment.date() for run in runs if (moment := _moment(run))}
-    return len(days) > len(runs) / 2 or _count_up(names)
+    days = {point.moment.date() for point in points if point.moment}
+    return len(days) > len(runs) / 2 or count_up([run.name for run in runs])
 
 
-def _count_up(names: Sequence[str]) -> bool:
+def count_up(names: Sequence[str]) -> bool:
     """Whether they differ only in a version, a date, a hash, or a number that counts them."""
     if len({_COUNTER.sub("#", name) for name in names}) > 1:
         return False

@@ -7,7 +7,7 @@ weighs no more than an ordinary bad run.
 
 from functools import cache, lru_cache
 from itertools import pairwise
-from math import log, log1p, sqrt
+from math import inf, log, log1p, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ EVIDENCE = 13.0  # the squared z that a step needs, beside an allowance for the 
 _GENEROSITY = 4.0  # how much less a proposal needs
 _CLIP = 2.0  # deviations
 _CREEP_MARGIN = 4.0  # of squared error, by which a line must beat a step
+_SHARP = 4.5  # deviations
 _LAGS = 10
 
 
@@ -60,6 +61,7 @@ def fit_levels(values: Floats, evidence: float = EVIDENCE) -> Fit:
     series = _Series(values, evidence)
     series.propose()
     if len(series.bounds) > 2:
+        series.relocate()
         series.prune()
         series.relocate()
         series.prune()
@@ -115,7 +117,8 @@ class _Series:
         @cache
         def strength(start: int, cut: int, stop: int) -> float:
             tried = 2 * log(len(self.values) / min(cut - start, stop - cut))
-            return self._squared_z(start, cut, stop) / (self.evidence + tried)
+            found = self._squared_z(start, cut, stop) / (self.evidence + tried)
+            return inf if found >= 1 and self._is_sharp(start, cut, stop) else found
 
         while len(bounds) not in (2, count):
             count, self.inertia = len(bounds), self._inertia()
@@ -150,7 +153,7 @@ class _Series:
 
         @cache
         def merit(start: int, cut: int, stop: int) -> float:
-            if stop - start < 4 * LEAST_RUNS:
+            if stop - start < 4 * LEAST_RUNS or self._is_sharp(start, cut, stop):
                 return 0.0
             parts = np.concatenate([self._piece(start, cut), self._piece(cut, stop)])
             gain = (self._loss(start, parts) - self._loss(start, self._ramp(start, stop))) / self.inertia
@@ -175,7 +178,8 @@ class _Series:
             # The end of a line is known half as well as its middle.
             weights = [(4 if (a, b) in self.ramps else 1) / (b - a) for a, b in ((start, cut), (cut, stop))]
             error = spread * sqrt(sum(weights))
-            if not (self._sloped(start, cut, stop) and size**2 < 3 * self.evidence * error**2):  # a bend
+            is_bend = self._sloped(start, cut, stop) and size**2 < 3 * self.evidence * error**2
+            if not is_bend or self._is_sharp(start, cut, stop):
                 found.append(Shift(cut, cut, size, error, self._odds(start, cut, stop)))
         for start, stop in self.ramps.keys() & pairwise(self.bounds):
             size = float(levels[stop - 1] - levels[start])
@@ -188,6 +192,18 @@ class _Series:
 
     def _sloped(self, start: int, cut: int, stop: int) -> bool:
         return (start, cut) in self.ramps or (cut, stop) in self.ramps
+
+    def _is_sharp(self, start: int, cut: int, stop: int) -> bool:
+        """Whether the runs next to the cut lie so far apart that no wander or creep explains it."""
+        before, after = (
+            self.values[side].tolist()
+            for side in (slice(cut - LEAST_RUNS, cut), slice(cut, cut + LEAST_RUNS))
+        )
+        gap: float = max(min(after) - max(before), min(before) - max(after))
+        if gap < max(_SHARP * self.noise, LEAST_CHANGE):
+            return False
+        nearby = self.values[max(start, cut - _LAGS) : min(stop, cut + _LAGS)]
+        return gap > _SHARP * deviation(np.diff(nearby) / sqrt(2))
 
     def _clipped(self, residuals: Floats, reach: float = _CLIP) -> Floats:
         return np.minimum(np.maximum(residuals, -reach * self.noise), reach * self.noise)
@@ -253,10 +269,9 @@ class _Series:
     def _odds(self, start: int, cut: int, stop: int) -> Floats:
         """Under Student's t with 4 degrees of freedom, whose tails are as heavy as real noise has them."""
         ends = (self._piece(start, cut)[-1], self._piece(cut, stop)[0])
-        before, after = (
-            np.log1p(((self.values[start:stop] - end) / (1.7 * self.noise)) ** 2) for end in ends
-        )
-        likelihood = 2.5 * np.cumsum(after - before)[:-1] / self.inertia
+        scale = 1.7 * self.noise * sqrt(self.inertia)
+        before, after = (np.log1p(((self.values[start:stop] - end) / scale) ** 2) for end in ends)
+        likelihood = 2.5 * np.cumsum(after - before)[:-1]
         odds = np.zeros(len(self.values))
         odds[start + 1 : stop] = np.exp(likelihood - likelihood.max())
         odds /= odds.sum()

@@ -14,6 +14,7 @@ from sidebench.results.units import format_value
 MOST_PANES = 4
 _RUNS, _LEVEL = "each run", "level, with twice the noise"
 _MOST_LABELS = 8
+_SPARK_POINTS = 80
 LEGEND = [LegendEntry(_RUNS, _RUNS, "muted", "line"), LegendEntry(_LEVEL, _LEVEL, "accent", "line")]
 
 
@@ -43,7 +44,14 @@ def _pane(history: History, benchmark: Benchmark, axis: Axis, own: bool) -> Pane
         return [axis.names[run], text, "", subject(history.points[run])]
 
     line = Series(
-        "line", runs.astype(float), values[runs], "faint", (_RUNS,), symbol="circle", describe=describe
+        "line",
+        runs.astype(float),
+        values[runs],
+        "text",
+        (_RUNS,),
+        symbol="circle",
+        faint=True,
+        describe=describe,
     )
     arrow = {"lower": "↓ lower is better", "higher": "↑ higher is better", None: ""}[benchmark.better]
     label = ", ".join(filter(None, ["" if benchmark.unit in ("s", "×") else benchmark.unit, arrow]))
@@ -95,3 +103,18 @@ def level_marks(history: History, benchmark: Benchmark, own: bool = False) -> li
         if steps := [step for step in places if (step.size > 0) == worse]:
             marks.append(marked(steps, "text" if not benchmark.better else "worse" if worse else "better"))
     return marks
+
+
+def sparkline(benchmark: Benchmark) -> tuple[list[list[float]], list[list[float]]]:
+    """The points of its values and of its levels, from 0 to 1 across and downward."""
+    runs = np.flatnonzero(np.isfinite(benchmark.logs))
+    runs = runs[np.linspace(0, len(runs) - 1, min(len(runs), _SPARK_POINTS)).astype(int)]
+    turn = -1 if benchmark.better == "lower" else 1
+    values, levels = turn * (benchmark.logs - benchmark.runner_noise)[runs], turn * benchmark.levels[runs]
+    reach = max(3 * benchmark.noise, 0.05)  # so that a wobble looks like one
+    top, bottom = levels.min() - reach, levels.max() + reach
+    across = runs / max(len(benchmark.logs) - 1, 1)
+    first, second = (
+        np.column_stack([across, ((each - top) / (bottom - top)).clip(0, 1)]) for each in (values, levels)
+    )
+    return first.round(3).tolist(), second.round(3).tolist()

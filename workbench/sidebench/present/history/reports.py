@@ -20,7 +20,6 @@ HistoryFormat = Literal["table", "json", "markdown", "html"]
 HISTORY_FORMATS: tuple[HistoryFormat, ...] = ("table", "json", "markdown", "html")
 _MOST_CHANGES, _MOST_BENCHMARKS = 20, 40  # in a terminal or a comment
 _MOST_CHARTS = 6
-_SPARK_POINTS = 80
 _Object = dict[str, Any]
 
 
@@ -185,25 +184,10 @@ def _markdown(history: History) -> list[str]:
     return blocks
 
 
-def sparkline(benchmark: Benchmark) -> tuple[list[list[float]], list[list[float]]]:
-    """The points of its values and of its levels, from 0 to 1 across and downward."""
-    runs = np.flatnonzero(np.isfinite(benchmark.logs))
-    runs = runs[np.linspace(0, len(runs) - 1, min(len(runs), _SPARK_POINTS)).astype(int)]
-    turn = -1 if benchmark.better == "lower" else 1
-    values, levels = turn * (benchmark.logs - benchmark.runner_noise)[runs], turn * benchmark.levels[runs]
-    reach = max(3 * benchmark.noise, 0.05)  # so that a wobble looks like one
-    top, bottom = levels.min() - reach, levels.max() + reach
-    across = runs / max(len(benchmark.logs) - 1, 1)
-    first, second = (
-        np.column_stack([across, ((each - top) / (bottom - top)).clip(0, 1)]) for each in (values, levels)
-    )
-    return first.round(3).tolist(), second.round(3).tolist()
-
-
 def _html(histories: Sequence[History], gate: HistoryGate | None) -> str:
     from sidebench.present.charts.layout import ChartLayout
     from sidebench.present.charts.svg import inline_svg
-    from sidebench.present.history.chart import history_figure
+    from sidebench.present.history.chart import history_figure, sparkline
     from sidebench.present.html_report import render_page
 
     def drawings(history: History, benchmarks: list[Benchmark]) -> dict[str, str]:

@@ -46,29 +46,34 @@ def heads(row: type[ChangeText | BenchmarkText | StepText]) -> list[str]:
 
 
 def answer(history: History) -> str:
-    """A regression in the last run or two is no step yet, but must not go unsaid."""
-    worse = [each.name for each in check_newest([history], _NOTABLE).findings if each.kind == "regressed"]
-    if not worse:
-        return _of_changes(history, with_all_clear=True)
-    whom = (
-        worse[0] if len(worse) == 1 and len(worse[0]) <= _LONGEST_NAME else counted(len(worse), "benchmark")
-    )
-    return f"{_of_changes(history)}. The newest run, {history.points[-1].label}, is unusually bad in {whom}"
-
-
-def _of_changes(history: History, with_all_clear: bool = False) -> str:
     runs = counted(len(history.points), "run")
     if len(history.points) < 2 * LEAST_RUNS:
         return f"Too short for a history: {runs}, where a step needs {2 * LEAST_RUNS}"
+    if _has_regression(history):
+        return _sentence(history, history.changes[0])
+    if newest := _of_newest(history):
+        return newest
     if not history.changes:
         return f"No step or creep in {runs}"
-    first = history.changes[0]
-    if not first.weight:
+    if not (first := history.changes[0]).weight:
         return f"No change is still in effect after {runs}"
-    text = _sentence(history, first)
-    if with_all_clear and first.lead.remaining < 0 and first.lead.benchmark.better:
-        return f"Nothing has become {_words(history, first.lead)[1]}. {text}"
-    return text
+    all_clear = (
+        f"Nothing has become {_words(history, first.lead)[1]}. " if first.lead.benchmark.better else ""
+    )
+    return all_clear + _sentence(history, first)
+
+
+def _has_regression(history: History) -> bool:
+    return bool(history.changes) and history.changes[0].lead.remaining > 0
+
+
+def _of_newest(history: History) -> str:
+    """A regression in the last run or two is no step yet, but must not go unsaid."""
+    worse = [each.name for each in check_newest([history], _NOTABLE).findings if each.kind == "regressed"]
+    whom = (
+        worse[0] if len(worse) == 1 and len(worse[0]) <= _LONGEST_NAME else counted(len(worse), "benchmark")
+    )
+    return f"The newest run, {history.points[-1].label}, is worse than usual in {whom}" if worse else ""
 
 
 def _sentence(history: History, change: Change) -> str:
@@ -117,8 +122,13 @@ def basis(history: History) -> str:
     own, raw = np.median([[each.noise, each.raw_noise] for each in history.benchmarks], axis=0).tolist()
     text += f" A run's noise is typically {_percent(raw)}"
     text += f", or {_percent(own)} without the runner's share." if own < 0.8 * raw else "."
-    if (others := sum(bool(change.weight) for change in history.changes) - 1) > 0:
-        text += f" {counted(others, 'other change')} {'is' if others == 1 else 'are'} still in effect."
+    newest, held = _of_newest(history), sum(bool(change.weight) for change in history.changes)
+    if held > 1 or (held and newest):
+        text += f" {counted(held, 'change')} {'is' if held == 1 else 'are'} still in effect."
+    if newest:
+        text += (
+            f" {newest}." if _has_regression(history) else f" It takes {LEAST_RUNS} such runs to make a step."
+        )
     return text
 
 
@@ -218,9 +228,7 @@ def change_text(history: History, change: Change) -> ChangeText:
 
 def step_text(history: History, step: Step) -> StepText:
     benchmark = step.benchmark
-    runs = np.flatnonzero(np.isfinite(benchmark.levels))
-    before = benchmark.levels[step.run if step.until is not None else runs[runs < step.earliest][-1]]
-    values = benchmark.values(np.array([before, before + step.size])).tolist()
+    values = benchmark.values(np.array([step.before, step.before + step.size])).tolist()
     low, high = abs(step.size) - step.margin, abs(step.size) + step.margin
     return StepText(
         benchmark.name,
@@ -249,6 +257,13 @@ def benchmark_text(history: History, benchmark: Benchmark) -> BenchmarkText:
         _percent(benchmark.noise) if is_known else "",
         ", ".join(words),
     )
+
+
+def steps_of(history: History, change: Change) -> list[Step]:
+    """Its own steps, then the other benchmarks before and after it."""
+    own = {step.benchmark for step in change.steps}
+    others = (history.step_across(each, change.lead) for each in history.benchmarks if each not in own)
+    return [*change.steps, *sorted(filter(None, others), key=lambda step: -abs(step.size) * change.shared)]
 
 
 def by_interest(history: History) -> list[Benchmark]:

@@ -1,11 +1,11 @@
 """Many runs in their order: each row's values, or every row's ratios with their mean."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from sidebench.analysis.comparison import Row, Section
+from sidebench.analysis.history.sequences import LONG, Point, RunSequence, count_up, sequences_of
 from sidebench.present.cells import UNLIKE
 from sidebench.present.charts.axes import suits_log, unique
 from sidebench.present.charts.figure import Axis, Figure, Indices, LegendEntry, Pane, Series
@@ -27,12 +27,11 @@ from sidebench.results.text import counted
 from sidebench.results.units import format_ratio
 
 _LEAST_RUNS = 4
-_MANY_RUNS = 12
 _MOST_POINTS = 20_000
 _MOST_BANDED = 1500  # points, each of which takes a cell
 _EACH_ROW, _MEAN = "each row", "geometric mean"
-_COUNTER = re.compile(r"\b[0-9a-f]{7,40}\b|\d+(?:[-._:T]\d+)*")  # a commit, a number, a version or a date
-_BUILD = re.compile(r"\b(build|commit|nightly|release|rev|revision|[rv])[-_ #]*\d", re.IGNORECASE)
+_LEVELS = "The coloured line is the level, in a band of twice the noise; diamonds mark its steps."
+_MOST_ANALYSED = 30_000  # values
 
 
 def _applies(subject: Subject) -> bool:
@@ -43,7 +42,7 @@ def _applies(subject: Subject) -> bool:
 def _merit(subject: Subject) -> int:
     if not _is_sequence(subject):
         return 0
-    return 80 if len(subject.section.columns) >= _MANY_RUNS else 15
+    return 80 if len(subject.section.columns) >= LONG else 15
 
 
 def _is_sequence(subject: Subject) -> bool:
@@ -54,19 +53,8 @@ def _is_sequence(subject: Subject) -> bool:
     if len({column.hardware for column in columns}) > len(columns) / 2:
         return False
     dates = [column.runs[0].date for column in columns]
-    in_order = subject.view.by_date or (len(columns) >= _MANY_RUNS and dates == sorted(dates))
-    return (all(dates) and len(set(dates)) > 1 and in_order) or _count_up([column.name for column in columns])
-
-
-def _count_up(names: list[str]) -> bool:
-    """Whether they differ only in a version, a date, a hash, or a number that counts them."""
-    if len({_COUNTER.sub("#", name) for name in names}) > 1:
-        return False
-    for counters in zip(*map(_COUNTER.findall, names), strict=True):
-        if len(set(counters)) > 1 and all(each.isdecimal() and len(each) < 7 for each in counters):
-            steps = np.diff(list(map(int, counters)))
-            return bool(np.median(steps) == 1 or _BUILD.search(names[0]))
-    return True
+    in_order = subject.view.by_date or (len(columns) >= LONG and dates == sorted(dates))
+    return (all(dates) and len(set(dates)) > 1 and in_order) or count_up([column.name for column in columns])
 
 
 def _figure(subject: Subject) -> Figure:
@@ -78,13 +66,22 @@ def _figure(subject: Subject) -> Figure:
     subject = replace(subject, settings=subject.settings.changed(show=""))
     drawn = rows[: max(1, min(MOST_PANES, _MOST_POINTS // len(section.columns)))]
     panes, spreads = [], list[str]()
+    levels = _levels(subject, drawn)
     for row in drawn.tolist():
         columns, axis = np.flatnonzero(section.present[row]), subject.value_axis(row)
         plotted = subject.plotted(row, columns, axis.unit, drawn.size * columns.size <= _MOST_BANDED)
         line = _line(subject, np.full(columns.size, row), columns)
         line = replace(line, values=plotted.values, low=plotted.low, high=plotted.high, symbol="circle")
+        line = replace(line, colour="text", faint=True) if row in levels else line
         title = joined(name_of(section.rows[row])) if drawn.size > 1 else ""
-        panes.append(Pane(title, _runs_axis(section), replace(axis, log=suits_log(line.values)), [line]))
+        panes.append(
+            Pane(
+                title,
+                _runs_axis(section),
+                replace(axis, log=suits_log(line.values)),
+                [line, *levels.get(row, [])],
+            )
+        )
         spreads += plotted.spreads
     return Figure(
         panes,
@@ -92,8 +89,37 @@ def _figure(subject: Subject) -> Figure:
         omissions=left_out(
             subject.rows.size, drawn.size, subject.rows.size - rows.size, "a value in two runs"
         ),
-        notes=_unlike_note(section, drawn) + spread_note("Bands", spreads),
+        notes=_unlike_note(section, drawn) + spread_note("Bands", spreads) + ([_LEVELS] if levels else []),
     )
+
+
+def _levels(subject: Subject, drawn: Indices) -> dict[int, list[Series]]:
+    """The history's levels and steps by row, if the columns are one long sequence."""
+    section = subject.section
+    runs = [column.runs[0] for column in section.columns]
+    if len(runs) < LONG or not _is_sequence(subject) or len(sequences_of(runs)) > 1:
+        return {}
+    from sidebench.analysis.history.finding import history_of
+    from sidebench.analysis.history.model import Benchmark
+    from sidebench.present.history.chart import level_marks
+
+    # The other rows tell the runner's share.
+    rows = list(dict.fromkeys([*drawn.tolist(), *range(len(section.rows))]))[
+        : len(drawn) + _MOST_ANALYSED // len(runs)
+    ]
+    benchmarks = {}
+    for place in rows:
+        row, values = section.rows[place], section.values[place]
+        if row.headline and (usable := (values > 0) & section.comparable[place]).any():
+            logs = np.log(np.where(usable, values, np.nan)) * (1 if row.better == "lower" else -1)
+            benchmarks[place] = Benchmark(row.name, row.unit, row.better, logs)
+    points = [Point([run], None, run.commit) for run in runs]
+    history = history_of(RunSequence("", points), list(benchmarks.values()))
+    return {
+        row: [replace(marks, rows=None) for marks in level_marks(history, benchmarks[row])]
+        for row in drawn.tolist()
+        if row in benchmarks
+    }
 
 
 def _runs_axis(section: Section) -> Axis:
