@@ -150,6 +150,13 @@ def test_the_answer_of_a_race_gives_its_rounds_and_its_interval(factor, span):
     assert re.fullmatch(f"Measured in turns over 20 rounds: between {span}, with 95% confidence.", basis)
 
 
+def test_an_interval_that_says_nothing_is_not_shown_but_the_gate_knows_it():
+    old, new = race(1.0, rounds=3)
+    new.measurements[0].samples[0] *= 4
+    assert section(old, new).cell(0, 1).ratio_interval is None
+    assert "could not have seen" in gate(old, new).summary
+
+
 def test_a_ratio_of_minima_is_not_shown_outside_the_paired_interval():
     old, new = race(1.0)
     new.measurements[0].samples[0] /= 10

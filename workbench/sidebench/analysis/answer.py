@@ -285,11 +285,12 @@ def _capitalised(headline: str) -> str:
 
 
 def _between(low: float, high: float, gain: str, loss: str) -> str:
+    by = _times if max(high, 1 / low) >= SMALL_FACTOR else _by  # both ends alike
     if low >= 1:
-        return f"between {_by(low)} and {_by(high)} {gain}"
+        return f"between {by(low)} and {by(high)} {gain}"
     if high <= 1:
-        return f"between {_by(1 / high)} and {_by(1 / low)} {loss}"
-    return f"between {_by(1 / low)} {loss} and {_by(high)} {gain}"
+        return f"between {by(1 / high)} and {by(1 / low)} {loss}"
+    return f"between {by(1 / low)} {loss} and {by(high)} {gain}"
 
 
 def _changes(question: Question) -> Answer | None:

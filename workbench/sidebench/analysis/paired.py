@@ -24,6 +24,7 @@ from sidebench.results.model import Measurement
 NAME = "paired sequential test"
 LEVEL = 0.05
 FEWEST_ROUNDS = 3
+WIDEST_SHOWN = math.log(1000)  # the first rounds can give an interval that tells a reader nothing
 _ROUNDING = 1e-12  # in a logarithm or a change of unit; it is no difference
 _SIGN_SHARE, _PLANNED_SHARE = 0.4, 0.1
 _T_TESTS = [(0.4, 2.0), (0.1, 30.0)]  # its share of the error; the change that it bets on, in deviations

@@ -13,6 +13,7 @@ from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, VERDICTS, WORSE
 from sidebench.analysis.drift import RESTLESS
 from sidebench.analysis.evidence import LEVEL, METHOD_NAMES, Evidence, Method
 from sidebench.analysis.grid import Grid
+from sidebench.analysis.paired import WIDEST_SHOWN
 from sidebench.analysis.samples import error_bar
 from sidebench.analysis.statistics import FEWEST_SAMPLES
 from sidebench.analysis.table import STATUSES
@@ -21,7 +22,8 @@ from sidebench.results.units import format_p
 
 WAY_OUT = "To see less than that, measure in turns with `sidebench race`."
 _LARGEST_LOG = 20
-_SLACK = 1 + 1e-9  # for rounding
+_LARGEST_EXPONENT = 709  # of a float
+_ROUNDING = 1e-9
 _OUTCOMES = {
     "failed": "failed",
     "skipped": "was skipped",
@@ -120,7 +122,6 @@ class Judgement:
                 message = f"the value is too large to be given in {grid.units[grid.row[cell]]}"
                 own = replace(own, value=None, status="failed", message=message)
             low, high, spread = error_bar(own)
-            ends = self.ratio_interval(cell) if evidence.intervals else None
             yield Cell(
                 value=_number(value),
                 status=own.status,
@@ -140,17 +141,21 @@ class Judgement:
                 reported=own.change,
                 sources=grid.table.sources(entry),
                 message=own.message,
-                # It is the paired ratio's, and one of two minima or means may lie outside it.
-                ratio_interval=ends if ends and ends[0] / _SLACK <= ratio <= ends[1] * _SLACK else None,
+                ratio_interval=self.ratio_interval(cell) if evidence.intervals else None,
                 chosen=grid.chosen(cell) if grid.table.choice else "",
             )
 
     def ratio_interval(self, cell: int) -> tuple[float, float] | None:
-        ends = self.evidence.intervals.get(cell)
-        if ends is None or not max(map(abs, ends)) < _LARGEST_LOG:
-            return None
-        low, high = sorted(math.exp(end * self.grid.signs[self.grid.row[cell]]) for end in ends)
-        return low, high
+        """The paired ratio's, to be shown. None if this ratio, as one of minima may, lies outside it."""
+        low, high = self._log_interval(cell)
+        if high - low < WIDEST_SHOWN and low - _ROUNDING <= self.logs[cell] <= high + _ROUNDING:
+            return math.exp(low), math.exp(min(high, _LARGEST_EXPONENT))
+        return None
+
+    def _log_interval(self, cell: int) -> tuple[float, float]:
+        """Above 0 is better, as in `logs`."""
+        low, high = self.evidence.intervals.get(cell, (-math.inf, math.inf))
+        return (low, high) if self.grid.signs[self.grid.row[cell]] > 0 else (-high, -low)
 
     def unresolved(self, cells: Codes, margins: Floats) -> Mask:
         """The tested cells in which a loss just beyond its margin could have passed for noise."""
@@ -158,9 +163,9 @@ class Judgement:
         hidden: Mask = np.maximum(evidence.drift[cells], evidence.arms[cells]) > margins
         hidden &= ~self.significant[cells]
         for place in np.flatnonzero(evidence.methods[cells] == Method.PAIRED).tolist():
-            worst = (self.ratio_interval(int(cells[place])) or (0.0, 0.0))[0]
+            worst = self._log_interval(int(cells[place]))[0]
             trips = self.significant[cells[place]] and self.logs[cells[place]] < -margins[place]
-            hidden[place] = worst < math.exp(-margins[place]) and not trips
+            hidden[place] = worst < -margins[place] and not trips
         return hidden
 
     def is_dead_heat(self, rows: Mask, first: int, second: int) -> bool:

@@ -46,6 +46,8 @@ class Standing(NamedTuple):
             return ""
         sign = -1 if self.row.better == "lower" else 1  # as in the table, above 1 is better
         ratio, *ends = (math.exp(min(sign * each, _LARGEST_LOG)) for each in self.change[:3])
+        if self.width >= paired.WIDEST_SHOWN:
+            return f"{name} {_precise(ratio)}×, with no interval yet"
         return f"{name} {_precise(ratio)}× ({_precise(min(ends))}–{_precise(max(ends))})"
 
 
