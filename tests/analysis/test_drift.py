@@ -154,7 +154,7 @@ def test_an_interval_that_says_nothing_is_not_shown_but_the_gate_knows_it():
     old, new = race(1.0, rounds=3)
     new.measurements[0].samples[0] *= 4
     assert section(old, new).cell(0, 1).ratio_interval is None
-    assert "could not have seen" in gate(old, new).summary
+    assert "even the largest changes cannot be told from noise" in gate(old, new).summary
 
 
 def test_a_ratio_of_minima_is_not_shown_outside_the_paired_interval():

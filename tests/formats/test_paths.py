@@ -198,6 +198,15 @@ def test_our_own_report_in_a_folder_is_not_read_back(tmp_path, kind, names):
     assert report not in loaded.paths
 
 
+def test_a_comparison_saved_into_its_folder_adds_only_what_the_files_no_longer_hold(tmp_path):
+    for name in "ab":
+        write(tmp_path / f"{name}.txt", GO)
+    sidebench.compare([tmp_path]).save(tmp_path / "saved.sidebench")
+    assert [run.name for run in load_path(tmp_path).runs] == ["a", "b"]
+    write(tmp_path / "b.txt", "BenchmarkOther 1 1 ns/op\n")
+    assert [run.name for run in load_path(tmp_path).runs] == ["a", "b", "b"]
+
+
 def test_a_folder_of_our_own_exports_is_read(tmp_path):
     for name in ("old", "new"):
         source = write(tmp_path / f"{name}.txt", GO)

@@ -82,14 +82,17 @@ class Gate:
         # A few noisy rows are beside the point of a failure.
         if not count or (self.outcome != "passed" and 2 * count <= self.judged):
             return ""
-        typical = rounded_change(sorted(self.unresolved)[count // 2])
+        typical = sorted(self.unresolved)[count // 2]
+        unseen = (
+            f"changes under {rounded_change(typical)}" if typical < log(100) else "even the largest changes"
+        )
         limit = "its limit" if self.limits else f"{self.percent:g}%"
         where = "" if count == self.judged else f" in {count:,} of them"
         if self.outcome == "undecided" and where:
             where = f" in {counted(count, 'row')}"
         return (
             f"It could not have seen a regression of {limit}{where}: "
-            f"changes under {typical} cannot be told from noise. {self.way_out}"
+            f"{unseen} cannot be told from noise. {self.way_out}"
         )
 
     def _decision(self) -> str:

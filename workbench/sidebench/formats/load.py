@@ -53,6 +53,7 @@ class Loaded:
     view: dict[str, Any] | None = None
     omissions: list[str] = field(default_factory=list)  # the warnings that say results were left out
     tables: list["Table"] = field(default_factory=list)  # how plain tables were read
+    is_document: bool = False
     # Every file that was read or looked for and every folder that was listed, as it was just before.
     stamps: dict[Path, Stamp | None] = field(default_factory=dict)
     read_files: "ReadFiles | None" = None  # of a folder
@@ -132,14 +133,17 @@ def _loaded(runs: list[Run], reading: Reading, source: str) -> Loaded:
         raise ReadError("; ".join(["the file holds no results", *reading.warnings[:3]]))
     for run in runs:
         run.source = run.source or source
-    remarks = reading.remarks if _DOCUMENT in reading.tools else reading.remarks + _flag_far_apart(runs)
-    if _DOCUMENT not in reading.tools and sum(len(run.measurements) for run in runs) > _MANY:
+    is_document = _DOCUMENT in reading.tools
+    remarks = reading.remarks if is_document else reading.remarks + _flag_far_apart(runs)
+    if not is_document and sum(len(run.measurements) for run in runs) > _MANY:
         sharing = Sharing()
         for run in runs:
             sharing.share(run.measurements)
     omissions = [f"{source}: {warning}" for warning in reading.warnings]
     warnings = omissions + [f"{source}: {remark}" for remark in remarks]
-    return Loaded(identified(runs), warnings, [], reading.view, omissions, reading.tables)
+    return Loaded(
+        identified(runs), warnings, [], reading.view, omissions, reading.tables, is_document=is_document
+    )
 
 
 def _flag_far_apart(runs: list[Run]) -> list[str]:
@@ -191,6 +195,7 @@ class _Folder:
         self._read_files = ReadFiles(looked_for=self._disk.looked_for)
         self._whole = Loaded([], read_files=self._read_files)
         self._parts: list[tuple[Format | None, list[Run]]] = []  # with the format that will gather them
+        self._saved: list[Run] = []  # those of documents
         self._gatherers = {frozenset([each.name]): each for each in formats() if each.gather}
         self._measurements = 0
         self._sharing = Sharing()
@@ -217,7 +222,7 @@ class _Folder:
         else:
             exports += [path for path in notes if not self._read_file(path)]
         self._read_own_exports(exports)
-        self._whole.runs = identified(self._gathered())
+        self._whole.runs = identified(self._without_saved_copies(self._gathered()))
         if not self._whole.runs:
             causes = [*self._whole.errors, *self._whole.warnings][:5]
             raise ReadError("\n".join(["the folder holds no results", *causes]))
@@ -309,9 +314,16 @@ class _Folder:
         for run in part.runs if is_new and self._measurements > _MANY else ():
             self._sharing.share(run.measurements)
         self._parts.append((gatherer, [copy(run) for run in part.runs]))  # gathering renames them
+        self._saved += self._parts[-1][1] if part.is_document else []
         self._whole.warnings += part.warnings
         self._whole.omissions += part.omissions
         self._whole.tables += part.tables
+
+    def _without_saved_copies(self, runs: list[Run]) -> list[Run]:
+        """A comparison that was saved into its own folder must not double the runs."""
+        saved = {id(run) for run in self._saved}
+        originals = {run.name: run.measurements for run in runs if id(run) not in saved}
+        return [run for run in runs if id(run) not in saved or run.measurements != originals.get(run.name)]
 
     def _gathered(self) -> list[Run]:
         """All runs. Those that a format gathers stand where the first of them did."""
