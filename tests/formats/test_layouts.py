@@ -331,3 +331,11 @@ def test_trials_that_a_program_wrote_as_floats():
 
 def test_prose_below_a_markdown_table_is_no_damage():
     assert load("| test | old | new |\n|-|-|-|\n| a | 1 | 2 |\n\nRan at night.\n").warnings == []
+
+
+def test_a_rate_may_stand_before_the_runs_name():
+    runs = load("|Test|t/s master|t/s pr|\n|-|-|-|\n|pp512|10.5|12|\n").runs
+    assert [(run.name, run.measurements[0].better) for run in runs] == [
+        ("master", "higher"),
+        ("pr", "higher"),
+    ]

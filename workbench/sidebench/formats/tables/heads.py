@@ -157,6 +157,8 @@ def _split_unit(title: str) -> tuple[str, str]:
             return lead or title, "s" if unit.endswith("s") else HOURS_AND_MINUTES
         is_value = keyword(lead) in VALUE and not re.fullmatch(_STATISTIC, unit.casefold())
         return (lead or unit, unit) if is_unit(unit) or is_value else (title, "")
+    if found := re.fullmatch(r"(\w+/s) (.+)", title):  # t/s master
+        return found[2], found[1]
     if not (found := _SUFFIX.search(title)):
         return title, ""
     lead, unit = title[: found.start()], "/".join(filter(None, found.groups()))

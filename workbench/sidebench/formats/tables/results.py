@@ -22,7 +22,7 @@ from sidebench.formats.tables.cells import (
     unescaped,
 )
 from sidebench.formats.tables.layout import FIGURES, Column, Layout, Role
-from sidebench.formats.values import mean, to_number
+from sidebench.formats.values import mean, name_of, to_number
 from sidebench.results.model import Direction, Measurement, Run
 from sidebench.results.names import earlier_first, split_name
 from sidebench.results.units import parse_unit
@@ -169,21 +169,19 @@ class TableReader:
         unit = tidy_unit(said["unit"]) if "unit" in said else ""
         better = self._direction(said["better"], row.line) if "better" in said else None
         details = {title: text for index, title in self._details if (text := row.cells[index])}
+        self._reading.count(len(filled))
+        status, headline = said.get("status", ""), _TRUTHS.get(said.get("headline", ""))
         for column in filled:
             metric = self._metrics.get(column)
             is_first = not metric or column is self._values[0]
-            result = self._figure(
-                row, column, said.get("status", ""), (unit if is_first else "") or column.unit
-            )
-            unnamed = _UNNAMED if self._column_runs else column.title or _UNNAMED
-            result.name, result.family = name or unnamed, family or unnamed
-            if not name and parameters:
-                result.name += "".join(f"/{key}={value}" for key, value in parameters.items())
+            result = self._figure(row, column, status, (unit if is_first else "") or column.unit)
+            result.name, result.family = name, family
+            if not name or not family:
+                unnamed = _UNNAMED if self._column_runs else column.title or _UNNAMED
+                result.name, result.family = name or name_of(unnamed, parameters), family or unnamed
             result.parameters, result.details = parameters, details
             result.metric = metric or said.get("metric") or None
-            result.headline = (
-                True if metric and column.role == "value" else _TRUTHS.get(said.get("headline", ""))
-            )
+            result.headline = True if metric and column.role == "value" else headline
             result.better = (better if is_first else None) or column.better
             if not self._layout.is_literal:
                 self._complete(result, row, column, said if is_first else {})
@@ -261,6 +259,8 @@ class TableReader:
         head = self._labels["name"][0]
         is_size = name[0].isdigit() and heads.INPUT.fullmatch(head.key)
         family, parameters = (_label(head), {_label(head): name}) if is_size else split_name(name)
+        if not stated:
+            return name, family, parameters
         whole = "/".join(
             [name, *(f"{key}={value}" for key, value in stated.items() if key not in parameters)]
         )
@@ -279,7 +279,6 @@ class TableReader:
 
     def _keep(self, run: Run, result: Measurement) -> None:
         """A result that repeats an earlier one is a further sample of it."""
-        self._reading.count()
         unit = parse_unit(result.unit)
         key = (id(run), result.name, result.metric, unit.kind, result.better, *result.parameters.values())
         first = result if self._layout.is_literal else self._known.setdefault(key, result)

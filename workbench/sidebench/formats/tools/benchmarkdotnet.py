@@ -321,7 +321,7 @@ def _tables(text: str, reading: Reading) -> list[_Table]:
             system["Processor"] = line.removeprefix("Processor=").partition(",")[0]
         elif started := re.match(r"// Benchmark: (\w+)\.", line):
             owner = started[1]
-        elif len(line) < 100 and re.match(r"#+ |\*\*|[\w .,()-]+:$", line):
+        elif len(line) < 100 and re.match(r"#+ |\*\*|[\w .,()-]+:$|\w+$", line):
             caption = caption_of([line])
         above = line
     return tables
