@@ -215,8 +215,15 @@ def _options_for(wanted: View, comparison: Comparison) -> str:
             values = [names.get(each, each) for each in new]
         else:
             values = [str(then)]
-        words += [flag + ("=" if value.startswith("-") else " ") + shlex.quote(value) for value in values]
+        words += [flag + ("=" if value.startswith("-") else " ") + _quoted(value) for value in values]
     return " ".join(words)
+
+
+def _quoted(value: str) -> str:
+    quoted = shlex.quote(value)
+    if sys.platform == "win32" and quoted != value:  # cmd knows only double quotes
+        return '"' + value.replace('"', '""') + '"'
+    return quoted
 
 
 def _systems_differ(section: Section) -> bool:
