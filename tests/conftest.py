@@ -15,6 +15,9 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 ABSENT = "the folder of public result files is absent"
 
 
+needs_links = pytest.mark.skipif(sys.platform == "win32", reason="symbolic links need a privilege there")
+
+
 def real_cases(cases, count, arguments=1):
     """Parameters listed from the shared folder. Without it, `count` cases are reported as skipped."""
     if not SHARED.is_dir():

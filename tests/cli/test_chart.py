@@ -52,6 +52,7 @@ def test_a_pdf_is_vector_with_fonts(document, tmp_path):
     assert content.startswith(b"%PDF") and b"/FontFile" in content and b"/Subtype /Image" not in content
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
 def test_a_dead_display_does_not_matter(document, tmp_path):
     environment = os.environ | {"DISPLAY": ":no-such-display", "QT_QPA_PLATFORM": "xcb"}
     command = [sys.executable, "-m", "sidebench", "chart", document, "-o", str(tmp_path / "out.png")]

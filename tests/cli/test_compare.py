@@ -3,6 +3,8 @@ import json
 
 import pytest
 
+from tests.conftest import needs_links
+
 GATE = ("--fail-on-regression", "5")
 
 
@@ -59,6 +61,7 @@ def test_an_empty_argument_is_not_the_current_folder(sidebench, old, monkeypatch
 
 
 @pytest.mark.parametrize("command", [["convert"], ["compare", "--format", "json"]])
+@needs_links
 def test_no_input_is_overwritten_under_any_name(sidebench, old, tmp_path, command):
     source = old.rename(tmp_path / "old.json")
     before = source.read_bytes()

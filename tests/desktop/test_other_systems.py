@@ -73,7 +73,7 @@ def test_windows_owns_only_its_suffix_and_leaves_no_trace(monkeypatch, tmp_path)
 
 @pytest.fixture
 def mac_bundle(monkeypatch, tmp_path):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path)
     return tmp_path / "Applications/sidebench.app"
 
 

@@ -40,7 +40,7 @@ def test_a_run_is_named_after_its_file(tmp_path):
 
 
 def test_a_missing_file_and_an_empty_folder(tmp_path):
-    with pytest.raises(ReadError, match=r"gone\.txt: cannot read it: No such file"):
+    with pytest.raises(ReadError, match=r"gone\.txt: cannot read it: .*(No such file|not found|cannot find)"):
         load_path(tmp_path / "gone.txt")
     with pytest.raises(ReadError, match="the folder holds no results"):
         load_path(tmp_path)

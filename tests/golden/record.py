@@ -121,7 +121,8 @@ def flags():
         found[f"sidebench {command}".strip()] = {
             name: {
                 "values": action.nargs,
-                "required": action.required,
+                # Since Python 3.12, a positional that may be empty no longer counts as required.
+                "required": action.required or (action.nargs == "*" and not action.option_strings),
                 "choices": dict.fromkeys(action.choices or (), True),
             }
             for action in parser._actions

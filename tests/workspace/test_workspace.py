@@ -15,6 +15,7 @@ from sidebench.workspace.edits import with_moved, with_name
 from sidebench.workspace.sources import read_bytes, read_path
 from sidebench.workspace.watching import PATIENCE, ChangeDetector
 from sidebench.workspace.workspace import Workspace
+from tests.conftest import needs_links
 
 
 def log(**values):
@@ -175,6 +176,7 @@ def test_the_hidden_folder_of_pytest_benchmark_is_watched(out):
     assert sorted(values(workspace.runs)) == [[1, 2], [3], [4]]
 
 
+@needs_links
 def test_a_link_that_is_pointed_elsewhere_is_followed(out, tmp_path):
     link = tmp_path / "latest.txt"
     link.symlink_to(out)

@@ -44,7 +44,7 @@ def machine(monkeypatch):
     ("library", "extra", "message"),
     [
         (None, True, "^no NVIDIA driver is installed[^.]*nvidia.com/drivers or your distribution$"),
-        (None, False, r"no NVIDIA driver.*Numba CUDA is not installed.*-m pip install .numba-cuda\[cu12\]"),
+        (None, False, r"no NVIDIA driver.*Numba CUDA is not installed.*pip install .*numba-cuda\[cu12\]"),
         (StandInDriver(status=100), True, "sees no GPU"),
         (StandInDriver(status=803), True, r"fails to start \(CUDA error 803\)"),
         (StandInDriver(version=11080, names=["A"]), True, "supports only CUDA 11"),

@@ -78,7 +78,7 @@ def test_a_missing_gpu_is_refused_and_the_cpu_does_not_stand_in(name):
 
 def test_a_missing_peer_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(backends, "find_spec", lambda name: None)
-    with pytest.raises(BackendError, match=r"PyTorch is not installed; .* -m pip install torch"):
+    with pytest.raises(BackendError, match=r"PyTorch is not installed; .* pip install .*torch"):
         open_backend("torch")
 
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QPushButton
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
@@ -83,7 +83,7 @@ class Driver:
         holder = holder or self.window.menuBar()
         for title in titles:
             (action,) = [each for each in holder.actions() if each.text().replace("&", "") == title]
-            if holder := action.menu():
+            if holder := QMenu.menuInAction(action):
                 holder.aboutToShow.emit()
         assert action.isEnabled()
         action.trigger()

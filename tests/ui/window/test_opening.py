@@ -12,6 +12,7 @@ from sidebench.desktop import associations
 from sidebench.formats import load
 from sidebench.ui import controller
 from sidebench.ui.inputs import example_paths
+from tests.conftest import needs_links
 from tests.ui.window.driver import LEFT, PLAIN, go_log
 
 
@@ -78,6 +79,7 @@ def test_an_unreadable_file_is_named_and_the_others_open(user, logs, tmp_path):
     assert not user.problem()
 
 
+@needs_links
 def test_what_is_open_is_not_opened_again(user, logs, tmp_path_factory):
     link = tmp_path_factory.mktemp("elsewhere") / "link.txt"
     link.symlink_to(logs[0])

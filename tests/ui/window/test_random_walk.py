@@ -105,7 +105,7 @@ class Walker:
         def leaves(holder):
             for action in holder.actions():
                 if action.isEnabled() and action.text() and not _is_avoided(action.text()):
-                    if inner := action.menu():
+                    if inner := QMenu.menuInAction(action):
                         inner.aboutToShow.emit()
                     yield from leaves(inner) if inner else [action]
 
