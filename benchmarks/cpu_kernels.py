@@ -1,6 +1,6 @@
 """Times the CPU kernels beside the FMA peak, JAX, PyTorch and an earlier release, and prints Markdown.
 
-Run it on an idle machine. The default table takes about two minutes once PyTorch has compiled.
+Run it on an idle machine. It takes about three minutes, and two more the first time, while PyTorch compiles.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -30,6 +31,7 @@ from contestants import (
 
 SIZES = (200, 1000, 10_000)
 SAMPLE_SECONDS, PAUSE_SECONDS = 0.02, 0.02
+STARTS = 3
 
 
 def prepare(contestant: Contestant, works: list[Work]) -> None:
@@ -40,13 +42,14 @@ def prepare(contestant: Contestant, works: list[Work]) -> None:
 
 
 def speed(options: argparse.Namespace) -> Table:
-    """Median ms per iteration; our rate and its share of the median peak; our lead over the faster peer"""
+    """Median ms per iteration; our share of the median peak; our lead over the faster peer's median"""
     works = [Work(name, points) for name in OPERATIONS for points in SIZES]
     entrants = {"ours": partial(Contestant, "cpu")}
     if options.released:
         entrants["released"] = partial(Contestant, "cpu", checkout=options.released)
     entrants |= {PEERS[name]: partial(Contestant, name) for name in options.peers}
-    yield "threads", "work", "points", *entrants, "GFLOP/s", "of peak", "lead"
+    leads = ["lead", "lead at the peak"] if options.peers else []
+    yield "threads", "work", "points", *entrants, "GFLOP/s", "of peak", *leads
     with ExitStack() as stack:
         fields = {
             threads: {name: stack.enter_context(start(threads)) for name, start in entrants.items()}
@@ -56,26 +59,23 @@ def speed(options: argparse.Namespace) -> Table:
             everyone = [field[name] for name in reversed(entrants) for field in fields.values()]
             list(pool.map(partial(prepare, works=works), everyone))
         for threads, field in fields.items():
-            ours = field["ours"]
             for work in works:
-                tasks = [partial(each.ask, "sample", work, SAMPLE_SECONDS) for each in field.values()]
-                samples = interleaved(
-                    [partial(ours.ask, "peak_flops"), *tasks], options.rounds, PAUSE_SECONDS
-                )
-                peak, *medians = map(median, samples)
-                rate = ours.ask("flops", work) / medians[0]
-                theirs = [each for name, each in zip(field, medians, strict=True) if name in PEERS.values()]
-                lead = f"{min(theirs) / medians[0]:.2f}×" if theirs else ""
-                times = [f"{each * 1e3:.3g}" for each in medians]
-                yield (
-                    str(threads),
-                    work.name,
-                    f"{work.points:,}",
-                    *times,
-                    f"{rate / 1e9:.0f}",
-                    f"{rate / peak:.0%}",
-                    lead,
-                )
+                yield str(threads), work.name, f"{work.points:,}", *figures(field, work, options.rounds)
+
+
+def figures(field: dict[str, Contestant], work: Work, rounds: int) -> list[str]:
+    ours = field["ours"]
+    tasks = [partial(each.ask, "sample", work, SAMPLE_SECONDS) for each in field.values()]
+    peak, *medians = map(
+        median, interleaved([partial(ours.ask, "peak_flops"), *tasks], rounds, PAUSE_SECONDS)
+    )
+    seconds = dict(zip(field, medians, strict=True))
+    rate = ours.ask("flops", work) / seconds["ours"]
+    cells = [*(f"{each * 1e3:.3g}" for each in medians), f"{rate / 1e9:.0f}", f"{rate / peak:.0%}"]
+    if theirs := [seconds[name] for name in PEERS.values() if name in seconds]:
+        lead = min(theirs) / seconds["ours"]
+        cells += [f"{lead:.2f}×", f"{lead * peak / rate:.2f}×"]
+    return cells
 
 
 @contextmanager
@@ -102,7 +102,8 @@ def automatic_threads(options: argparse.Namespace) -> Table:
             yield work.name, f"{work.points:,}", *costs
 
 
-def time_command(checkout: Path, flag: str, folder: str) -> tuple[str, str]:
+def time_command(checkout: Path, flag: str, folder: str) -> tuple[float, float]:
+    """Seconds until its first figure, and until its end."""
     sources = os.pathsep.join(str(checkout / part) for part in ("workbench", "kernels", "resources"))
     environment = os.environ | {"PYTHONPATH": sources, "NUMBA_CACHE_DIR": folder, "XDG_DATA_HOME": folder}
     command = [sys.executable, "-P", "-m", "sidebench", "time", flag]
@@ -111,18 +112,22 @@ def time_command(checkout: Path, flag: str, folder: str) -> tuple[str, str]:
         arrivals = [time.perf_counter() - start for line in run.stdout if b"first sample" in line]
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, command)
-    return f"{arrivals[0]:.1f}", f"{time.perf_counter() - start:.1f}"
+    return arrivals[0], time.perf_counter() - start
 
 
 def start_up(options: argparse.Namespace) -> Table:
-    """Seconds of `sidebench time` until its first figure and its end, with an empty cache and then again"""
-    yield "command", "first figure", "end", "first figure, compiled", "end, compiled"
-    commands = [("--score", CHECKOUT, "--score"), ("--quick", CHECKOUT, "--quick")]
-    if options.released:
-        commands.append(("--quick, released", options.released, "--quick"))
-    for name, checkout, flag in commands:
+    """Seconds of `sidebench time`, from the start of its process"""
+    yield "command", "cache", "runs", "median until the first figure", "until the end"
+    found: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
+    for _ in range(STARTS):
         with tempfile.TemporaryDirectory() as folder:
-            yield name, *time_command(checkout, flag, folder), *time_command(checkout, flag, folder)
+            for cache in ("empty", "filled"):
+                found["`--score`", cache].append(time_command(CHECKOUT, "--score", folder))
+    if options.released:
+        with tempfile.TemporaryDirectory() as folder:
+            found["`--quick`, released", "empty"].append(time_command(options.released, "--quick", folder))
+    for labels, runs in found.items():
+        yield *labels, str(len(runs)), *(f"{median(each):.1f}" for each in zip(*runs, strict=True))
 
 
 TABLES = {table.__name__: table for table in (speed, automatic_threads, start_up)}
@@ -131,8 +136,8 @@ TABLES = {table.__name__: table for table in (speed, automatic_threads, start_up
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--table", nargs="+", choices=TABLES, default=["speed"], help="(default: speed)")
-    add("--rounds", type=int, default=11, help="samples per contestant (default: 11)")
+    add("--table", nargs="+", choices=TABLES, default=["speed", "start_up"], help="(default: speed start_up)")
+    add("--rounds", type=int, default=15, help="samples per contestant (default: 15)")
     add("--threads", nargs="+", type=int, default=[1, 2], help="(default: 1 2)")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="(default: both; may be empty)")
     add("--released", type=Path, metavar="PATH", help="a checkout of an earlier release, to time as well")
