@@ -30,3 +30,28 @@ def test_a_run_keeps_its_colour_while_others_come_and_go():
     before = colour_places([a, b, c])
     assert colour_places([b, c], before) == {b.id: 1, c.id: 2}
     assert colour_places([d, a, b, c], before) == before | {d.id: 3}
+
+
+def two_topics():
+    names = {"a": "x", "b": "x", "c": "y", "d": "y", "e": "y"}
+    return identified(run(name, measurement(row, 1.0), source=name) for name, row in names.items())
+
+
+def section_colours(comparer, **view):
+    return [[column.colour for column in each.columns] for each in comparer.compare(View(**view)).sections]
+
+
+def test_each_section_starts_on_the_first_colours_and_keeps_them_when_runs_are_hidden():
+    comparer, first = Comparer(two_topics()), [colour(place) for place in range(3)]
+    assert section_colours(comparer) == [first[:2], first]
+    assert section_colours(comparer, hidden=("a", "b", "c")) == [first[1:]]
+
+
+def test_sections_that_are_joined_share_no_colour():
+    (matched,) = section_colours(Comparer(two_topics()), same={"x": "y"})
+    (merged,) = section_colours(Comparer(two_topics()), repeats=(("b", "e"),))
+    assert (len(set(matched)), len(set(merged))) == (5, 4)
+
+
+def test_a_run_without_results_has_a_colour():
+    assert [label.colour for label in Comparer([run("empty")]).compare(View()).runs] == [colour(0)]

@@ -85,3 +85,11 @@ def test_systems_lead_with_hardware_and_versions_and_name_and_filter_the_runs(us
     user.keys("Ctrl+1")
     user.press("Processor: amd")
     assert len(user.columns()) == 5
+
+
+def test_a_run_keeps_its_colour_when_another_is_closed(user, logs):
+    user.open(*logs)
+    colour = user.page.section.columns[1].colour
+    user.click_run("old")
+    user.keys("Delete")
+    assert [(column.name, column.colour) for column in user.page.section.columns] == [("new", colour)]

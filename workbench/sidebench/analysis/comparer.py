@@ -16,8 +16,9 @@ from sidebench.analysis import offers, pairs, repeats
 from sidebench.analysis.comparison import Comparison, Offer, Section
 from sidebench.analysis.grid import FAMILY, Grid, Head
 from sidebench.analysis.labels import Labels, label_runs, references, runs_called
-from sidebench.analysis.layout import MOST_PIVOT_COLUMNS, Member, families_named, lay_out
+from sidebench.analysis.layout import MOST_PIVOT_COLUMNS, Member, families_named, lay_out, related_runs
 from sidebench.analysis.narrowing import at_their_best, with_only
+from sidebench.analysis.palette import colour_places
 from sidebench.analysis.restatements import Restatement, find_restatements
 from sidebench.analysis.samples import with_statistic
 from sidebench.analysis.section import SectionBuilder, columns_called, head_name
@@ -58,8 +59,9 @@ class Comparer:
     """Safe to call from several threads: at worst, two of them compute the same thing."""
 
     def __init__(self, runs: Sequence[Run], colours: Mapping[str, int] | None = None) -> None:
-        """`colours` are those that the runs had before, from `palette.colour_places`."""
-        self._runs, self._colours = identified(runs), colours
+        """`colours` are those that the runs had before, from `colours`."""
+        self._runs, self._earlier_colours = identified(runs), colours
+        self._colours: _Cache[list[dict[str, int]]] = _Cache(1)
         layouts = _CACHED_ENTRIES // (1 + sum(len(run.measurements) for run in runs))
         self._labels: _Cache[Labels] = _Cache(4)
         self._tables: _Cache[Table] = _Cache(1)
@@ -127,8 +129,15 @@ class Comparer:
     def labels(self, view: View) -> Labels:
         naming = view.names, view.label_by, view.only, view.where, view.hidden, view.order, view.by_date
         return self._labels.get(
-            (naming, view.repeats),
-            lambda: {each.run.id: each for each in label_runs(self._runs, view, self._colours)},
+            (naming, view.repeats, view.same),
+            lambda: {each.run.id: each for each in label_runs(self._runs, view, self.colours(view))},
+        )
+
+    def colours(self, view: View) -> list[dict[str, int]]:
+        """Each group of related runs starts on the first colours, which are easiest to tell apart."""
+        return self._colours.get(
+            view.same,
+            lambda: [colour_places(runs, self._earlier_colours) for runs in related_runs(self.table(view))],
         )
 
     def column_names(self, view: View) -> list[str]:

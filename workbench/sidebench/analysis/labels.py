@@ -1,8 +1,7 @@
 """The name, colour, place and visibility of each run under a view."""
 
 import re
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import PurePath
@@ -10,7 +9,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from sidebench.analysis.comparison import Machine, RunLabel
-from sidebench.analysis.palette import colour, colour_places
+from sidebench.analysis.palette import colour, colour_places, with_repeats_merged
 from sidebench.analysis.systems import field_value, hardware_of
 from sidebench.analysis.view import AUTOMATIC, View
 from sidebench.results.model import Run
@@ -26,9 +25,9 @@ _LOOKED_AT = 300  # of a run's measurements
 _LONGEST_NAME = 32
 
 
-def label_runs(runs: Sequence[Run], view: View, colours: Mapping[str, int] | None = None) -> list[RunLabel]:
-    """In display order. `colours` are those that the runs had before, from `colour_places`."""
-    labels, colours = [], colour_places(runs, colours)
+def label_runs(runs: Sequence[Run], view: View, colours: Sequence[Mapping[str, int]] = ()) -> list[RunLabel]:
+    """In display order. `colours` has the `colour_places` of each group of runs that can be compared."""
+    labels = []
     own_names = _distinct([run.name for run in runs], runs)
     given = [_given_name(run, name, view) for run, name in zip(runs, own_names, strict=True)]
     unnamed = [run for run, name in zip(runs, given, strict=True) if not name]
@@ -39,8 +38,8 @@ def label_runs(runs: Sequence[Run], view: View, colours: Mapping[str, int] | Non
     for run, name in zip(runs, _distinct(wanted, runs), strict=True):
         fits = all(text.casefold() in field_value(run, key).casefold() for key, text in view.where.items())
         machine, given_name = machines.get(run.id), view.names.get(run.id, "")
-        labels.append(RunLabel(run, name, colour(colours[run.id]), fits, machine, given_name))
-    labels = _with_repeats_in_one_colour(labels, view, colours) if view.repeats else labels
+        labels.append(RunLabel(run, name, "", fits, machine, given_name))
+    labels = _coloured(labels, view, colours or [colour_places(runs)])
     hidden = runs_called(view.hidden, labels)
     labels = [replace(label, shown=False) if label.run.id in hidden else label for label in labels]
     if view.by_date:
@@ -51,16 +50,14 @@ def label_runs(runs: Sequence[Run], view: View, colours: Mapping[str, int] | Non
     return sorted(labels, key=lambda label: -places.get(label.run.id, 0))
 
 
-def _with_repeats_in_one_colour(
-    labels: list[RunLabel], view: View, places: Mapping[str, int]
-) -> list[RunLabel]:
-    """Otherwise they would use up the colours that are easiest to tell apart."""
-    merged = dict(places)
-    for group in (runs_called(names, labels) for names in view.repeats):
-        merged |= dict.fromkeys(group, min((places[run] for run in group), default=0))
-    freed = sorted(set(places.values()) - set(merged.values()))
-    shifted = {run: place - bisect_left(freed, place) for run, place in merged.items()}
-    return [replace(label, colour=colour(shifted[label.run.id])) for label in labels]
+def _coloured(labels: list[RunLabel], view: View, groups: Sequence[Mapping[str, int]]) -> list[RunLabel]:
+    repeats = [set(runs_called(names, labels)) for names in view.repeats]
+    if not all(any(runs <= group.keys() for group in groups) for runs in repeats):  # they join groups
+        groups = [colour_places([label.run for label in labels], ChainMap(*map(dict, groups)))]
+    places: dict[str, int] = {}
+    for group in groups:
+        places |= with_repeats_merged(group, [runs for runs in repeats if runs <= group.keys()])
+    return [replace(label, colour=colour(places[label.run.id])) for label in labels]
 
 
 def says_nothing(run: Run) -> bool:

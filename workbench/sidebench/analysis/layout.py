@@ -13,6 +13,7 @@ from sidebench.analysis.grid import Grid, Head, Placement
 from sidebench.analysis.table import Key, Keys, Table
 from sidebench.results.errors import ViewError
 from sidebench.results.identity import short_hash
+from sidebench.results.model import Run
 from sidebench.results.names import value_key
 
 MOST_PIVOT_COLUMNS = 200
@@ -38,7 +39,16 @@ def lay_out(
     pivoted = pivot(table, members, parameter, families)
     taken = set(pivoted.heads[0].runs if pivoted else ())
     others = [member for member in members if len(member.entries) and member.head.runs[0] not in taken]
-    return ([pivoted] if pivoted else []) + [_side_by_side(table, group) for group in _linked(table, others)]
+    sections = [_side_by_side(table, group) for group in _linked(others, table.key)]
+    return [pivoted, *sections] if pivoted else sections
+
+
+def related_runs(table: Table) -> list[list[Run]]:
+    """Groups of runs that shared families connect. Whatever is hidden, only runs of one group can meet."""
+    runs = {run.id: run for run in table.runs}
+    members = [Member(Head(run, (run,)), "", table.entries_of((run,))) for run in runs]
+    linked = _linked(members, table.keys.families.codes[table.key])
+    return [[runs[member.head.id] for member in group] for group in linked]
 
 
 def pivot(
@@ -118,12 +128,12 @@ def _entries(members: Sequence[Member]) -> tuple[Codes, Codes]:
     return np.concatenate([member.entries for member in members]), np.repeat(np.arange(len(sizes)), sizes)
 
 
-def _linked(table: Table, members: Sequence[Member]) -> list[list[Member]]:
-    """Groups of members that shared rows connect."""
+def _linked(members: Sequence[Member], shared: Codes) -> list[list[Member]]:
+    """Groups of members that are connected by entries with the same code in `shared`."""
     if not members:
         return []
     entries, member = _entries(members)
-    firsts, rows = distinct(table.key[entries])
+    firsts, rows = distinct(shared[entries])
     leaders = list(range(len(members)))
 
     def leader(index: int) -> int:

@@ -1,6 +1,7 @@
 """Run colours that stay apart for colour-blind readers, on light and dark backgrounds."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
 from sidebench.results.model import Run
@@ -18,15 +19,24 @@ def colour(index: int) -> str:
 
 
 def colour_places(runs: Sequence[Run], before: Mapping[str, int] | None = None) -> dict[str, int]:
-    """Each run's index of colour, by id. Those that had one `before` keep it.
+    """Each run's index of colour, by id. Those that had one `before` keep it, unless two had the same.
 
     The first run of each file goes before the others, which are often only its repeats.
     """
-    places = {run.id: before[run.id] for run in runs if before and run.id in before}
-    taken = set(places.values())
-    free = (place for place in count() if place not in taken)
+    holders = {before[run.id]: run.id for run in reversed(runs) if before and run.id in before}
+    places = {run: place for place, run in holders.items()}
+    free = (place for place in count() if place not in holders)
     firsts = {run.source: run.id for run in reversed(runs)}
     for run in sorted(runs, key=lambda run: firsts[run.source] != run.id):
         if run.id not in places:
             places[run.id] = next(free)
     return places
+
+
+def with_repeats_merged(places: Mapping[str, int], repeats: Iterable[Collection[str]]) -> dict[str, int]:
+    """Repeats share a colour. Otherwise they would use up those that are easiest to tell apart."""
+    merged = dict(places)
+    for group in repeats:
+        merged |= dict.fromkeys(group, min((places[run] for run in group), default=0))
+    freed = sorted(set(places.values()) - set(merged.values()))
+    return {run: place - bisect_left(freed, place) for run, place in merged.items()}

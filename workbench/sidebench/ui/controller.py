@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from sidebench.analysis.palette import colour_places
 from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Run
@@ -37,6 +36,7 @@ class Findings:
     offers: "list[Offer] | None"  # None until the verdicts are in
     refusal: str
     is_best: bool  # the best view was asked for
+    colours: dict[str, int]  # by run
 
 
 @dataclass(frozen=True)
@@ -153,11 +153,10 @@ class Controller(QObject):
         self.edited.emit()
         runs = self.workspace.runs
         view = None if self.workspace.wants_best_view else self._usable_view()
-        colours = self._colours = colour_places(runs, self._colours)
-        comparer = self._comparer_of(runs)
+        comparer, colours = self._comparer_of(runs), self._colours
         self._choose_question(runs)
         if not runs:
-            self._shown, self.comparison, self.offers = None, None, []
+            self._shown, self.comparison, self.offers, self._colours = None, None, [], {}
             self._traced = self.histories = self._wants_history = self._focus = None
             self.compared.emit()
         elif self._in_history:
@@ -277,7 +276,7 @@ class Controller(QObject):
         if offers is None:
             offers = _carried_over(self.offers, self.comparison, findings.comparison.view)
         self._shown, self.comparison, self.offers = findings, findings.comparison, offers
-        self.histories = None
+        self.histories, self._colours = None, findings.colours
         self.compared.emit()
 
 
@@ -305,7 +304,8 @@ def _find(
     for section in comparison.sections:
         section.prepare()
     offers = comparer.ways(comparison.view) if judge else None
-    return Findings(runs, asked, comparer, comparison, offers, refusal, view is None)
+    colours = {run: place for group in comparer.colours(asked) for run, place in group.items()}
+    return Findings(runs, asked, comparer, comparison, offers, refusal, view is None, colours)
 
 
 def _history_view(view: View) -> View:
