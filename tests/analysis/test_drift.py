@@ -78,6 +78,11 @@ def test_a_gate_says_when_it_could_not_have_seen_its_percentage():
     assert "could not have seen a regression of 5%: changes under 110%" in blind.summary
 
 
+def test_a_benchmark_that_failed_is_not_also_one_that_noise_could_hide():
+    result = gate(invocation("old", [1], 0), invocation("new", [1], 1, had_errors=True))
+    assert result.summary == "Gate failed: 0 of 0 worse than old by over 5%, 1 failed."
+
+
 def test_a_steady_count_has_no_drift():
     def counting(name, allocations, seed):
         timed = invocation(name, [1] * 3, seed, spells(3))

@@ -247,7 +247,8 @@ def _check_section(gate: Gate, section: Section) -> None:
     errors = grid.table.with_errors[grid.entry]
     ok = (grid.statuses == STATUSES.index("ok")) & ~errors & ~grid.merged
     within = (judgement.logs >= -np.log1p(percents / 100)[grid.row]) & ok & ok[judgement.bases]
-    tested = np.flatnonzero(judgement.tested & held[grid.row])
+    has_failed = errors & ~errors[judgement.bases]
+    tested = np.flatnonzero(judgement.tested & held[grid.row] & ~has_failed)
     blind = tested[judgement.unresolved(tested, np.log1p(percents / 100)[grid.row[tested]] + 1e-12)]
     gate.unresolved += np.maximum(judgement.evidence.drift, judgement.evidence.arms)[blind].tolist()
     if not judgement.evidence.intervals.keys().isdisjoint(blind.tolist()):  # it was measured in turns
