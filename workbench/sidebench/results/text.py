@@ -1,6 +1,6 @@
 """Text for display: users' own kept harmless, and counts in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 SEPARATOR = " · "  # between the parts of a label
 # Control characters, and the overrides that make text read backwards.
@@ -14,6 +14,15 @@ _ESCAPES = {
 def printable(text: str) -> str:
     """One line in which escape codes and line breaks are spelled out."""
     return text if text.isprintable() else text.translate(_ESCAPES).encode(errors="replace").decode()
+
+
+def joined(parts: Iterable[str | None], separator: str = SEPARATOR) -> str:
+    """Passes over those that are empty."""
+    return separator.join(part for part in parts if part)
+
+
+def truncated(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}…"
 
 
 def counted(count: int, noun: str) -> str:

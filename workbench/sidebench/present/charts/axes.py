@@ -1,8 +1,8 @@
 """The range and the ticks of a numeric axis. A coordinate is a value, or its logarithm on a log axis."""
 
+import os
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from math import ceil, floor, log10
 from typing import NamedTuple, TypeVar
 
@@ -18,10 +18,11 @@ _Item = TypeVar("_Item", bound=np.generic)
 _Numbers = TypeVar("_Numbers", float, Floats)
 
 # An axis covers at least this share of its values, so that a wobble looks like one.
-LEAST_SPAN = 0.1
+_LEAST_SPAN = 0.1
 _MARGIN = 0.07
 _LARGEST = 1e300  # leaves room for margins below the largest float
 _SMALLEST = 1e-290  # pixels divided by a narrower span would overflow
+_LOG_STEPS = ((2.2, (1, 2, 5)), (1.6, (1, 3)), (0, (1,)))  # by the ticks that a decade has room for
 
 
 class PixelScale(NamedTuple):
@@ -46,7 +47,7 @@ def suits_log(values: Floats, spread: float = 25) -> bool:
 
 
 def unique(values: NDArray[_Item]) -> NDArray[_Item]:
-    """NumPy's own imports its masked arrays, which would slow the start."""
+    """Not np.unique, which imports numpy.ma and so would slow the start."""
     ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
@@ -73,7 +74,7 @@ def full_span(axis: Axis, points: Floats) -> Span:
     if axis.from_zero and not axis.log:
         low, high = min(low, 0.0), max(high, 0.0)
         return (low * (1 + _MARGIN), high * (1 + _MARGIN)) if high - low > _SMALLEST else (0.0, 1.0)
-    least = log10(1 + LEAST_SPAN) if axis.log else LEAST_SPAN * max(abs(low), abs(high))
+    least = log10(1 + _LEAST_SPAN) if axis.log else _LEAST_SPAN * max(abs(low), abs(high))
     least = least if least > _SMALLEST else 1.0
     if axis.reference is not None:
         centre = log10(axis.reference) if axis.log else axis.reference
@@ -90,19 +91,16 @@ def ticks(axis: Axis, span: Span, count: float) -> list[tuple[float, str]]:
         return [(place, names[place]) for place in places[:: max(1, ceil(len(places) / (count * 2)))]]
     low, high = (10 ** min(max(end, -305), 305) for end in span) if axis.log else span
     values = [value for value in axis.ticks if low <= value <= high]
-    exact = len(values) >= 2
-    if not exact:
+    texts = [size_text(value) for value in values]
+    if len(values) < 2:
         values = _log_values(low, high, count) if axis.log else _round_values(low, high, count)
-    return [
-        (log10(value) if axis.log else value, size_text(value) if exact else tick_text(value, axis.unit))
-        for value in values
-    ]
+        texts = [tick_text(value, axis.unit) for value in values]
+    return list(zip(map(log10, values) if axis.log else values, texts, strict=True))
 
 
 def without_common_start(names: Sequence[str]) -> Sequence[str]:
     """Twenty nightly builds need not all say "nightly". It cuts only between words."""
-    pairs = zip(min(names)[:-1], max(names)[:-1], strict=False)  # the rest sort between these two
-    common = "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    common = os.path.commonprefix([name[:-1] for name in names])  # noqa: RUF071 - they are no paths
     start = re.match(r".*[^\W\d]{3}[-_/.: ]", common)
     return [name[start.end() :] for name in names] if start else names
 
@@ -122,10 +120,11 @@ def _log_values(low: float, high: float, count: float) -> list[float]:
         return _round_values(low, high, count)
     decades = log10(high) - log10(low)
     per_decade = max(count, 3) / decades
-    factors = (1, 2, 5) if per_decade >= 2.2 else (1, 3) if per_decade >= 1.6 else (1,)
+    factors = next(factors for least, factors in _LOG_STEPS if per_decade >= least)
     stride = max(1, round(1 / per_decade))
     powers = [power for power in range(floor(log10(low)), ceil(log10(high)) + 1) if power % stride == 0]
-    return [value for power in powers for factor in factors if low <= (value := factor * 10.0**power) <= high]
+    values = (factor * 10.0**power for power in powers for factor in factors)
+    return [value for value in values if low <= value <= high]
 
 
 def tick_text(value: float, unit: str) -> str:

@@ -7,7 +7,6 @@ from pathlib import PureWindowsPath
 from pkgutil import iter_modules
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from sidebench.analysis.comparison import Section
@@ -15,8 +14,7 @@ from sidebench.analysis.view import View
 from sidebench.present.charts import kinds
 from sidebench.present.charts.figure import Axis, Figure, Pane
 from sidebench.present.charts.subject import Kind, Subject
-from sidebench.present.charts.wording import joined
-from sidebench.results.text import counted
+from sidebench.results.text import counted, joined
 
 _MOST_LISTED = 6
 _CHOSEN = ("x", "y", "series", "panes", "show")  # the settings whose values depend on the data
@@ -57,11 +55,9 @@ def chart(subject: Subject) -> Chart | None:
     unmet = not kind.whole and not kind.applies(subject)
     subject = whole if kind.whole or unmet else subject
     choices = kind.choices(subject)
-    unusable = {
-        name: "" for name in _CHOSEN if getattr(subject.settings, name) not in ("", *choices.get(name, ()))
-    }
-    if unusable:
-        subject = replace(subject, settings=msgspec.structs.replace(subject.settings, **unusable))
+    for name in _CHOSEN:
+        if getattr(subject.settings, name) not in ("", *choices.get(name, ())):
+            subject = replace(subject, settings=subject.settings.changed(**{name: ""}))
     figure = _finished(subject, kind.figure(subject))
     if unmet:
         figure = replace(figure, omissions=["The selection has nothing for this chart.", *figure.omissions])
@@ -97,7 +93,7 @@ def _finished(subject: Subject, figure: Figure) -> Figure:
         omissions=omissions,
         context=[
             *_narrowing(subject),
-            *_hardware(section),
+            *(_hardware(section) if len(section.columns) > 1 else []),
             *_abridged(section.caveats, "caveats"),
             *_sources(section),
         ],
@@ -117,8 +113,9 @@ def scaled(pane: Pane, x_scale: str, scale: str) -> Pane:
 
 
 def _not_positive(pane: Pane) -> int:
-    lost = [each.values <= 0 for each in pane.series if pane.value.log and each.style != "guide"]
-    lost += [each.positions <= 0 for each in pane.series if pane.position.log and each.style != "guide"]
+    marks = [each for each in pane.series if each.style != "guide"]
+    lost = [each.values <= 0 for each in marks if pane.value.log]
+    lost += [each.positions <= 0 for each in marks if pane.position.log]
     return int(sum(map(np.count_nonzero, lost)))
 
 
@@ -132,7 +129,7 @@ def _narrowing(subject: Subject) -> Iterator[str]:
 
 def _hardware(section: Section) -> list[str]:
     machines: dict[str, list[str]] = {}
-    for column in section.columns if len(section.columns) > 1 else ():
+    for column in section.columns:
         machines.setdefault(column.hardware or column.detail, []).append(column.short)
     lines = [
         f"{', '.join(_abridged(names, 'runs'))}: {machine}" for machine, names in machines.items() if machine

@@ -1,4 +1,4 @@
-"""What the pointer and the keys do to a drawn chart: read marks, pick them, step through them, and zoom."""
+"""What the pointer and the keys do to a drawn chart: read marks, pick them, and step through them."""
 
 from collections.abc import Iterator, Sequence
 from math import hypot, inf, isfinite
@@ -6,17 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sidebench.present.charts.axes import Span, size_text, unique, value_text
+from sidebench.present.charts.axes import size_text, unique, value_text
 from sidebench.present.charts.drawing import Box, Lines, Points, Rectangles, Shape
 from sidebench.present.charts.figure import RATIO, Indices
 from sidebench.present.charts.layout import ChartLayout
 from sidebench.present.charts.marks import PlacedSeries
 from sidebench.present.charts.panes import ListLayout, PaneLayout
-from sidebench.results.text import SEPARATOR
+from sidebench.results.text import joined
 
 REACH = 14  # pixels from a mark at which the pointer is on it
 _MOST_READ = 12
-_DEEPEST_ZOOM = 1e-6  # of the coordinates' size; ticks have no more digits
 
 
 class Mark(NamedTuple):
@@ -29,10 +28,13 @@ class Mark(NamedTuple):
         rows = self.trace.series.rows
         return None if rows is None else int(rows[self.number])
 
+    @property
+    def position(self) -> float:
+        return float(self.trace.series.positions[self.number])
+
     def centre(self) -> tuple[float, float]:
         """In a list, a mark without a value stands where its label begins."""
         view, x, y = self.pane.view, self.trace.x[self.number], self.trace.y[self.number]
-        assert view
         return (view.x.pixels(float(x)) if isfinite(x) else view.clip.left), view.y.pixels(float(y))
 
     def distance(self, x: float, y: float) -> float:
@@ -43,7 +45,11 @@ class Mark(NamedTuple):
         series = self.trace.series
         if series.describe:
             return series.describe(self.number)
-        return [self.place(), series.name or SEPARATOR.join(series.keys), self.value()]
+        return [self.place(), self.name(), self.value()]
+
+    def name(self) -> str:
+        series = self.trace.series
+        return series.name or (series.describe(self.number)[0] if series.describe else joined(series.keys))
 
     def value(self) -> str:
         series, pane = self.trace.series, self.pane.pane
@@ -52,7 +58,7 @@ class Mark(NamedTuple):
         return value_text(float(series.values[self.number]), pane.value.unit)
 
     def place(self) -> str:
-        axis, position = self.pane.pane.position, float(self.trace.series.positions[self.number])
+        axis, position = self.pane.pane.position, self.position
         if axis.categories:
             return axis.categories.names[_category(self.pane, position)[0]]
         return axis.names[int(position)] if axis.names else f"{axis.label} {size_text(position)}".strip()
@@ -69,21 +75,21 @@ class ReadOut(NamedTuple):
 
 def pane_at(layout: ChartLayout, x: float, y: float) -> PaneLayout | None:
     """Counts a pane's axes and labels as its own."""
-    across = [pane for pane in layout.panes if pane.view and pane.left <= x <= pane.right]
-    reach = layout.font.height * 3
-    inside = [pane for pane in across if pane.view and pane.view.clip.top <= y <= pane.view.clip.bottom]
-    near = (p for p in across if p.view and p.view.clip.top - reach / 2 <= y <= p.view.clip.bottom + reach)
-    return inside[0] if inside else next(near, None)
+    across = [pane for pane in layout.panes if pane.in_sight and pane.left <= x <= pane.right]
+    for reach in (0, layout.font.height * 3):
+        for pane in across:
+            if pane.view.clip.top - reach / 2 <= y <= pane.view.clip.bottom + reach:
+                return pane
+    return None
 
 
 def marks_at(pane: PaneLayout, x: float, y: float) -> list[Mark]:
     """Those that the crosshair reads there, the one nearest the pointer first."""
-    view = pane.view
-    if not view or not view.clip._replace(left=pane.left, right=pane.right).contains(x, y):
+    if not pane.in_sight or not pane.view.clip._replace(left=pane.left, right=pane.right).contains(x, y):
         return []
     if isinstance(pane, ListLayout):
         return _marks_of_category(pane, x, y)
-    if not view.clip.grown(4).contains(x, y):
+    if not pane.view.clip.grown(4).contains(x, y):
         return []
     if any(trace.series.style == "line" for trace in pane.traces):
         return sorted(_marks_of_position(pane, x), key=lambda mark: mark.distance(x, y))
@@ -91,14 +97,9 @@ def marks_at(pane: PaneLayout, x: float, y: float) -> list[Mark]:
     return [nearest] if nearest else []
 
 
-def _readable(pane: PaneLayout) -> list[PlacedSeries]:
-    return [trace for trace in pane.traces if trace.series.style != "guide" and trace.x.size]
-
-
 def _nearest(pane: PaneLayout, box: Box, x: float, y: float) -> Mark | None:
-    assert pane.view
     best, found = inf, None
-    for trace in _readable(pane):
+    for trace in pane.readable:
         marks = np.flatnonzero(trace.within(*pane.view.spans(box)))
         gaps = np.hypot(pane.view.x.pixels(trace.x[marks]) - x, pane.view.y.pixels(trace.y[marks]) - y)
         if marks.size and gaps.min() < best:
@@ -115,32 +116,26 @@ def _category(pane: PaneLayout, position: float) -> tuple[int, int, int]:
 
 
 def _marks_of_category(pane: ListLayout, x: float, y: float) -> list[Mark]:
-    assert pane.view
     gaps = np.abs(pane.view.y.pixels(pane.lane_tops) + pane.view.lane / 2 - y)
     if not gaps.size or gaps.min() > pane.view.lane:
         return []
     sample = _nearest(pane, Box(x, y, x, y).grown(4), x, y)
     if sample and sample.trace.series.samples:
         return [sample]
-    _, first, last = _category(pane, int(gaps.argmin()))
-    marks = [
-        Mark(pane, trace, number)
-        for trace in pane.traces
-        if not trace.series.samples
-        for number in np.flatnonzero(
-            (trace.series.positions >= first) & (trace.series.positions < last)
-        ).tolist()
-    ]
-    lane = gaps.argmin()
-    return sorted(marks, key=lambda m: (int(m.trace.series.positions[m.number]) != lane, m.distance(x, y)))
+    lane = int(gaps.argmin())
+    _, first, last = _category(pane, lane)
+    marks = []
+    for trace in (trace for trace in pane.traces if not trace.series.samples):
+        numbers = np.flatnonzero((trace.series.positions >= first) & (trace.series.positions < last))
+        marks += [Mark(pane, trace, number) for number in numbers.tolist()]
+    return sorted(marks, key=lambda mark: (int(mark.position) != lane, mark.distance(x, y)))
 
 
 def _marks_of_position(pane: PaneLayout, x: float) -> Iterator[Mark]:
     """Each series' marks at the position nearest to `x`. A curve without symbols gives its own nearest."""
-    assert pane.view
     scale, nearest = pane.view.x, {}
     at = scale.coordinate(x)
-    for trace in _readable(pane):
+    for trace in pane.readable:
         after = int(np.searchsorted(trace.x, at)) if trace.ascending else 0
         part = slice(max(after - 1, 0), after + 1) if trace.ascending else slice(0, None)
         gaps = np.abs(trace.x[part] - at)
@@ -164,23 +159,18 @@ def read_out(marks: list[Mark], detailed: bool = True) -> ReadOut:
     unit = first.pane.pane.value.unit
     unit = "" if unit in ("s", RATIO) or first.pane.pane.sideways else f" {unit}"  # the caption has it
     entries = [
-        (mark.trace.series.colour, mark.trace.series.name or _own_name(mark), mark.value().removesuffix(unit))
+        (mark.trace.series.colour, mark.name(), mark.value().removesuffix(unit))
         for mark in sorted(shown, key=lambda mark: mark.centre()[1])
     ]
     details = [f"and {len(marks) - len(shown):,} more"] if len(marks) > len(shown) else []
     if detailed and first.trace.series.describe and (more := first.description()[3:]):
-        details += [f"{first.trace.series.name or _own_name(first)}:", *more]
+        details += [f"{first.name()}:", *more]
     return ReadOut(first.place(), entries, details)
-
-
-def _own_name(mark: Mark) -> str:
-    return mark.description()[0 if mark.trace.series.describe else 1]
 
 
 def crosshair(layout: ChartLayout, marks: list[Mark], x: float, y: float) -> list[Shape]:
     """A line through the marks, and their read-out beside the pointer."""
     pane, shapes = marks[0].pane, list[Shape]()
-    assert pane.view
     centres = np.array([mark.centre() for mark in marks[:_MOST_READ]])
     if not pane.pane.sideways:
         at, clip = round(centres[0, 0]) + 0.5, pane.view.clip
@@ -202,9 +192,8 @@ def _read_out_box(layout: ChartLayout, reading: ReadOut, x: float, y: float) -> 
     ink = "muted" if reading.entries else "text"
     lines += [("", line, "", ink) for detail in reading.details for line in font.wrap(detail, room, 3)]
     lines = lines[: max(1, int((layout.height - 16) / font.height))]
-    width = max(
-        (font.width(text) + (14 + values if colour else 0) for colour, text, _, _ in lines), default=0
-    )
+    widths = (font.width(text) + (14 + values if colour else 0) for colour, text, _, _ in lines)
+    width = max(widths, default=0)
     height = len(lines) * font.height
     left = x + 24 if x + width + 34 < layout.width else max(10, x - width - 24)
     top = y + 22 if y + height + 30 < layout.height else max(8, y - height - 22)
@@ -222,7 +211,6 @@ def _read_out_box(layout: ChartLayout, reading: ReadOut, x: float, y: float) -> 
 
 def rows_in(pane: PaneLayout, box: Box) -> Indices:
     """The rows of the marks in `box`. A bar counts wherever the box crosses its lane."""
-    assert pane.view
     found = [np.empty(0, np.intp)]
     for trace in pane.traces:
         if (rows := trace.series.rows) is None:
@@ -248,13 +236,14 @@ def first_selected(layout: ChartLayout) -> Mark | None:
 def step(layout: ChartLayout, mark: Mark | None, right: int, down: int) -> Mark | None:
     """Left and right follow a line, and up and down change lines. Other marks are taken in their order."""
     if mark and mark.trace.series.style == "line" and not down:
-        numbers = np.flatnonzero(np.isfinite(mark.trace.x + mark.trace.y))
+        numbers = np.flatnonzero(mark.trace.placed)
         place = np.searchsorted(numbers, mark.number) + right
         return mark._replace(number=int(numbers[np.clip(place, 0, numbers.size - 1)]))
     if mark and mark.trace.series.style == "line":
-        lines = [(pane, t) for pane in layout.panes for t in _readable(pane) if np.isfinite(t.x + t.y).any()]
+        lines = [(pane, trace) for pane in layout.panes for trace in pane.readable if trace.placed.any()]
         pane, trace = lines[int(np.clip(lines.index(mark[:2]) + down, 0, len(lines) - 1))]
-        return Mark(pane, trace, int(np.nanargmin(np.abs(trace.x - mark.trace.x[mark.number]) + 0 * trace.y)))
+        gaps = np.where(trace.placed, np.abs(trace.x - mark.trace.x[mark.number]), inf)
+        return Mark(pane, trace, int(gaps.argmin()))
     direction = right + down if mark else 1
     start = layout.panes.index(mark.pane) if mark else 0
     for pane in layout.panes[start::direction]:
@@ -264,11 +253,11 @@ def step(layout: ChartLayout, mark: Mark | None, right: int, down: int) -> Mark 
 
 
 def _next_in_pane(pane: PaneLayout, mark: Mark | None, direction: int) -> Mark | None:
-    traces = [trace for trace in _readable(pane) if not trace.series.samples]
+    traces = [trace for trace in pane.readable if not trace.series.samples]
     if not traces:
         return None
     starts = np.cumsum([0, *(trace.x.size for trace in traces)])
-    places = np.concatenate([t.y if pane.pane.sideways else t.x + 0 * t.y for t in traces])
+    places = np.concatenate([t.y if pane.pane.sideways else np.where(t.placed, t.x, np.nan) for t in traces])
     order = np.argsort(places, kind="stable")[: np.count_nonzero(np.isfinite(places))][::direction]
     if mark and mark.trace in traces:
         order = order[int(np.argmax(order == starts[traces.index(mark.trace)] + mark.number)) + 1 :]
@@ -276,93 +265,3 @@ def _next_in_pane(pane: PaneLayout, mark: Mark | None, direction: int) -> Mark |
         return None
     owner = int(np.searchsorted(starts, order[0], "right")) - 1
     return Mark(pane, traces[owner], int(order[0] - starts[owner]))
-
-
-def axes_at(pane: PaneLayout, x: float, y: float) -> tuple[bool, bool]:
-    """Whether zooming there acts on x, and on y: over an axis, on that one alone."""
-    assert pane.view
-    clip = pane.view.clip
-    beside, under = x < clip.left and not pane.pane.sideways, not clip.top <= y <= clip.bottom
-    return not beside, beside or not under
-
-
-def zoom_about(layout: ChartLayout, pane: PaneLayout, x: float, y: float, factor: float) -> None:
-    assert pane.view
-    centres = pane.view.x.coordinate(x), pane.view.y.coordinate(y)
-    spans = zip(pane.spans(layout.zooms), centres, axes_at(pane, x, y), strict=True)
-    _zoom_to(layout, pane, [_scaled(span, factor if acts else 1, centre) for span, centre, acts in spans])
-
-
-def zoom_to_box(layout: ChartLayout, pane: PaneLayout, box: Box) -> None:
-    """A box as tall as the plot's visible part leaves y alone."""
-    assert pane.view
-    x, y = pane.view.spans(box)
-    _zoom_to(layout, pane, [x, pane.spans(layout.zooms)[1] if box.height >= pane.view.clip.height else y])
-
-
-def pan(layout: ChartLayout, pane: PaneLayout, right: float, down: float) -> None:
-    """Moves the marks by so many pixels."""
-    assert pane.view
-    moves = zip(pane.spans(layout.zooms), (right, down), pane.view[:2], strict=True)
-    _zoom_to(layout, pane, [_shifted(span, move / (scale.start - scale.end)) for span, move, scale in moves])
-
-
-def bring_into_view(layout: ChartLayout, mark: Mark) -> None:
-    point = float(mark.trace.x[mark.number]), float(mark.trace.y[mark.number])
-    spans = [
-        _shifted((low, high), (at - low) / (high - low) - 0.5) if at < low or at > high else (low, high)
-        for (low, high), at in zip(mark.pane.spans(layout.zooms), point, strict=True)
-    ]
-    _zoom_to(layout, mark.pane, spans)
-
-
-def keep_marks_in_view(layout: ChartLayout) -> None:
-    """For a zoom that was made on other data. Of panes that share it, one with marks is enough."""
-    zoomed = [pane for pane in layout.panes if not layout.zooms.keys().isdisjoint(pane.identities)]
-    empty = [p for p in zoomed if not any(t.within(*p.spans(layout.zooms)).any() for t in _readable(p))]
-    for pane in empty if len(empty) == len(zoomed) or not layout.figure.shared_axes else ():
-        _zoom_to(layout, pane, pane.spans(layout.zooms))
-
-
-def _zoom_to(layout: ChartLayout, pane: PaneLayout, spans: Sequence[Span]) -> None:
-    """Shows `spans`, moved as little as it takes to stay within the data and to have a mark in view."""
-    limits = pane.spans({})
-    x, y = (_within(span, limit) for span, limit in zip(spans, limits, strict=True))
-    y = limits[1] if pane.pane.sideways else y
-    if not any(trace.within(x, y).any() for trace in _readable(pane)):
-        x, y = _moved_to_nearest_mark(pane, x, y) or limits
-    for identity, span, limit in zip(pane.identities, (x, y), limits, strict=True):
-        if span[1] - span[0] < (limit[1] - limit[0]) * 0.999:
-            layout.zooms[identity] = span
-        else:
-            layout.zooms.pop(identity, None)
-
-
-def _within(span: Span, limit: Span) -> Span:
-    length = min(max(span[1] - span[0], max(map(abs, limit)) * _DEEPEST_ZOOM), limit[1] - limit[0])
-    low = min(max((span[0] + span[1] - length) / 2, limit[0]), limit[1] - length)
-    return low, low + length
-
-
-def _moved_to_nearest_mark(pane: PaneLayout, x: Span, y: Span) -> tuple[Span, Span] | None:
-    best, found = inf, None
-    for trace in _readable(pane):
-        shifts = [
-            (points - np.clip(points, low + (high - low) / 20, high - (high - low) / 20)) / (high - low)
-            for points, (low, high) in ((trace.x, x), (trace.y, y))
-        ]
-        gaps = np.nan_to_num(np.abs(shifts[0]) + np.abs(shifts[1]), nan=inf, posinf=inf)
-        if gaps.min() < best:
-            best = gaps.min()
-            right, up = (float(shift[gaps.argmin()]) for shift in shifts)
-            found = _shifted(x, right), _shifted(y, up)
-    return found
-
-
-def _shifted(span: Span, share: float) -> Span:
-    move = (span[1] - span[0]) * share
-    return span[0] + move, span[1] + move
-
-
-def _scaled(span: Span, factor: float, about: float) -> Span:
-    return about + (span[0] - about) * factor, about + (span[1] - about) * factor

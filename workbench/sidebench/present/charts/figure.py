@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sidebench.present.csv_report import defused
+from sidebench.results.text import joined
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 # A guide is a line that only leads the eye: it has no marks to read or select.
 Style = Literal["line", "points", "bars", "boxes", "guide"]
-Symbol = Literal["", "circle", "square", "diamond", "up", "down", "ring", "cross"]
+Symbol = Literal["", "circle", "diamond", "up", "down", "ring", "cross"]
 
 RATIO = "×"  # the unit of an axis of ratios
 
@@ -45,7 +46,7 @@ class Axis:
 
     @property
     def caption(self) -> str:
-        return ", ".join(filter(None, [self.label, "log scale" if self.log else ""]))
+        return joined([self.label, "log scale" if self.log else ""], ", ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,41 +122,32 @@ def as_csv(figures: Sequence[Figure]) -> str:
     )
     for figure in figures:
         for pane in figure.panes:
-            for series in (each for each in pane.series if each.style != "guide"):
-                writer.writerows(_records(figure, pane, series))
+            for series in pane.series:
+                if series.style != "guide":
+                    writer.writerows(_records(figure, pane, series))
     return text.getvalue()
 
 
 def _records(figure: Figure, pane: Pane, series: Series) -> Iterator[list[object]]:
     safe, names = cache(defused), _position_names(pane.position)
-    title, units = safe(pane.title or figure.title), (safe(pane.position.unit), safe(pane.value.unit))
+    title, unit = safe(pane.title or figure.title), safe(pane.value.unit)
     own = series.name or " ".join(series.keys)
     name = f"{own} (samples)" if series.samples else own
     missing = np.full(series.values.size, np.nan)
     ends = [missing if end is None else end for end in (series.low, series.high)]
     rows = series.rows.tolist() if series.rows is not None and figure.row_names else None
-    for index, (at, *numbers) in enumerate(
-        np.column_stack([series.positions, series.values, *ends]).tolist()
-    ):
+    marks = np.column_stack([series.positions, series.values, *ends]).tolist()
+    for index, (at, *numbers) in enumerate(marks):
         if isfinite(at):
             whose = name or (series.label(index) if series.label else "")
-            benchmark = safe(figure.row_names[rows[index]]) if rows else ""
+            benchmark = figure.row_names[rows[index]] if rows else ""
+            position = names[int(at)] if names else at
             figures = [number if isfinite(number) else "" for number in numbers]
-            yield [
-                title,
-                safe(whose),
-                benchmark,
-                names[int(at)] if names else at,
-                units[0],
-                *figures,
-                units[1],
-            ]
+            yield [title, safe(whose), safe(benchmark), position, safe(pane.position.unit), *figures, unit]
 
 
 def _position_names(axis: Axis) -> list[str]:
     if not (listed := axis.categories):
         return [defused(name) for name in axis.names]
     rows = zip(listed.groups, listed.names, listed.lanes, strict=True)
-    return [
-        defused(f"{group} · {name}" if group else name) for group, name, lanes in rows for _ in range(lanes)
-    ]
+    return [defused(joined([group, name])) for group, name, lanes in rows for _ in range(lanes)]

@@ -12,12 +12,12 @@ from sidebench.present.charts.wording import (
     Name,
     column_legend,
     column_name,
-    joined,
-    listed,
     name_of,
     own_parts,
+    row_categories,
     shared_parts,
 )
+from sidebench.results.text import joined
 
 _MOST_BY_COLOUR = 6  # more columns than this are named, lane by lane
 
@@ -37,7 +37,7 @@ class Lanes(NamedTuple):
             yield column, self.rows[lanes], lanes.astype(float) + 0.5
 
 
-def fitting(subject: Subject, rows: Indices, most: int) -> Indices:
+def rows_that_fit(subject: Subject, rows: Indices, most: int) -> Indices:
     """The first rows, as many as have `most` cells."""
     totals = subject.section.present[rows[:most]].sum(axis=1).cumsum()
     return rows[: max(1, int(np.searchsorted(totals, most, "right")))]
@@ -67,14 +67,13 @@ def lanes_legend(subject: Subject, panes: list[Lanes]) -> list[LegendEntry]:
 def _lanes(subject: Subject, rows: list[int], common: Name) -> Lanes:
     section = subject.section
     places, columns = np.nonzero(section.present[rows])
-    categories = listed(subject, rows, np.bincount(places).tolist())
+    categories = row_categories(subject, rows, np.bincount(places).tolist())
     by_colour = len(rows) > 1 and unique(columns).size <= _MOST_BY_COLOUR
     if not by_colour:
         headings = [joined(parts) for parts in zip(categories.groups, categories.names, strict=True)]
         groups = [headings[place] if len(rows) > 1 else "" for place in places.tolist()]
-        categories = Categories(
-            [column_name(section, c) for c in columns.tolist()], [1] * columns.size, groups
-        )
+        names = [column_name(section, column) for column in columns.tolist()]
+        categories = Categories(names, [1] * len(names), groups)
     # The caption of the axis names the metric.
     shared = shared_parts(name_of(section.rows[row]) for row in rows)
     title = joined(own_parts(shared, (*common, section.rows[rows[0]].metric or "")))

@@ -10,14 +10,14 @@ from sidebench.present.charts.drawing import Box, Font, Lines, Points, Rectangle
 from sidebench.present.charts.figure import Figure, Indices, LegendEntry
 from sidebench.present.charts.marks import PlacedSeries
 from sidebench.present.charts.panes import ListLayout, PaneLayout, PlotLayout, Zooms, end_labels
-from sidebench.results.text import SEPARATOR
+from sidebench.results.text import joined
 
 PAGE_WIDTH = 1000
 PAGE_FONT = Font(13)
 _GAP = 18  # between panes
 # In sizes of the font. A window shows fewer panes and scrolls, sooner than make one smaller.
 _LEAST_PANE_WIDTH, _LEAST_PANE_HEIGHT = 32, 20
-_GLIMPSE = 40  # pixels of the next pane, which show that there is more
+_PEEK = 40  # pixels of the next pane, which show that there is more
 _HEAD_AND_FOOT = 7  # in sizes of the font: roughly what the title and the notes take
 
 
@@ -32,9 +32,9 @@ class ChartLayout:
         font: Font = PAGE_FONT,
         hidden: Set[str] = frozenset(),
         zooms: Zooms | None = None,
-        corner: float = 0,
+        controls_width: float = 0,
     ) -> None:
-        """`hidden` holds keys of the legend. `corner` is kept free at the top right, for controls."""
+        """`hidden` holds keys of the legend. `controls_width` is kept free at the top right."""
         self.figure, self.width, self.font, self.hidden = figure, width, font, hidden
         self._on_page = height is None
         margin = 24 if self._on_page else 14
@@ -46,7 +46,7 @@ class ChartLayout:
         # What every pane would say is said once, under the title.
         common = captions.pop() if len(captions) == 1 and figure.title else ""
         top = self._write_answer(margin - 4)
-        top = self._write_legend(self._write_title(top, common, corner))
+        top = self._write_legend(self._write_title(top, common, controls_width))
         self.panes = list(self._make_panes(common))
         self._link_axes()
         identities = {identity for pane in self.panes for identity in pane.identities}
@@ -64,7 +64,7 @@ class ChartLayout:
     def shapes(self, scroll: float = 0) -> list[Shape]:
         """In the order of drawing. Texts go on top."""
         moving = [shape for pane in self.panes for shape in pane.draw(self.body, scroll, self.zooms)]
-        return [shape for shape in self._fixed + moving if len(shape[0])]
+        return [shape for shape in self._fixed + moving if len(shape[0])]  # no text or no points: empty
 
     def select(self, rows: Indices) -> None:
         for trace in (trace for pane in self.panes for trace in pane.traces):
@@ -94,14 +94,15 @@ class ChartLayout:
             top += len(lines) * font.height + 4
         return top + 14
 
-    def _write_title(self, top: float, caption: str, corner: float) -> float:
+    def _write_title(self, top: float, caption: str, reserved: float) -> float:
         figure, width = self.figure, self._right - self._left
         large = self._heading_font(1.45 if self._on_page and not self._has_answer else 1.2)
-        title = large.write_lines(large.wrap(figure.title, width - corner), self._left, top)
-        top += max(len(title), 1 if corner else 0) * large.height + (4 if title else 0)
-        subtitle = self.font.wrap(SEPARATOR.join(filter(None, [caption, figure.subtitle])), width)
+        title = large.write_lines(large.wrap(figure.title, width - reserved), self._left, top)
+        top += max(len(title), 1 if reserved else 0) * large.height + (4 if title else 0)
+        subtitle = self.font.wrap(joined([caption, figure.subtitle]), width)
         self._fixed += title + self.font.write_lines(subtitle, self._left, top, "muted")
-        return top + len(subtitle) * self.font.height + ((12 if self._on_page else 6) if title else 0)
+        gap = 12 if self._on_page else 6
+        return top + len(subtitle) * self.font.height + (gap if title else 0)
 
     def _legend(self) -> list[LegendEntry]:
         """Lines that are labelled at their ends need no entry, until they are hidden."""
@@ -126,7 +127,8 @@ class ChartLayout:
             self._fixed += _swatch(entry, x + 7, top + font.height / 2, off)
             self._fixed += font.write_lines(text, x + 20, top, "faint" if off else "text")
             self._toggles.append((Box(x, top, x + width, top + len(text) * font.height), entry.key))
-            x, top = (x + width + 14 if len(text) == 1 else self._right), top + (len(text) - 1) * font.height
+            x = x + width + 14 if len(text) == 1 else self._right
+            top += (len(text) - 1) * font.height
         return top + font.height + 8 if entries else top
 
     def _notes(self) -> list[str]:
@@ -139,10 +141,9 @@ class ChartLayout:
             notes += figure.omissions + figure.notes + figure.context
             return [line for note in notes for line in self.font.wrap(note, width, 12)]
         notes = figure.omissions + figure.notes
-        choices = (self.font.wrap(" ".join(notes[:count]), width) for count in range(len(notes), 1, -1))
-        return next(
-            (lines for lines in choices if len(lines) <= 2), self.font.wrap("".join(notes[:1]), width)
-        )
+        while len(notes) > 1 and len(self.font.wrap(" ".join(notes), width)) > 2:
+            notes.pop()
+        return self.font.wrap(" ".join(notes), width)
 
     def _panes_across(self, height: float | None) -> int:
         panes = self.figure.panes
@@ -182,17 +183,17 @@ class ChartLayout:
         """Returns the height that they take."""
         lists = [pane for pane in self.panes if isinstance(pane, ListLayout)]
         if lanes := sum(pane.lane_tops.size for pane in lists):
-            spare = (room or 320) - sum(pane.height + _GAP for pane in lists)
-            for each in lists if spare > 0 else ():
+            spare = max(0, (room or 320) - sum(pane.height + _GAP for pane in lists))
+            for each in lists:
                 each.stretch(spare / lanes)
         lines = ceil(len(self.panes) / self._across)
         if room is None:
             height = 420.0 if lines == 1 else 300.0
         else:
             least = self.font.size * _LEAST_PANE_HEIGHT
-            glimpse = _GLIMPSE if least + _GLIMPSE < room < least * lines else 0
-            in_sight = max(1, min(lines, int((room - glimpse) / least)))
-            height = (room + _GAP - glimpse) / in_sight - _GAP
+            peek = _PEEK if least + _PEEK < room < least * lines else 0
+            in_sight = max(1, min(lines, int((room - peek) / least)))
+            height = (room + _GAP - peek) / in_sight - _GAP
         y = top
         for start in range(0, len(self.panes), self._across):
             line = self.panes[start : start + self._across]
@@ -206,7 +207,8 @@ class ChartLayout:
 
 
 def _swatch(entry: LegendEntry, x: float, y: float, off: bool) -> Iterator[Shape]:
-    opacity = 0.25 if off else 0.5 if entry.faint else 1
+    shown = 0.5 if entry.faint else 1
+    opacity = 0.25 if off else shown
     if entry.style in ("line", "guide"):
         width = 1 if entry.style == "guide" else 2
         yield Lines(np.array([x - 7, x + 7]), np.array([y, y]), entry.colour, width, entry.dash, opacity)

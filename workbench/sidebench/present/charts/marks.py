@@ -52,6 +52,11 @@ class PlacedSeries:
         x, y = ([self.x, *ends], [self.y]) if self.pane.sideways else ([self.x], [self.y, *ends])
         return extent(x), extent(y)
 
+    @property
+    def placed(self) -> Mask:
+        """The marks that have both coordinates."""
+        return np.isfinite(self.x + self.y)
+
     def within(self, x: Span, y: Span) -> Mask:
         return Box(x[0], y[0], x[1], y[1]).holds(self.x, self.y)
 
@@ -61,13 +66,11 @@ class PlacedSeries:
 
 def draw_marks(traces: list[PlacedSeries], view: Viewport) -> Iterator[Shape]:
     spans = view.spans(view.clip)
-    in_view = [trace.within(*spans) for trace in traces]
-    crowded = sum(map(np.count_nonzero, in_view)) > MOST_SYMBOLS
+    in_view = {trace: trace.within(*spans) for trace in traces}
+    crowded = sum(map(np.count_nonzero, in_view.values())) > MOST_SYMBOLS
     # In a crowd, the few that are better or worse keep their shapes.
-    changes = sum(
-        np.count_nonzero(v) for t, v in zip(traces, in_view, strict=True) if t.series.symbol in _CHANGES
-    )
-    for trace, visible in zip(traces, in_view, strict=True):
+    changes = sum(np.count_nonzero(in_view[trace]) for trace in traces if trace.series.symbol in _CHANGES)
+    for trace, visible in in_view.items():
         match trace.series.style:
             case "bars" | "boxes":
                 yield from _bars(trace, view)
@@ -78,7 +81,7 @@ def draw_marks(traces: list[PlacedSeries], view: Viewport) -> Iterator[Shape]:
                 yield from _symbols(trace, np.flatnonzero(visible), view)
             case _:
                 yield from _line(trace, visible, view, crowded, among=len(traces))
-    for trace, visible in zip(traces, in_view, strict=True):
+    for trace, visible in in_view.items():
         marks = trace.selected[visible[trace.selected]]
         if 0 < marks.size <= _MOST_RINGS and not trace.pane.sideways:
             yield Points(view.x.pixels(trace.x[marks]), view.y.pixels(trace.y[marks]), "text", "ring", 14)
@@ -88,7 +91,8 @@ def draw_marks(traces: list[PlacedSeries], view: Viewport) -> Iterator[Shape]:
 
 def _symbols(trace: PlacedSeries, marks: Indices, view: Viewport) -> Iterator[Shape]:
     series, unlike = trace.series, trace.unlike(marks)
-    size, opacity = (5, 0.55) if series.faint else (9 if series.symbol in _CHANGES else 7, 1)
+    full_size = 9 if series.symbol in _CHANGES else 7
+    size, opacity = (5, 0.55) if series.faint else (full_size, 1)
     for chosen, symbol in ((marks[~unlike], series.symbol or "circle"), (marks[unlike], "cross")):
         if chosen.size:
             x, y = view.x.pixels(trace.x[chosen]), view.y.pixels(trace.y[chosen])
@@ -106,9 +110,8 @@ def _specks(trace: PlacedSeries, marks: Mask | Indices, view: Viewport) -> Point
     taken = np.zeros(down * across, bool)
     taken[y.pixels(trace.y[marks]).astype(np.intp) * across + x.pixels(trace.x[marks]).astype(np.intp)] = True
     rows, columns = np.divmod(np.flatnonzero(taken), across)
-    return Points(
-        (columns + 0.5) * SPECK + clip.left, (rows + 0.5) * SPECK + clip.top, trace.series.colour, "", SPECK
-    )
+    centres = (columns + 0.5) * SPECK + clip.left, (rows + 0.5) * SPECK + clip.top
+    return Points(*centres, trace.series.colour, "", SPECK)
 
 
 def _error_bars(trace: PlacedSeries, marks: Indices, view: Viewport, colour: str) -> Iterator[Shape]:

@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator, Set
 from functools import cached_property
 from itertools import islice
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,20 @@ _MOST_POINT_LABELS = 40
 _GAP = 8
 
 
+class _Tick(NamedTuple):
+    x: float
+    centre: float  # of its label, which stays within the pane
+    half_width: float
+    lines: list[str]
+
+
+class _LineEnd(NamedTuple):
+    x: float
+    y: float
+    label: list[str]
+    series: Series
+
+
 class PaneLayout:
     """Once it has its `top` and `height`, it can be drawn as often as zoom and scroll change."""
 
@@ -27,13 +40,15 @@ class PaneLayout:
         self.pane, self.font, self.left, self.right = pane, font, left, left + width
         self.bold = font._replace(bold=True)
         self.traces = [PlacedSeries(pane, each) for each in pane.series if hidden.isdisjoint(each.keys)]
+        self.readable = [each for each in self.traces if each.series.style != "guide" and each.x.size]
         self.axes = (pane.value, pane.position) if pane.sideways else (pane.position, pane.value)
         self.title, self.caption = self.bold.wrap(pane.title, width), font.wrap(caption, width)
         self.heading_height = (len(self.title) + len(self.caption)) * font.height
         self.top = self.height = 0.0
         self.identities: tuple[Hashable, Hashable] = (None, None)  # of the x and the y axis
         self.sharing = (self.traces, self.traces)  # all that each of the two must have in view
-        self.view: Viewport | None = None  # as last drawn; None when out of sight
+        self.in_sight = False  # whether any of its plot was, when it was last drawn
+        self.view: Viewport  # as last drawn in sight
         self.toggles: list[tuple[Box, str]] = []  # labels that hide a series
 
     @cached_property
@@ -52,7 +67,7 @@ class PaneLayout:
 
     def draw(self, window: Box, scroll: float, zooms: Zooms) -> list[Shape]:
         box = Box(self.left, self.top - scroll, self.right, self.top + self.height - scroll)
-        self.view, self.toggles = None, []
+        self.in_sight, self.toggles = False, []
         if not box.overlaps(window):
             return []
         shapes = self._shapes(box, window, zooms)
@@ -62,31 +77,32 @@ class PaneLayout:
         raise NotImplementedError
 
     def _heading(self, top: float) -> list[Text]:
-        below = top + len(self.title) * self.font.height
-        return self.bold.write_lines(self.title, self.left, top) + self.font.write_lines(
-            self.caption, self.left, below, "muted"
+        title = self.bold.write_lines(self.title, self.left, top)
+        return title + self.font.write_lines(
+            self.caption, self.left, top + len(title) * self.font.height, "muted"
         )
+
+    def _wrap_tick(self, name: str) -> list[str]:
+        return self.font.wrap(name, min(self.font.size * 12, (self.right - self.left) / 3), 3)
 
     def _ticks_across(self, axis: Axis, scale: PixelScale, top: float) -> tuple[list[float], list[Text]]:
         """Their pixels and labels. Evenly spaced ones are thinned evenly until they fit."""
-        found = ticks(axis, scale[:2], (scale.end - scale.start) / (self.font.size * 6.5))
-        room = min(self.font.size * 12, (self.right - self.left) / 3)
-        blocks = []
-        for coordinate, text in found:
-            x, lines = scale.pixels(coordinate), self.font.wrap(text, room if axis.names else inf, 3)
+        labels = []
+        for coordinate, text in ticks(axis, scale[:2], (scale.end - scale.start) / (self.font.size * 6.5)):
+            x, lines = scale.pixels(coordinate), self._wrap_tick(text) if axis.names else [text]
             half = max(map(self.font.width, lines), default=0) / 2
             centre = min(max(x, self.left + half), self.right - half)
-            blocks.append((x, centre - half, centre + half, lines))
-        for stride in range(1, len(blocks) + 1):
-            kept = blocks[:1]
-            for block in blocks[stride::stride]:
-                if block[1] > kept[-1][2] + 5:
-                    kept.append(block)
-            if axis.ticks or len(kept) == len(blocks[::stride]):
+            labels.append(_Tick(x, centre, half, lines))
+        for stride in range(1, len(labels) + 1):
+            kept = labels[:1]
+            for tick in labels[stride::stride]:
+                if tick.centre - tick.half_width > kept[-1].centre + kept[-1].half_width + 5:
+                    kept.append(tick)
+            if axis.ticks or len(kept) == len(labels[::stride]):
                 written = (
-                    self.font.write_lines(b[3], (b[1] + b[2]) / 2, top, "muted", "middle") for b in kept
+                    self.font.write_lines(each.lines, each.centre, top, "muted", "middle") for each in kept
                 )
-                return [block[0] for block in kept], [text for lines in written for text in lines]
+                return [tick.x for tick in kept], [text for lines in written for text in lines]
         return [], []
 
 
@@ -103,7 +119,7 @@ def _reference(axis: Axis, scale: PixelScale) -> list[float]:
 class _Name(NamedTuple):
     lines: list[str]
     indent: int
-    above: bool  # its marks, and not beside them
+    above: bool  # whether it stands above its marks, and not beside them
 
 
 class ListLayout(PaneLayout):
@@ -172,9 +188,7 @@ class ListLayout(PaneLayout):
 
     def extent_of(self, y: float) -> Span:
         head = self.height - self._list_height
-        return self.top + y - self._lane * 2, min(
-            self.top + head + y + self._lane * 3, self.top + self.height
-        )
+        return self.top + y - self._lane * 2, self.top + min(head + y + self._lane * 3, self.height)
 
     def _shapes(self, box: Box, window: Box, zooms: Zooms) -> Iterator[Shape]:
         head = self.height - self._list_height
@@ -187,9 +201,8 @@ class ListLayout(PaneLayout):
         yield from self._heading(top) + labels
         if clip.height < 1:
             return
-        self.view = view = Viewport(
-            x, PixelScale(0, self._list_height, box.top + head, box.bottom), clip, self._lane
-        )
+        view = Viewport(x, PixelScale(0, self._list_height, box.top + head, box.bottom), clip, self._lane)
+        self.view, self.in_sight = view, True
         yield self._selection(view)
         texts = [text for text in self._names_and_labels(view) if clip.top <= text.box.top]
         yield _rules([(at, clip.top, at, clip.bottom) for at in places], "line")
@@ -197,11 +210,8 @@ class ListLayout(PaneLayout):
         if not (self._boxed or any(trace.series.label for trace in self.traces)):  # to lead from name to mark
             middles = view.y.pixels(self.lane_tops + self._lane / 2).tolist()
             yield _rules([(left, at, right, at) for at in middles if clip.top < at < clip.bottom], "line")
-        across = [
-            text.box
-            for text in texts
-            if text.box.left < left < text.box.right and text.box.bottom < clip.bottom
-        ]
+        boxes = (text.box for text in texts)
+        across = [each for each in boxes if each.left < left < each.right and each.bottom < clip.bottom]
         yield Rectangles(np.reshape(across, (-1, 4)), "base")  # keeps the rules out of long headings
         yield from draw_marks(self.traces, view)
         yield from texts
@@ -256,8 +266,7 @@ class PlotLayout(PaneLayout):
     def _foot_height(self) -> float:
         axis, width = self.pane.position, self.right - self.left
         names = (text for _, text in ticks(axis, (0, len(axis.names)), len(axis.names))) if axis.names else ()
-        room = min(self.font.size * 12, width / 3)
-        lines = max((len(self.font.wrap(name, room, 3)) for name in names), default=1)
+        lines = max((len(self._wrap_tick(name)) for name in names), default=1)
         return (lines + len(self.font.wrap(axis.caption, width)) + 0.6) * self.font.height
 
     def _shapes(self, box: Box, window: Box, zooms: Zooms) -> Iterator[Shape]:
@@ -283,11 +292,12 @@ class PlotLayout(PaneLayout):
         clip = Box(left, max(top, window.top), x.end, min(bottom, window.bottom))
         if clip.height < 1 or clip.width < 8:
             return
-        self.view = view = Viewport(x, y, clip)
-        for heights, colour in (
-            ([at for at, _ in levels], "line"),
-            (_reference(self.pane.value, y), "faint"),
-        ):
+        view = Viewport(x, y, clip)
+        self.view, self.in_sight = view, True
+        for colour, heights in {
+            "line": [at for at, _ in levels],
+            "faint": _reference(self.pane.value, y),
+        }.items():
             yield _rules([(left, at, x.end, at) for at in heights if clip.top <= at <= clip.bottom], colour)
         yield _rules([(at, bottom, at, bottom + 4) for at in places if bottom + 4 < window.bottom], "faint")
         yield from draw_marks(self.traces, view)
@@ -298,23 +308,19 @@ class PlotLayout(PaneLayout):
         """Each after its line's last point in view, moved up or down just enough to clear the others."""
         ends = []
         for trace in self.traces:
-            if lines := self._end_labels.get(trace.series):
-                visible = trace.within(view.x[:2], view.y[:2])
-                if visible.any():
-                    last = visible.size - 1 - int(visible[::-1].argmax())
-                    x = view.x.pixels(trace.x[last])
-                    runs_on = trace.x[-1] > view.x.high
-                    ends.append(
-                        (view.y.pixels(trace.y[last]), view.x.end if runs_on else x, lines, trace.series)
-                    )
-        ends.sort(key=lambda end: end[0])
-        heights = [len(end[2]) * self.font.height for end in ends]
-        wanted = [end[0] - height / 2 for end, height in zip(ends, heights, strict=True)]
+            lines = self._end_labels.get(trace.series)
+            if lines and (visible := trace.within(view.x[:2], view.y[:2])).any():
+                last = visible.size - 1 - int(visible[::-1].argmax())
+                x = view.x.end if trace.x[-1] > view.x.high else view.x.pixels(trace.x[last])
+                ends.append(_LineEnd(x, view.y.pixels(trace.y[last]), lines, trace.series))
+        ends.sort(key=lambda end: end.y)
+        heights = [len(end.label) * self.font.height for end in ends]
+        wanted = [end.y - height / 2 for end, height in zip(ends, heights, strict=True)]
         tops = _spread(wanted, heights, plot.top - self.font.height / 2, plot.bottom + 4)
-        for top, (_, x, lines, series) in zip(tops, ends, strict=True):
+        for top, (x, _, lines, series) in zip(tops, ends, strict=True):
             label = Box(x + _GAP, top, view.x.end, top + len(lines) * self.font.height)
             if label.width > 0 and any(_crosses(trace, *view.spans(label)) for trace in self.traces):
-                x = max(end[1] for end in ends)
+                x = max(end.x for end in ends)
             for text in self.bold.write_lines(lines, x + _GAP, top, series.colour):
                 self.toggles += [(text.box, key) for key in series.keys[:1]]
                 yield text
@@ -340,7 +346,7 @@ class PlotLayout(PaneLayout):
             ys = np.append(ys, view.y.pixels(np.interp(*steps, trace.y)))
         line = self.font.height
         sides: list[tuple[float, float, Anchor]] = [(7, -line / 2, "start"), (-7, -line / 2, "end")]
-        sides = [*sides, (0, -line - 6, "middle"), (0, 6, "middle"), (4, 4, "start"), (-4, -line - 4, "end")]
+        sides += [(0, -line - 6, "middle"), (0, 6, "middle"), (4, 4, "start"), (-4, -line - 4, "end")]
         for x, y, label, index, colour in islice(points, _MOST_POINT_LABELS):
             for dx, dy, anchor in sides:
                 text = self.font.write(label(index), x + dx, y + dy, colour, anchor)

@@ -1,6 +1,6 @@
 """What a chart is asked to show, and what a kind of chart must say about itself."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import islice
@@ -15,6 +15,7 @@ from sidebench.present.cells import DIRECTIONS, RowWording, leading_rates, spell
 from sidebench.present.charts.figure import RATIO, Axis, Figure, Floats, Indices
 from sidebench.present.outline import Outline
 from sidebench.results.model import Measurement
+from sidebench.results.text import joined
 
 _Value = TypeVar("_Value")
 
@@ -23,7 +24,7 @@ MOST_PANES = 72
 MOST_SEARCHED = 300  # rows that are examined one by one to learn whether a kind applies
 _MOST_NEIGHBOURS = 40
 _INVERTED = "ops/s"  # the unit of 1 / time
-_MOST_NAMED = 2000  # measurements that are read to number the colours, or to look for a field
+_MOST_READ = 2000  # measurements that are read to number the colours, or to look for a field
 
 
 class Plotted(NamedTuple):
@@ -77,9 +78,7 @@ class Subject:
     def rated(self) -> Indices:
         """Those of `rows` that have a ratio to the baseline."""
         ratios, baseline = self.section.ratios, self.section.baseline
-        others = self.remembered(
-            "rated", lambda: np.isfinite(ratios).sum(1) - np.isfinite(ratios[:, baseline])
-        )
+        others = self.remembered("rated", lambda: np.isfinite(np.delete(ratios, baseline, 1)).sum(1))
         return self.rows.compress(others[self.rows] > 0)
 
     def among_neighbours(self) -> "Subject":
@@ -91,25 +90,28 @@ class Subject:
         alike &= section.folded == section.folded[row]
         family = alike & (self.outline.headings == self.outline.headings[row])
         rows = np.flatnonzero(family if family.sum() > 1 else alike)
-        start = max(
-            0, min(int(np.searchsorted(rows, row)) - _MOST_NEIGHBOURS // 2, rows.size - _MOST_NEIGHBOURS)
-        )
+        centred = int(np.searchsorted(rows, row)) - _MOST_NEIGHBOURS // 2
+        start = max(0, min(centred, rows.size - _MOST_NEIGHBOURS))
         metric, near = section.rows[row].metric, rows[start : start + _MOST_NEIGHBOURS].tolist()
         return replace(self, selected=[each for each in near if section.rows[each].metric == metric])
 
     def cell(self, row: int, column: int) -> Cell | None:
         return self.remembered((row, column), partial(self.section.cell, row, column))
 
+    def cells_of(self, row: int) -> Iterator[Cell]:
+        columns = np.flatnonzero(self.section.present[row]).tolist()
+        return filter(None, (self.cell(row, column) for column in columns))
+
     def wording(self, row: int) -> RowWording:
         """Of a row's cells, as the table has it."""
         return self.remembered(("wording", row), partial(RowWording, self.section, row, rounded=True))
 
-    def any_measurement(self, field: str) -> bool:
-        """A quick look at the start of each run, which spares making cells of files that lack the field."""
+    def has_field(self, field: str) -> bool:
+        """Whether the first measurements of any run state it. That is far quicker than making cells."""
 
         def first_few() -> list[Measurement]:
             runs = [run for column in self.section.columns for run in column.runs]
-            return [each for run in runs for each in run.measurements[: _MOST_NAMED // len(runs) + 10]]
+            return [each for run in runs for each in run.measurements[: _MOST_READ // len(runs) + 10]]
 
         stated = (getattr(each, field) for each in self.remembered("first few", first_few))
         return self.remembered(("any", field), partial(any, stated))
@@ -121,7 +123,7 @@ class Subject:
         """
         if scheme not in self.colours:
             runs = (run for column in self.section.columns for run in column.runs)
-            measurements = islice((each for run in runs for each in run.measurements), _MOST_NAMED)
+            measurements = islice((each for run in runs for each in run.measurements), _MOST_READ)
             names = dict.fromkeys(filter(None, map(name_of, measurements)))
             self.colours[scheme] = {each: place for place, each in enumerate(names)}
         places = self.colours[scheme]
@@ -129,18 +131,17 @@ class Subject:
 
     def rate_unit(self, row: int) -> str:
         """The unit of the throughput that the row's files report. Where none does, times are inverted."""
-        if not self.any_measurement("throughput"):
+        if not self.has_field("throughput"):
             return _INVERTED if self.section.rows[row].unit == "s" else ""
-        cells = (self.cell(row, column) for column in np.flatnonzero(self.section.present[row]).tolist())
-        return next((leading_rates(cell)[0].unit for cell in cells if cell and cell.throughput), "")
+        return next((leading_rates(cell)[0].unit for cell in self.cells_of(row) if cell.throughput), "")
 
     def can_show(self, rows: Indices) -> list[str]:
         """What may stand in for the values of these rows."""
         rates = any(map(self.rate_unit, rows[:MOST_SEARCHED].tolist()))
         return [name for name, possible in (("throughput", rates), ("ratios", self.rated.size)) if possible]
 
-    def shown(self, rows: Indices) -> Indices:
-        """Those that have what the settings show."""
+    def plottable(self, rows: Indices) -> Indices:
+        """Those rows that have what the settings show."""
         if self.settings.show == "throughput":
             return rows.compress([bool(self.rate_unit(row)) for row in rows.tolist()])
         figures = self.section.ratios if self.settings.show == "ratios" else self.section.values
@@ -157,27 +158,26 @@ class Subject:
         if self.settings.show == "throughput":
             return Axis(f"{spelled(self.rate_unit(index))}, higher is better", self.rate_unit(index))
         row = self.section.rows[index]
-        unit = ("" if row.metric else "time") if row.unit == "s" else row.unit or "unit not stated"
-        parts = dict.fromkeys([row.metric, unit, DIRECTIONS[row.better]])
-        return Axis(", ".join(part for part in parts if part), row.unit)
+        unit = row.unit or "unit not stated"
+        if row.unit == "s":  # the ticks carry it
+            unit = "" if row.metric else "time"
+        return Axis(joined(dict.fromkeys([row.metric, unit, DIRECTIONS[row.better]]), ", "), row.unit)
 
-    def ratio_ends(
-        self, rows: Indices | int, columns: Indices | int
-    ) -> tuple[Floats | None, Floats | None, list[str]]:
-        """The intervals of these cells' ratios, and what they are. Only a race gives any."""
-        places = np.broadcast(rows, columns)
+    def ratios(self, rows: Indices | int, columns: Indices | int) -> Plotted:
+        """Those of these cells, with their intervals. Only a race gives any."""
+        places, ratios = np.broadcast(rows, columns), self.section.ratios[rows, columns]
         if not self.section.judgement.evidence.intervals or places.size > MOST_MARKS:
-            return None, None, []
+            return Plotted(ratios)
         cells = [self.cell(int(row), int(column)) for row, column in places]
         ends = [(cell and cell.ratio_interval) or (np.nan, np.nan) for cell in cells]
         low, high = np.reshape(ends, (-1, 2)).T
-        return low, high, ["95% interval of the ratio"] if np.isfinite(low).any() else []
+        return Plotted(ratios, low, high, ["95% interval of the ratio"] if np.isfinite(low).any() else [])
 
     def plotted(self, rows: Indices | int, columns: Indices | int, unit: str, ends: bool = True) -> Plotted:
         """What the settings show of these cells on an axis in `unit`, with their error bars if `ends`."""
         values, show = self.section.values[rows, columns], self.settings.show
         if show == "ratios":
-            return Plotted(self.section.ratios[rows, columns], *self.ratio_ends(rows, columns))
+            return self.ratios(rows, columns)
         if not ends and show != "throughput":
             return Plotted(values)
         cells = [self.cell(int(row), int(column)) for row, column in np.broadcast(rows, columns)]
@@ -185,7 +185,7 @@ class Subject:
         spreads = [cell.spread for cell in cells if cell and cell.low is not None]
         if show != "throughput":
             return Plotted(values, low, high, spreads)
-        if self.any_measurement("throughput"):
+        if self.has_field("throughput"):
             stated = (cell.throughput if cell else () for cell in cells)
             rates = np.array([next((r.value for r in each if r.unit == unit), np.nan) for each in stated])
         else:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from html import escape
+from math import isnan
 
 import numpy as np
 
@@ -33,7 +34,6 @@ from sidebench.results.text import printable
 _FONTS = "DejaVu Sans, Verdana, sans-serif"
 _CORNERS = {  # of symbols one unit across
     "": [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)],
-    "square": [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)],
     "diamond": [(0, -0.6), (0.5, 0), (0, 0.6), (-0.5, 0)],
     "up": [(0, -0.5), (0.5, 0.5), (-0.5, 0.5)],
     "down": [(0, 0.5), (0.5, -0.5), (-0.5, -0.5)],
@@ -61,11 +61,10 @@ def svg_document(layouts: Sequence[ChartLayout]) -> str:
 
 def report_charts(section: Section, view: View) -> dict[str, str]:
     """Each kind's SVG by its name. The first is the chart that the window would show."""
-    subject, drawings = subject_of(section, view), {}
-    first = chart(subject)
-    others = (name for name in offered_kinds(subject) if first and name != first.kind.name)
-    for each in [first, *(chart(replace(subject, settings=ChartSettings(kind=name))) for name in others)]:
-        if each:  # the page gives the answer, the caveats and the sources itself
+    subject, drawings = subject_of(section, view), dict[str, str]()
+    for settings in [subject.settings, *(ChartSettings(kind=name) for name in offered_kinds(subject))]:
+        if settings.kind not in drawings and (each := chart(replace(subject, settings=settings))):
+            # The page gives the answer, the caveats and the sources itself.
             figure = replace(each.figure, answer=("", ""), context=[])
             drawings[each.kind.name] = inline_svg(ChartLayout(figure))
     return drawings
@@ -87,10 +86,9 @@ def inline_svg(layout: ChartLayout) -> str:
 
 def _targets(pane: PaneLayout, strips: int) -> Iterator[tuple[Box, Sequence[str]]]:
     """Places to hover over, each with its read-out."""
-    view, traces = pane.view, [trace for trace in pane.traces if trace.series.style != "guide"]
-    if not view or not traces:
+    if not pane.in_sight or not pane.readable:
         return
-    clip = view.clip
+    view, clip, traces = pane.view, pane.view.clip, pane.readable
     if isinstance(pane, ListLayout):
         lanes: dict[int, list[Mark]] = {}
         for trace in (trace for trace in traces if not trace.series.samples):
@@ -117,27 +115,26 @@ def _targets(pane: PaneLayout, strips: int) -> Iterator[tuple[Box, Sequence[str]
 
 
 def _escaped(text: str) -> str:
-    """XML cannot hold the last two code points of the first plane."""
+    """XML cannot hold U+FFFE and U+FFFF."""
     return re.sub("[\ufffe\uffff]", "\ufffd", escape(printable(text)))
 
 
 def _elements(shapes: list[Shape], colours: Mapping[str, str]) -> Iterator[str]:
     for shape in sorted(shapes, key=lambda shape: isinstance(shape, Text)):
-        colour = colours.get(shape.colour or "text", shape.colour)
+        colour = colours.get(shape.colour, shape.colour)
         if isinstance(shape, Text):
             yield _text(shape, _legible(colour, colours["text"]) if shape.colour.startswith("#") else colour)
             continue
-        fill = f'fill="{colour}"' + (f' fill-opacity="{shape.opacity}"' if shape.opacity < 1 else "")
-        stroke = f'fill="none" stroke="{colour}"' + (
-            f' stroke-opacity="{shape.opacity}"' if shape.opacity < 1 else ""
-        )
+        fill, stroke = f'fill="{colour}"', f'fill="none" stroke="{colour}"'
+        if shape.opacity < 1:
+            fill += f' fill-opacity="{shape.opacity}"'
+            stroke += f' stroke-opacity="{shape.opacity}"'
         match shape:
             case Lines():
                 dashes = " ".join(f"{length * shape.width:g}" for length in DASHES[shape.dash % len(DASHES)])
                 pen = f'{stroke} stroke-width="{shape.width}" stroke-linejoin="round"'
-                yield from _paths(
-                    _polylines(shape.x, shape.y), f'{pen} stroke-dasharray="{dashes or "none"}"'
-                )
+                pen += f' stroke-dasharray="{dashes or "none"}"'
+                yield from _paths(_polylines(shape.x, shape.y), pen)
             case Area():
                 yield from _paths(_polylines(shape.x, shape.y), fill)
             case Rectangles():
@@ -151,11 +148,9 @@ def _elements(shapes: list[Shape], colours: Mapping[str, str]) -> Iterator[str]:
 
 
 def _legible(colour: str, ink: str) -> str:
-    return (
-        legible(colour, ink)
-        if ink.startswith("#")
-        else f"color-mix(in srgb, {colour}, {ink} {INK_SHARE:.0%})"
-    )
+    if ink.startswith("#"):
+        return legible(colour, ink)
+    return f"color-mix(in srgb, {colour}, {ink} {INK_SHARE:.0%})"
 
 
 def _text(text: Text, colour: str) -> str:
@@ -173,7 +168,7 @@ def _paths(parts: list[str], paint: str) -> Iterator[str]:
 
 def _polylines(x: Floats, y: Floats) -> list[str]:
     points = " ".join(
-        f"{a:.1f},{b:.1f}" if a + b == a + b else "|" for a, b in np.column_stack([x, y]).tolist()
+        "|" if isnan(a + b) else f"{a:.1f},{b:.1f}" for a, b in np.column_stack([x, y]).tolist()
     )
     return [f"M{line.strip()}" for line in points.split("|") if line.count(",") > 1]
 

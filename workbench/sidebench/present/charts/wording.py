@@ -10,7 +10,7 @@ from sidebench.present.cells import UNLIKE, change_text
 from sidebench.present.charts.figure import Categories, LegendEntry, Style
 from sidebench.present.charts.subject import Subject
 from sidebench.results.names import POSITIONAL
-from sidebench.results.text import SEPARATOR, counted
+from sidebench.results.text import counted, joined
 from sidebench.results.units import format_p, format_ratio, format_value
 
 Name = tuple[str, ...]
@@ -53,15 +53,12 @@ def own_parts(name: Name, shared: Name) -> Name:
     return tuple(parts)
 
 
-def joined(parts: Iterable[str]) -> str:
-    return SEPARATOR.join(part for part in parts if part)
-
-
 def topic(section: Section, rows: Iterable[int]) -> str:
     """What the rows have in common, for a title."""
     described = [section.rows[row] for row in rows]
-    families = " and ".join(dict.fromkeys(row.family for row in described))
-    brief = families if len({row.family for row in described}) <= 2 and len(families) < _LONGEST_TOPIC else ""
+    families = dict.fromkeys(row.family for row in described)
+    both = " and ".join(families)
+    brief = both if len(families) <= 2 and len(both) < _LONGEST_TOPIC else ""
     metrics = {row.metric for row in described}
     shared = [part for part in shared_parts(map(name_of, described)) if part not in metrics]
     whole = section.title if len(section.title) < _LONGEST_TOPIC else counted(len(described), "benchmark")
@@ -72,7 +69,7 @@ def topic(section: Section, rows: Iterable[int]) -> str:
     return joined(shared) or brief or whole
 
 
-def listed(subject: Subject, rows: Sequence[int], lanes: Sequence[int]) -> Categories:
+def row_categories(subject: Subject, rows: Sequence[int], lanes: Sequence[int]) -> Categories:
     """The rows' names and headings, as the table has them. A heading over them all is left to the title."""
     outline, names = subject.outline, []
     for row in rows:
@@ -81,9 +78,8 @@ def listed(subject: Subject, rows: Sequence[int], lanes: Sequence[int]) -> Categ
         names.append(joined([outline.name(parent) if parent != row else "", own]) or described.label)
     headings = outline.headings[list(rows)].tolist()
     titled = len(set(headings)) > 1
-    return Categories(
-        names, lanes, [outline.title(each) if titled and each >= 0 else "" for each in headings]
-    )
+    groups = [outline.title(each) if titled and each >= 0 else "" for each in headings]
+    return Categories(names, lanes, groups)
 
 
 def short_name(section: Section, column: int) -> str:
@@ -99,22 +95,17 @@ def column_name(section: Section, column: int) -> str:
 
 def column_legend(section: Section, columns: Iterable[int], style: Style) -> list[LegendEntry]:
     """A lone column needs none."""
+    shown = {index: section.columns[index] for index in sorted(set(columns)) if len(section.columns) > 1}
     return [
-        LegendEntry(
-            section.columns[index].id, column_name(section, index), section.columns[index].colour, style
-        )
-        for index in sorted(set(columns))
-        if len(section.columns) > 1
+        LegendEntry(own.id, column_name(section, index), own.colour, style) for index, own in shown.items()
     ]
 
 
-def read_out(subject: Subject, row: int, column: int) -> list[str]:
+def describe_cell(subject: Subject, row: int, column: int) -> list[str]:
     section, cell = subject.section, subject.cell(row, column)
     described, hardware = section.rows[row], section.columns[column].hardware
-    lines, unit = (
-        [joined(name_of(described)), joined([column_name(section, column), hardware])],
-        described.unit,
-    )
+    unit = described.unit
+    lines = [joined(name_of(described)), joined([column_name(section, column), hardware])]
     if cell is None:
         return [*lines, "no result"]
     if cell.value is None:
@@ -132,7 +123,7 @@ def read_out(subject: Subject, row: int, column: int) -> list[str]:
     if not cell.like_for_like:
         lines.append(UNLIKE.capitalize())
     if cell.reported and cell.reported.estimate is not None:
-        change = joined([change_text(cell.reported.estimate, unit), cell.reported.verdict or ""])
+        change = joined([change_text(cell.reported.estimate, unit), cell.reported.verdict])
         lines.append(f"Reported by the file: {change}")
     return [*lines, cell.message] if cell.message else lines
 
@@ -146,7 +137,5 @@ def left_out(asked: int, drawn: int, lacking: int = 0, lack: str = "") -> list[s
 
 
 def spread_note(marks: str, spreads: Iterable[str]) -> list[str]:
-    kinds = dict.fromkeys(
-        re.sub(r"[\d,]+ samples", "the samples", spread) for spread in dict.fromkeys(spreads)
-    )
+    kinds = dict.fromkeys(re.sub(r"[\d,]+ samples", "the samples", spread) for spread in spreads)
     return [f"{marks}: {', or '.join(kinds)}."] if kinds else []

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGraphicsScene, QMenu, QScrollBar, QWidget
 
-from sidebench.present.charts import explore
+from sidebench.present.charts import explore, zoom
 from sidebench.present.charts.drawing import Box, Font, Rectangles, Shape
 from sidebench.present.charts.explore import Mark
 from sidebench.present.charts.figure import Figure
@@ -114,7 +114,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.laid_out = layout = ChartLayout(
             self.figure, width, height, font, hidden, self.laid_out.zooms, self.corner
         )
-        explore.keep_marks_in_view(layout)
+        zoom.keep_marks_in_view(layout)
         layout.select(self._rows)
         self._mark, bar = None, self.scroll_bar
         bar.blockSignals(True)
@@ -174,18 +174,18 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         start = self._mark or explore.first_selected(self.laid_out)
         if mark := explore.step(self.laid_out, start, right, down):
             self._reveal(mark)
-            explore.bring_into_view(self.laid_out, mark)
+            zoom.bring_into_view(self.laid_out, mark)
             self._zoomed()
             if mark.row is not None:
                 self._select([mark.row])
             self._mark = mark
-            if mark.pane.view:
+            if mark.pane.in_sight:
                 self._show_overlay(explore.crosshair(self.laid_out, [mark], *mark.centre()))
 
     def _pane_in_use(self) -> PaneLayout | None:
-        if self._mark and self._mark.pane.view:
+        if self._mark and self._mark.pane.in_sight:
             return self._mark.pane
-        in_sight = (pane for pane in self.laid_out.panes if pane.view)
+        in_sight = (pane for pane in self.laid_out.panes if pane.in_sight)
         return self._pane_at(self._last) or next(in_sight, None)
 
     def _click(self, point: QPointF, pane: PaneLayout | None) -> None:
@@ -225,7 +225,6 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         )
 
     def _dragged_box(self, start: QPointF, end: QPointF, pane: PaneLayout, drag: Drag) -> Box:
-        assert pane.view
         clip = pane.view.clip
         left, right = np.clip(sorted([start.x(), end.x()]), clip.left, clip.right).tolist()
         top, bottom = np.clip(sorted([start.y(), end.y()]), clip.top, clip.bottom).tolist()
@@ -240,7 +239,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if event.button() not in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
             return
         pane, drag = self._pane_at(point), self._plain_drag()
-        on_axis = pane is not None and explore.axes_at(pane, point.x(), point.y()) != (True, True)
+        on_axis = pane is not None and zoom.axes_at(pane, point.x(), point.y()) != (True, True)
         if event.button() == Qt.MouseButton.MiddleButton or keys & Modifier.ShiftModifier or on_axis:
             drag = "pan"
         if keys & Modifier.ControlModifier:
@@ -250,7 +249,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         move, self._last = event.position() - self._last, event.position()
         if self._press and self._press[1] == "pan" and (pane := self._pane_at(self._press[0])):
-            explore.pan(self.laid_out, pane, move.x(), move.y())
+            zoom.pan(self.laid_out, pane, move.x(), move.y())
             self._zoomed()
         else:
             self._follow_pointer()
@@ -267,7 +266,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
                 explore.rows_in(pane, self._dragged_box(start, event.position(), pane, drag)).tolist()
             )
         elif pane and drag == "zoom":
-            explore.zoom_to_box(self.laid_out, pane, self._dragged_box(start, event.position(), pane, drag))
+            zoom.zoom_to_box(self.laid_out, pane, self._dragged_box(start, event.position(), pane, drag))
             self._zoomed()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -279,7 +278,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if self.laid_out.overflow and not event.modifiers() & Modifier.ControlModifier:
             self.scroll_bar.setValue(self.scroll_bar.value() - round(turn / 2))
         elif pane := self._pane_at(point):
-            explore.zoom_about(self.laid_out, pane, point.x(), point.y(), 0.8 ** (turn / 120))
+            zoom.zoom_about(self.laid_out, pane, point.x(), point.y(), 0.8 ** (turn / 120))
             self._zoomed()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -287,11 +286,11 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if key in _ARROWS and not event.modifiers() & Modifier.ShiftModifier:
             self._step(*_ARROWS[key])
         elif key in _ARROWS and pane:
-            explore.pan(self.laid_out, pane, *(-60 * step for step in _ARROWS[key]))
+            zoom.pan(self.laid_out, pane, *(-60 * step for step in _ARROWS[key]))
             self._zoomed()
-        elif key in _ZOOM_KEYS and pane and pane.view:
+        elif key in _ZOOM_KEYS and pane:
             left, top, right, bottom = pane.view.clip
-            explore.zoom_about(self.laid_out, pane, (left + right) / 2, (top + bottom) / 2, _ZOOM_KEYS[key])
+            zoom.zoom_about(self.laid_out, pane, (left + right) / 2, (top + bottom) / 2, _ZOOM_KEYS[key])
             self._zoomed()
         elif key in (Key.Key_PageUp, Key.Key_PageDown):
             step = self.scroll_bar.pageStep()

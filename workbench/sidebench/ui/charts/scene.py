@@ -24,7 +24,7 @@ from sidebench.present.charts.drawing import (
 from sidebench.present.charts.marks import SPECK
 from sidebench.ui.theme import Colours
 
-_SYMBOLS = {"circle": "o", "ring": "o", "square": "s", "diamond": "d", "up": "t1", "down": "t", "cross": "x"}
+_SYMBOLS = {"circle": "o", "ring": "o", "diamond": "d", "up": "t1", "down": "t", "cross": "x"}
 _MOST_SCALED = 200
 _MOST_SMOOTHED = 3000  # points of a line; antialiasing more would not keep up with the mouse
 
@@ -100,7 +100,7 @@ class Layer:
         return self._items[key]
 
     def _colour(self, name: str, opacity: float = 1) -> QColor:
-        colour = QColor(getattr(self._colours, name or "text", name))
+        colour = QColor(getattr(self._colours, name, name))
         colour.setAlphaF(opacity)
         return colour
 

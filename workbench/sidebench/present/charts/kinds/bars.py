@@ -8,13 +8,14 @@ import numpy as np
 from sidebench.present.cells import ABSENT, MARKS, UNLIKE
 from sidebench.present.charts.axes import suits_log, unique, value_text
 from sidebench.present.charts.figure import Figure, Floats, Indices, Pane, Series
-from sidebench.present.charts.lanes import Lanes, arrange, fitting, lanes_legend, row_count
+from sidebench.present.charts.lanes import Lanes, arrange, lanes_legend, row_count, rows_that_fit
 from sidebench.present.charts.subject import MOST_MARKS, Kind, Subject
-from sidebench.present.charts.wording import left_out, read_out, short_name, spread_note, topic
-from sidebench.results.text import counted
+from sidebench.present.charts.wording import describe_cell, left_out, short_name, spread_note, topic
+from sidebench.results.text import counted, joined
 
 _SPREAD = 30  # a bar any smaller beside its neighbours would be a sliver
 _FEW = 24
+_RATIO_HINT = "a ratio above 1× is better than the baseline"
 
 
 def _merit(subject: Subject) -> int:
@@ -29,8 +30,8 @@ def _figure(subject: Subject) -> Figure:
     subject = subject.among_neighbours()
     section, show = subject.section, subject.settings.show
     candidates = subject.rated if show == "ratios" else subject.valued
-    fit = fitting(subject, candidates, MOST_MARKS)
-    rows = subject.shown(fit)
+    fit = rows_that_fit(subject, candidates, MOST_MARKS)
+    rows = subject.plottable(fit)
     arranged = arrange(subject, rows)
     spreads: list[str] = []
     panes = [_pane(subject, lanes, spreads) for lanes in arranged]
@@ -42,19 +43,17 @@ def _figure(subject: Subject) -> Figure:
     if not all(section.comparable[each.rows, each.columns].all() for each in arranged):
         notes.insert(0, f"Pale bars and crosses are {UNLIKE}.")
     title = topic(section, rows.tolist())
-    subtitle = (
-        "a ratio above 1× is better than the baseline" if subject.rated.size and show != "ratios" else ""
-    )
+    subtitle = _RATIO_HINT if subject.rated.size and show != "ratios" else ""
     return Figure(panes, lanes_legend(subject, arranged), title, subtitle, omissions, notes)
 
 
 def _pane(subject: Subject, lanes: Lanes, spreads: list[str]) -> Pane:
     series = [_bars(subject, lanes.value.unit, *each, spreads) for each in lanes.by_column()]
     values = np.concatenate([each.values for each in series])
-    sizes = np.abs(values[values != 0])
-    if suits_log(sizes, _SPREAD):
+    values = values[values != 0]
+    if suits_log(np.abs(values), _SPREAD):
         series = [replace(each, style="points") for each in series]
-    log = suits_log(values[values != 0], _SPREAD)
+    log = suits_log(values, _SPREAD)
     return Pane(lanes.title, lanes.position, replace(lanes.value, log=log, from_zero=True), series)
 
 
@@ -76,13 +75,8 @@ def _bars(subject: Subject, unit: str, column: int, rows: Indices, at: Floats, s
         else:
             text = words.value
         if words.interval:  # the samples' own error bars can overlap where the paired test is sure
-            parts = [
-                f"{text}," if show != "ratios" else "",
-                words.ratio,
-                MARKS[words.cell.verdict],
-                words.interval,
-            ]
-            return " ".join(filter(None, parts))
+            judged = joined([words.ratio, MARKS[words.cell.verdict], words.interval], " ")
+            return judged if show == "ratios" else f"{text}, {judged}"
         return f"{text} ({words.ratio})" if words.ratio and show != "ratios" else text
 
     return Series(
@@ -97,7 +91,7 @@ def _bars(subject: Subject, unit: str, column: int, rows: Indices, at: Floats, s
         unlike=~section.comparable[rows, column],
         rows=rows,
         label=label,
-        describe=lambda index: read_out(subject, int(rows[index]), column),
+        describe=lambda index: describe_cell(subject, int(rows[index]), column),
     )
 
 

@@ -13,17 +13,16 @@ from sidebench.present.charts.panes import MOST_END_LABELS
 from sidebench.present.charts.subject import MOST_MARKS, MOST_PANES, Kind, Subject
 from sidebench.present.charts.wording import (
     column_name,
-    joined,
+    describe_cell,
     left_out,
     name_of,
     own_parts,
-    read_out,
     shared_parts,
     spread_note,
     topic,
 )
 from sidebench.results.model import Measurement
-from sidebench.results.text import counted
+from sidebench.results.text import counted, joined
 from sidebench.results.units import format_ratio
 
 _LEAST_RUNS = 4
@@ -141,7 +140,7 @@ def _line(subject: Subject, rows: Indices, columns: Indices) -> Series:
         "accent",
         unlike=~section.comparable[rows, columns],
         rows=rows,
-        describe=lambda index: read_out(subject, int(rows[index]), int(columns[index])),
+        describe=lambda index: describe_cell(subject, int(rows[index]), int(columns[index])),
     )
 
 

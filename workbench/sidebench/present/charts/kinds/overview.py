@@ -13,9 +13,9 @@ from sidebench.present.charts.figure import Axis, Figure, Floats, Indices, Legen
 from sidebench.present.charts.subject import MOST_SEARCHED, Kind, Subject
 from sidebench.present.charts.wording import (
     column_legend,
+    describe_cell,
     left_out,
-    listed,
-    read_out,
+    row_categories,
     short_name,
     topic,
 )
@@ -61,7 +61,7 @@ def _figure(subject: Subject) -> Figure:
     columns = np.flatnonzero(np.isfinite(changes.ratios).any(axis=0)).tolist()
     position = Axis("row, in the table's order")
     if rows.size <= _MOST_NAMED:
-        position = Axis(categories=listed(subject, rows.tolist(), [1] * rows.size))
+        position = Axis(categories=row_categories(subject, rows.tolist(), [1] * rows.size))
     series = list(_series(subject, changes, columns, named=position.categories is not None))
     legend = column_legend(section, columns if 1 < len(columns) <= _MOST_COLOURED else [], "points")
     used = {each.keys[0] for each in series}
@@ -83,28 +83,20 @@ def _figure(subject: Subject) -> Figure:
         title = f"{about}: every ratio"
     axis = replace(subject.ratio_axis("" if compared else "an earlier run"), log=True)
     lack = "a ratio to the baseline" if compared else "a change"
-    notes = ["The verdicts and intervals are the file's own."]
-    if compared:
-        notes = (
-            ["Error bars: 95% interval of the ratio."] if any(each.low is not None for each in series) else []
-        )
-    return Figure(
-        [Pane("", position, axis, series)],
-        legend,
-        title,
-        about if compared and len(columns) == 1 and np.ptp(section.families[rows]) == 0 else "",
-        left_out(subject.rows.size, rows.size, searched.size - rows.size, lack),
-        notes,
-    )
+    notes = [] if compared else ["The verdicts and intervals are the file's own."]
+    if compared and any(each.low is not None for each in series):
+        notes.append("Error bars: 95% interval of the ratio.")
+    subtitle = about if compared and len(columns) == 1 and np.ptp(section.families[rows]) == 0 else ""
+    omissions = left_out(subject.rows.size, rows.size, searched.size - rows.size, lack)
+    return Figure([Pane("", position, axis, series)], legend, title, subtitle, omissions, notes)
 
 
 def _compared(subject: Subject) -> _Changes:
     section, rows = subject.section, subject.rated
     ratios = section.ratios[rows]
     ratios[:, section.baseline] = np.nan
-    return _Changes(
-        rows, ratios, np.where(section.comparable, section.verdicts, np.int8(_OTHER_WORKLOAD))[rows]
-    )
+    meanings = np.where(section.comparable, section.verdicts, np.int8(_OTHER_WORKLOAD))
+    return _Changes(rows, ratios, meanings[rows])
 
 
 def _reported(subject: Subject, rows: Indices) -> _Changes:
@@ -113,7 +105,8 @@ def _reported(subject: Subject, rows: Indices) -> _Changes:
     meanings = np.zeros(figures.shape[:2], np.int8)
     for column in section.reporting_columns:
         for place, row in enumerate(rows.tolist()):
-            if (cell := subject.cell(row, column)) and (change := cell.reported) and section.signs[row]:
+            cell = subject.cell(row, column)
+            if cell and (change := cell.reported) and section.signs[row]:
                 figures[place, column] = np.array([change.low, change.high, change.estimate], float)
                 meanings[place, column] = VERDICTS.index(REPORTED_VERDICTS.get(change.verdict, "unknown"))
     ratios = np.where(figures > -1, 1 + figures, np.nan) ** section.signs[rows, None, None].astype(float)
@@ -133,25 +126,23 @@ def _series(subject: Subject, changes: _Changes, columns: list[int], named: bool
             if len(group) > 1:
                 members, places = np.divmod(places, changes.rows.size)
                 owners = np.array(group)[members]
-            if places.size:
-                marks = _marks(subject, changes, places, owners, meaning)
-                offset = ((order + 0.5) / len(groups) - 0.5) * 0.25
-                positions = np.add(places, 0.5 + offset if named else 1.0, dtype=np.float64)
-                marks = replace(marks, positions=positions)
+            if not places.size:
+                continue
+            offset = ((order + 0.5) / len(groups) - 0.5) * 0.25  # keeps the columns' marks apart
+            positions = np.add(places, 0.5 + offset if named else 1.0, dtype=np.float64)
+            marks = _marks(subject, changes, places, owners, meaning)
+            name = short_name(subject.section, group[0]) if len(group) == 1 else marks.keys[0]
+            marks = replace(marks, positions=positions, name=name)
+            if len(groups) > 1:
                 source = subject.section.columns[group[0]]
-                if len(groups) > 1:
-                    marks = replace(marks, colour=source.colour, keys=(*marks.keys, source.id))
-                if len(columns) > 1 or not named:
-                    marks = replace(marks, label=None, stem=None)
-                yield replace(
-                    marks, name=short_name(subject.section, group[0]) if len(group) == 1 else marks.keys[0]
-                )
+                marks = replace(marks, colour=source.colour, keys=(*marks.keys, source.id))
+            yield marks if named and len(columns) == 1 else replace(marks, label=None, stem=None)
 
 
 def _marks(subject: Subject, changes: _Changes, places: Indices, columns: Indices, meaning: int) -> Series:
     rows, ratios = changes.rows[places], changes.ratios[places, columns]
     if changes.reported is None:
-        (low, high, _), growth = subject.ratio_ends(rows, columns), None
+        (_, low, high, _), growth = subject.ratios(rows, columns), None
     else:
         low, high, growth = changes.reported[places, columns].T
     text, symbol, colour = _MEANINGS[meaning]
@@ -173,7 +164,7 @@ def _marks(subject: Subject, changes: _Changes, places: Indices, columns: Indice
         stem=1,
         rows=rows,
         label=label,
-        describe=lambda index: read_out(subject, int(rows[index]), int(columns[index])),
+        describe=lambda index: describe_cell(subject, int(rows[index]), int(columns[index])),
     )
 
 

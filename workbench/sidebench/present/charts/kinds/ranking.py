@@ -6,8 +6,7 @@ from sidebench.present.cells import rounded_ratio
 from sidebench.present.charts.axes import suits_log
 from sidebench.present.charts.figure import RATIO, Axis, Categories, Figure, Pane, Series
 from sidebench.present.charts.subject import MOST_MARKS, Kind, Subject
-from sidebench.present.charts.wording import joined
-from sidebench.results.text import counted
+from sidebench.results.text import counted, joined
 
 _LONGEST_TITLE = 90
 
@@ -15,18 +14,17 @@ _LONGEST_TITLE = 90
 def _figure(subject: Subject) -> Figure:
     section, per = subject.section, subject.section.per
     ranks = section.ranking[:MOST_MARKS]
-    names = Categories(
-        [joined([rank.name, rank.detail]) for rank in ranks], [1] * len(ranks), [""] * len(ranks)
-    )
+    names = [joined([rank.name, rank.detail]) for rank in ranks]
+    position = Axis(categories=Categories(names, [1] * len(ranks), [""] * len(ranks)))
     scores = np.array([rank.score for rank in ranks])
     # The baseline has the score of 1, unless it could not be ranked.
     reference = min(section.ranking, key=lambda rank: (rank.column != section.baseline, rank.score))
-    label = f"score{f' per {per}' if per else ''} against “{reference.name}”, higher is better"
+    label = f"{joined(['score', per], ' per ')} against “{reference.name}”, higher is better"
     axis = Axis(label, RATIO, log=suits_log(scores, 30), from_zero=True)
     series = [_bar(subject, place) for place in range(len(ranks))]
     unranked = len(section.columns) - len(ranks)
     return Figure(
-        [Pane("", Axis(categories=names), axis, series)],
+        [Pane("", position, axis, series)],
         title=section.answer if 0 < len(section.answer) <= _LONGEST_TITLE else f"{section.title}: ranking",
         omissions=[f"Leaves out {counted(unranked, 'column')}."] if unranked else [],
         notes=[section.basis] if section.basis else [],

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from sidebench.present.cells import UNLIKE
-from sidebench.present.charts.axes import suits_log
+from sidebench.present.charts.axes import suits_log, unique
 from sidebench.present.charts.figure import Figure, Floats, Indices, Pane, Series
-from sidebench.present.charts.lanes import Lanes, arrange, fitting, lanes_legend, row_count
+from sidebench.present.charts.lanes import Lanes, arrange, lanes_legend, row_count, rows_that_fit
 from sidebench.present.charts.subject import MOST_MARKS, MOST_SEARCHED, Kind, Subject
-from sidebench.present.charts.wording import left_out, read_out, short_name, topic
+from sidebench.present.charts.wording import describe_cell, left_out, short_name, topic
 from sidebench.results.text import counted
 from sidebench.results.units import format_value
 
@@ -20,16 +20,14 @@ _GOLDEN = 0.618034  # its multiples scatter points evenly, and the same way at e
 
 def _sampled(subject: Subject, rows: Indices) -> Iterator[int]:
     repeated = any(len(column.runs) > 1 for column in subject.section.columns)
-    for row in rows.tolist() if repeated or subject.selected or subject.any_measurement("samples") else ():
-        cells = (
-            subject.cell(row, column) for column in np.flatnonzero(subject.section.present[row]).tolist()
+    if repeated or subject.selected or subject.has_field("samples"):
+        yield from (
+            row for row in rows.tolist() if any(len(cell.samples) > 1 for cell in subject.cells_of(row))
         )
-        if any(cell and len(cell.samples) > 1 for cell in cells):
-            yield row
 
 
 def _candidates(subject: Subject) -> Indices:
-    return fitting(subject, subject.valued, MOST_SEARCHED * 4) if subject.valued.size else subject.valued
+    return rows_that_fit(subject, subject.valued, MOST_SEARCHED * 4)
 
 
 def _figure(subject: Subject) -> Figure:
@@ -38,7 +36,7 @@ def _figure(subject: Subject) -> Figure:
     subject = subject.among_neighbours() if alone else subject
     searched = _candidates(subject)
     sampled = np.fromiter(_sampled(subject, searched), np.intp)
-    rows = fitting(subject, sampled, MOST_MARKS // 2)
+    rows = rows_that_fit(subject, sampled, MOST_MARKS // 2)
     arranged = arrange(subject, rows, apart=not alone)
     lacking = subject.rows.size - subject.valued.size + searched.size - sampled.size
     return Figure(
@@ -51,10 +49,9 @@ def _figure(subject: Subject) -> Figure:
 
 
 def _notes(subject: Subject, arranged: list[Lanes]) -> Iterator[str]:
-    places = (
-        place for each in arranged for place in zip(each.rows.tolist(), each.columns.tolist(), strict=True)
-    )
-    cells = [cell for place in places if (cell := subject.cell(*place))]
+    cells = [
+        cell for lanes in arranged for row in unique(lanes.rows).tolist() for cell in subject.cells_of(row)
+    ]
     if not all(cell.like_for_like for cell in cells):
         yield f"Crosses are {UNLIKE}."
     if any(len(cell.samples) >= _LEAST_FOR_BOX for cell in cells):
@@ -90,36 +87,28 @@ def _box_and_points(subject: Subject, column: int, rows: Indices, positions: Flo
     def describe_box(index: int) -> list[str]:
         count = len(cells[index].samples)
         summary = f"{counted(count, 'sample')}, median {format_value(median[index], unit)}"
-        return [*read_out(subject, int(rows[index]), column), summary if count else "The file has no samples"]
+        return [
+            *describe_cell(subject, int(rows[index]), column),
+            summary if count else "The file has no samples",
+        ]
 
     def describe_point(index: int) -> list[str]:
         return [*describe_box(owners[index]), f"This sample: {format_value(points[index], unit)}"]
 
-    boxes = Series(
-        "boxes",
-        positions,
-        median,
-        source.colour,
-        (source.id,),
-        short_name(section, column),
-        low,
-        high,
-        (lower, upper),
-    )
-    dots = Series(
-        "points",
-        positions[owners] + (turns - np.floor(turns) - 0.5) * 0.5,
-        points,
-        source.colour,
-        (source.id,),
-        short_name(section, column),
+    boxes = Series("boxes", positions, median, source.colour, (source.id,), short_name(section, column))
+    dots = replace(
+        boxes,
+        style="points",
+        positions=positions[owners] + (turns % 1 - 0.5) * 0.5,
+        values=points,
         samples=True,
         faint=max(each.size for each in samples) >= _LEAST_FOR_BOX,
         unlike=unlike[owners],
         rows=rows[owners],
         describe=describe_point,
     )
-    return [dots, replace(boxes, unlike=unlike, rows=rows, describe=describe_box)]
+    boxes = replace(boxes, low=low, high=high, quartiles=(lower, upper), unlike=unlike, rows=rows)
+    return [dots, replace(boxes, describe=describe_box)]
 
 
 def _box(samples: Floats) -> list[float]:

@@ -13,24 +13,18 @@ from sidebench.present.charts.axes import suits_log, unique
 from sidebench.present.charts.figure import Axis, Figure, Floats, Indices, LegendEntry, Pane, Series
 from sidebench.present.charts.panes import MOST_END_LABELS
 from sidebench.present.charts.subject import MOST_MARKS, MOST_PANES, MOST_SEARCHED, Kind, Subject
-from sidebench.present.charts.wording import (
-    joined,
-    left_out,
-    read_out,
-    setting_name,
-    short_name,
-    spread_note,
-)
+from sidebench.present.charts.wording import describe_cell, left_out, setting_name, short_name, spread_note
 from sidebench.results.model import Measurement
 from sidebench.results.names import quantity
+from sidebench.results.text import joined
 
 # Besides the parameters, these can make the series or the panes.
 RUN, BENCHMARK, NOTHING = "run", "benchmark", "none"
-_METRIC = "\0metric"
+_METRIC = "\0metric"  # no parameter has such a name
+_COMMON_TRAITS = {RUN, BENCHMARK, _METRIC}  # every line has these
 _MOST_ROWS = 12_000  # that are sorted into curves, one by one
 _FEW_LINES = 5
 _MOST_BANDED = 1500  # points, each of which takes a cell
-_ASKED_ABOUT = ("depth",)  # a language model's context is swept to see how its speed falls off
 
 Traits = dict[str, str]  # what a line stands for: its run, its benchmark and the other parameters
 
@@ -58,11 +52,12 @@ def _curves(subject: Subject, most: int = _MOST_ROWS) -> dict[str, list[_Curve]]
         start = max(0, int(np.argmax(rows == subject.rows[0])) - most // 2) if rows.size > most else 0
         described = {index: subject.section.rows[index] for index in rows[start : start + most].tolist()}
         names = dict.fromkeys(name for row in described.values() for name in row.parameters)
-        found = {name: list(_along(subject, described, name)) for name in names}
-        wanted = [name for name, curves in found.items() if any(_meets(subject, curve) for curve in curves)]
-        return {
-            name: found[name] for name in sorted(wanted, key=lambda n: -max(c.rows.size for c in found[n]))
-        }
+        found = {name: list(_curves_along(subject, described, name)) for name in names}
+        wanted = [
+            name for name, curves in found.items() if any(_is_wanted(subject, curve) for curve in curves)
+        ]
+        wanted.sort(key=lambda name: -max(curve.rows.size for curve in found[name]))
+        return {name: found[name] for name in wanted}
 
     return subject.remembered(("curves", most, *subject.selected), find)
 
@@ -70,13 +65,15 @@ def _curves(subject: Subject, most: int = _MOST_ROWS) -> dict[str, list[_Curve]]
 def _related(subject: Subject) -> Indices:
     """The rows of the subject's families, in the table's order."""
     section, order = subject.section, subject.outline.order
-    if not (subject.selected and section.parameters):
-        return subject.rows if section.parameters else order[:0]
+    if not section.parameters:
+        return order[:0]
+    if not subject.selected:
+        return subject.rows
     kinds = section.families * 2 + section.folded
     return order[np.isin(kinds, kinds[subject.rows], kind="table")[order]]
 
 
-def _along(subject: Subject, described: dict[int, Row], parameter: str) -> Iterator[_Curve]:
+def _curves_along(subject: Subject, described: dict[int, Row], parameter: str) -> Iterator[_Curve]:
     members: dict[Hashable, list[tuple[float, int]]] = {}
     for index, row in described.items():
         if parameter in row.parameters and (position := quantity(row.parameters[parameter])) is not None:
@@ -99,7 +96,7 @@ def _trait(parameter: str) -> str:
     return f"{parameter} (parameter)" if parameter in (RUN, BENCHMARK, NOTHING) else parameter
 
 
-def _meets(subject: Subject, curve: _Curve) -> bool:
+def _is_wanted(subject: Subject, curve: _Curve) -> bool:
     return not subject.selected or bool(np.isin(curve.rows, subject.rows).any())
 
 
@@ -116,10 +113,10 @@ def _merit(subject: Subject) -> int:
     """Best for one selected row, which it shows among its neighbours, and for a contest over a sweep."""
     if subject.selected:
         return 70 if len(subject.selected) == 1 else 10
-    covered = sum(curve.rows.size for curve in next(iter(_curves(subject, MOST_SEARCHED).values()), []))
-    if covered <= min(subject.rows.size, MOST_SEARCHED) / 2:
+    parameter, curves = next(iter(_curves(subject, MOST_SEARCHED).items()), ("", []))
+    if sum(curve.rows.size for curve in curves) <= min(subject.rows.size, MOST_SEARCHED) / 2:
         return 10
-    if next(iter(_curves(subject, MOST_SEARCHED))) in _ASKED_ABOUT:
+    if parameter == "depth":  # a language model's context is swept to see how its speed falls off
         return 65
     # The ranking has given the ratios, so the curves add most, as long as they are few.
     section = subject.section
@@ -131,7 +128,7 @@ def _choices(subject: Subject) -> dict[str, list[str]]:
     curves = _curves(subject)[_parameter(subject)]
     varying = [name for name in _varying(curve.traits for curve in curves) if name != _METRIC]
     varying = list(dict.fromkeys([RUN, *varying] if len(subject.section.columns) > 1 else varying))
-    rows = np.array([curve.rows[0] for curve in curves if _meets(subject, curve)][:MOST_SEARCHED])
+    rows = np.array([curve.rows[0] for curve in curves if _is_wanted(subject, curve)][:MOST_SEARCHED])
     rated = np.isin(np.concatenate([curve.rows for curve in curves]), subject.rated).any()
     return {
         "show": [each for each in subject.can_show(rows) if each != "ratios" or rated],
@@ -151,7 +148,7 @@ def _lines(subject: Subject, curves: list[_Curve]) -> Iterator[_Line]:
     section, show = subject.section, subject.settings.show
     figures = section.ratios if show == "ratios" else section.values
     for curve in curves:
-        rows = subject.shown(curve.rows[[0, -1]] if show == "throughput" else curve.rows)
+        rows = subject.plottable(curve.rows[[0, -1]] if show == "throughput" else curve.rows)
         for column in np.flatnonzero(np.isfinite(figures[rows]).any(axis=0)).tolist():
             run = joined([curve.traits[RUN], short_name(section, column) if len(section.columns) > 1 else ""])
             yield _Line(curve, column, subject.value_axis(int(rows[0])), curve.traits | {RUN: run})
@@ -173,14 +170,14 @@ def _panes(subject: Subject, lines: list[_Line]) -> Iterator[list[_Line]]:
     elif settings.series or len(subject.section.columns) > 1:
         yield from _grouped(lines, (name for name in varying if name != (settings.series or RUN)))
     else:
-        bare = [line for line in lines if len(line.traits) == 3]  # those without other parameters
-        families = _grouped((line for line in lines if len(line.traits) > 3), [BENCHMARK])
+        bare = [line for line in lines if line.traits.keys() == _COMMON_TRAITS]
+        families = _grouped((line for line in lines if line.traits.keys() != _COMMON_TRAITS), [BENCHMARK])
         for group in _grouped(bare, []) + families:
             yield from _divided(group)
 
 
 def _divided(lines: list[_Line]) -> Iterator[list[_Line]]:
-    """Until each line can be labelled."""
+    """Splits a pane's lines until they are few enough to be labelled."""
     varying = _varying(line.traits for line in lines)
     if len(lines) <= MOST_END_LABELS or not varying:
         yield lines
@@ -193,10 +190,12 @@ def _figure(subject: Subject) -> Figure:
     section, parameter = subject.section, _parameter(subject)
     curves = _curves(subject)[parameter]
     if len(curves) * len(section.columns) > MOST_MARKS:
-        curves = [curve for curve in curves if _meets(subject, curve)]
+        curves = [curve for curve in curves if _is_wanted(subject, curve)]
     lines = list(islice(_lines(subject, curves), MOST_MARKS))
     # A pane with a selected row keeps its other lines, for comparison.
-    wanted = (group for group in _panes(subject, lines) if any(_meets(subject, line.curve) for line in group))
+    wanted = (
+        group for group in _panes(subject, lines) if any(_is_wanted(subject, line.curve) for line in group)
+    )
     groups = list(islice(wanted, MOST_PANES))
     drawn = [line for group in groups for line in group]
     banded = sum(line.curve.rows.size for line in drawn) <= _MOST_BANDED
@@ -206,10 +205,9 @@ def _figure(subject: Subject) -> Figure:
         own = [*_varying(line.traits for line in group), _METRIC]
         title = _text(group[0].traits, [name for name in varying if name not in own])
         panes.append(_pane(title, parameter, group[0].axis, list(_styled(subject, parameter, group, plain))))
-    shared = [
-        text for line in drawn[:1] for name, text in line.traits.items() if name not in [*varying, _METRIC]
-    ]
-    notes = spread_note("Bands", spreads) if banded else []
+    first = drawn[0].traits if drawn else {}
+    shared = [text for name, text in first.items() if name not in [*varying, _METRIC]]
+    notes = spread_note("Bands", spreads) if banded else ["Too many points for error bands."]
     if any(each.unlike is not None and each.unlike.any() for pane in panes for each in pane.series):
         notes.insert(0, f"Crosses are {UNLIKE}.")
     if sum(pane.value.log for pane in panes) > len(panes) / 2:  # the others follow, so that they read alike
@@ -220,7 +218,7 @@ def _figure(subject: Subject) -> Figure:
         [LegendEntry(name, name, each.colour, "line", dash=each.dash) for name, each in named.items()],
         f"{joined(shared) or section.title} by {parameter}",
         omissions=_omissions(subject, drawn, full=len(groups) == MOST_PANES or len(lines) == MOST_MARKS),
-        notes=notes if banded else [*notes, "Too many points for error bands."],
+        notes=notes,
     )
 
 
@@ -242,9 +240,12 @@ def _styled(subject: Subject, parameter: str, lines: list[_Line], series: list[S
     by_run = settings.series == RUN or (len(columns) > 1 and not settings.series and settings.panes != RUN)
     variants: dict[str, int] = {}
     for line, plain in zip(lines, series, strict=True):
-        others = [name for name in line.traits if name not in (RUN, BENCHMARK, _METRIC, settings.panes)]
-        coloured = [RUN] if by_run else [settings.series] if settings.series else others or [BENCHMARK]
-        shade = columns[line.column].colour if by_run else _colour(subject, parameter, line.traits, coloured)
+        if by_run:
+            coloured, shade = [RUN], columns[line.column].colour
+        else:
+            others = [name for name in line.traits if name not in (*_COMMON_TRAITS, settings.panes)]
+            coloured = [settings.series] if settings.series else others or [BENCHMARK]
+            shade = _colour(subject, parameter, line.traits, coloured)
         dash = variants.setdefault(_text(line.traits, [n for n in own if n not in coloured]), len(variants))
         name = _text(line.traits, own or ([RUN] if by_run else []))
         yield replace(plain, colour=shade, keys=(name,) if name else (), name=name, dash=dash)
@@ -277,7 +278,7 @@ def _series(subject: Subject, line: _Line, banded: bool, spreads: list[str]) -> 
         symbol="circle",
         unlike=~subject.section.comparable[rows, line.column],
         rows=rows,
-        describe=lambda index: read_out(subject, int(rows[index]), line.column),
+        describe=lambda index: describe_cell(subject, int(rows[index]), line.column),
     )
 
 

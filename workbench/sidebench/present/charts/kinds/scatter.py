@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sidebench.analysis.comparison import Section
 from sidebench.analysis.view import ChartSettings
 from sidebench.present.cells import UNLIKE
 from sidebench.present.charts.axes import suits_log, unique, value_text
@@ -23,14 +24,13 @@ from sidebench.present.charts.figure import (
 from sidebench.present.charts.subject import Kind, Subject
 from sidebench.present.charts.wording import (
     column_legend,
-    joined,
     name_of,
     own_parts,
     shared_parts,
     short_name,
     topic,
 )
-from sidebench.results.text import counted
+from sidebench.results.text import counted, joined
 
 _MOST_ROWS = 2000  # that are paired, one by one
 _MOST_COLOURED = 20  # more columns share one colour
@@ -38,7 +38,7 @@ _MOST_TRIED = 8  # metrics, in the search for two that go together
 _FRONTIER, _SCORE = "best trade-offs", "score"
 
 
-class _Dimension(NamedTuple):
+class _Metric(NamedTuple):
     """Either some rows, or a figure for each column."""
 
     name: str
@@ -48,10 +48,16 @@ class _Dimension(NamedTuple):
     rows: dict[Hashable, int]  # by benchmark
     by_column: Floats | None = None
 
+    def values(self, section: Section, benchmarks: list[Hashable]) -> Floats:
+        """Benchmarks × columns, or a single line that holds for them all."""
+        if self.by_column is not None:
+            return self.by_column[None]
+        return section.values[[self.rows[key] for key in benchmarks]]
+
 
 class _Points(NamedTuple):
-    x: _Dimension
-    y: _Dimension
+    x: _Metric
+    y: _Metric
     across: Floats
     up: Floats
     columns: Indices
@@ -59,20 +65,20 @@ class _Points(NamedTuple):
     unlike: Mask
 
 
-def _metrics(subject: Subject) -> dict[str, _Dimension]:
-    def find() -> dict[str, _Dimension]:
+def _metrics(subject: Subject) -> dict[str, _Metric]:
+    def find() -> dict[str, _Metric]:
         costs = _column_metrics(subject)
-        found = [*costs, *_row_metrics(subject)] if costs or subject.any_measurement("metric") else []
+        found = [*costs, *_row_metrics(subject)] if costs or subject.has_field("metric") else []
         return {metric.name: metric for metric in found}
 
     return subject.remembered("metrics", find)
 
 
-def _column_metrics(subject: Subject) -> list[_Dimension]:
+def _column_metrics(subject: Subject) -> list[_Metric]:
     section = subject.section
     prices, watts = np.array([(column.price, column.watts) for column in section.columns], float).T
     metrics = [
-        _Dimension(name, Axis(f"{name}, lower is better", unit), -1, True, {}, costs)
+        _Metric(name, Axis(f"{name}, lower is better", unit), -1, True, {}, costs)
         for name, unit, costs in (("price", "", prices), ("watts", "W", watts))
         if np.isfinite(costs).sum() > 1
     ]
@@ -82,12 +88,12 @@ def _column_metrics(subject: Subject) -> list[_Dimension]:
         scores *= {"price": prices, "watt": watts, "": 1}[subject.section.per]  # the ranking divided by these
         reference = section.baseline if np.isfinite(scores[section.baseline]) else int(np.nanargmin(scores))
         axis = Axis(f"performance as a multiple of “{short_name(section, reference)}”", RATIO)
-        metrics.append(_Dimension(_SCORE, axis, 1, True, {}, scores / scores[reference]))
+        metrics.append(_Metric(_SCORE, axis, 1, True, {}, scores / scores[reference]))
     return metrics
 
 
-def _row_metrics(subject: Subject) -> list[_Dimension]:
-    section, metrics = subject.section, dict[str, _Dimension]()
+def _row_metrics(subject: Subject) -> list[_Metric]:
+    section, metrics = subject.section, dict[str, _Metric]()
     plain = replace(subject, settings=ChartSettings())
     for index in np.flatnonzero(np.isfinite(section.values[:_MOST_ROWS]).any(axis=1)).tolist():
         row = section.rows[index]
@@ -95,25 +101,17 @@ def _row_metrics(subject: Subject) -> list[_Dimension]:
         if name in metrics and metrics[name].axis.unit != row.unit:
             name = f"{name} ({row.unit})"
         if name not in metrics:
-            metrics[name] = _Dimension(
-                name, plain.value_axis(index), int(section.signs[index]), row.headline, {}
-            )
+            sign = int(section.signs[index])
+            metrics[name] = _Metric(name, plain.value_axis(index), sign, row.headline, {})
         metrics[name].rows[row.run, row.family, frozenset(row.parameters.items())] = index
     return list(metrics.values())
 
 
-def _paired(subject: Subject, x: _Dimension, y: _Dimension) -> _Points:
+def _paired(subject: Subject, x: _Metric, y: _Metric) -> _Points:
     section = subject.section
     benchmarks = [key for key in y.rows or x.rows if all(key in each.rows for each in (x, y) if each.rows)]
     rows = [[each.rows[key] for key in benchmarks] for each in (x, y) if each.rows]
-    across, up = np.broadcast_arrays(
-        *(
-            section.values[[each.rows[key] for key in benchmarks]]
-            if each.by_column is None
-            else each.by_column[None]
-            for each in (x, y)
-        )
-    )
+    across, up = np.broadcast_arrays(x.values(section, benchmarks), y.values(section, benchmarks))
     places, columns = np.nonzero(np.isfinite(across) & np.isfinite(up))
     unlike = np.zeros(places.size, bool)
     for each in rows:
@@ -160,15 +158,12 @@ def _figure(subject: Subject) -> Figure:
     if len(used) <= _MOST_COLOURED:
         series = [_series(subject, points, np.flatnonzero(points.columns == each), names) for each in used]
     else:
-        series = [
-            replace(
-                _series(subject, points, np.arange(points.up.size), names), colour="accent", keys=(), name=""
-            )
-        ]
+        together = _series(subject, points, np.arange(points.up.size), names)
+        series = [replace(together, colour="accent", keys=(), name="")]
     # With a point for each column, the points' labels name the columns.
     legend = column_legend(section, used if len(rows) > 1 and len(used) <= _MOST_COLOURED else [], "points")
     alike = np.flatnonzero(~points.unlike)
-    best = alike[frontier(points.across[alike] * x.sign, points.up[alike] * y.sign)]
+    best = alike[_frontier(points.across[alike] * x.sign, points.up[alike] * y.sign)]
     # Different benchmarks in different runs are no alternatives to each other.
     if x.sign and y.sign and best.size > 1 and (len(used) == 1 or _one_benchmark(subject, points)):
         best = best[np.argsort(points.across[best])]
@@ -191,12 +186,9 @@ def _figure(subject: Subject) -> Figure:
 def _omissions(subject: Subject, points: _Points) -> list[str]:
     section, x, y = subject.section, points.x, points.y
     known = np.isfinite(section.values[list(y.rows.values())]).sum() if y.rows else len(section.columns)
-    lacking = known - points.up.size
-    omissions = (
-        [f"Leaves out {counted(lacking, 'result')} without both {y.name} and {x.name}."]
-        if lacking > 0
-        else []
-    )
+    omissions = []
+    if (lacking := known - points.up.size) > 0:
+        omissions.append(f"Leaves out {counted(lacking, 'result')} without both {y.name} and {x.name}.")
     if points.rows is not None and len(section.rows) > _MOST_ROWS:
         omissions.append(f"Drawn from the first {_MOST_ROWS:,} rows.")
     return omissions
@@ -204,11 +196,8 @@ def _omissions(subject: Subject, points: _Points) -> list[str]:
 
 def _series(subject: Subject, points: _Points, marks: Indices, names: dict[int, str]) -> Series:
     section, columns = subject.section, points.columns[marks]
-    rows, across, up = (
-        None if points.rows is None else points.rows[marks],
-        points.across[marks],
-        points.up[marks],
-    )
+    rows = None if points.rows is None else points.rows[marks]
+    across, up = points.across[marks], points.up[marks]
 
     def name(index: int) -> str:
         return "" if rows is None else names[rows[index]]
@@ -235,7 +224,7 @@ def _series(subject: Subject, points: _Points, marks: Indices, names: dict[int, 
     )
 
 
-def frontier(first: Floats, second: Floats) -> Indices:
+def _frontier(first: Floats, second: Floats) -> Indices:
     """The points that no other beats in one without losing in the other, where higher is better."""
     order = np.lexsort((-second, -first))
     best_before = np.maximum.accumulate(np.concatenate([[-np.inf], second[order]]))[:-1]

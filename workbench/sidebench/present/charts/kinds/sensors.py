@@ -7,19 +7,20 @@ import numpy as np
 from sidebench.present.charts.axes import extent, suits_log
 from sidebench.present.charts.figure import Axis, Figure, Floats, Pane, Series
 from sidebench.present.charts.subject import MOST_PANES, MOST_SEARCHED, Kind, Subject
-from sidebench.present.charts.wording import column_legend, column_name, joined, left_out, name_of, short_name
+from sidebench.present.charts.wording import column_legend, column_name, left_out, name_of, short_name
+from sidebench.results.text import joined
 from sidebench.results.units import format_value, parse_unit
 
 
 def _monitored(subject: Subject) -> Iterator[int]:
     """Folded rows count too, since a sensor is a side figure of what it watched."""
     section = subject.section
-    if not subject.any_measurement("series"):
+    if not subject.has_field("series"):
         return
     valueless = section.present & np.isnan(section.values)
     for row in (subject.selected or np.flatnonzero(valueless.any(axis=1)).tolist())[: MOST_SEARCHED * 4]:
-        cells = (subject.cell(row, column) for column in np.flatnonzero(valueless[row]).tolist())
-        if any(source.series for cell in cells if cell for _, source in cell.sources):
+        cells = (cell for cell in subject.cells_of(row) if cell.value is None)
+        if any(source.series for cell in cells for _, source in cell.sources):
             yield row
 
 
@@ -52,10 +53,8 @@ def _pane(subject: Subject, index: int, titled: bool) -> Pane:
 def _line(subject: Subject, row: int, column: int, readings: Floats) -> Series:
     section = subject.section
     unit, source = section.rows[row].unit, section.columns[column]
-    low, mean, high = (
-        format_value(float(x), unit)
-        for x in (readings.min(), (readings / readings.size).sum(), readings.max())
-    )
+    figures = readings.min(), (readings / readings.size).sum(), readings.max()  # a plain sum may overflow
+    low, mean, high = (format_value(float(figure), unit) for figure in figures)
 
     def describe(index: int) -> list[str]:
         place, value = f"Reading {index + 1:,} of {readings.size:,}", format_value(readings[index], unit)
