@@ -30,7 +30,11 @@ def fail(request, channel):
 
 def block(request, channel):
     channel.send(os.getpid())
-    ctypes.PyDLL(None).sleep(600)  # keeps the interpreter's lock, as a kernel may
+    # It keeps the interpreter's lock, as a kernel may.
+    if sys.platform == "win32":
+        ctypes.PyDLL("kernel32").Sleep(600_000)
+    else:
+        ctypes.PyDLL(None).sleep(600)
 
 
 def commands_without_adoption(request, channel):

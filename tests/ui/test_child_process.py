@@ -30,7 +30,7 @@ def test_failure_arrives_after_the_messages(process, qtbot):
 def test_cancel_has_ended_the_job_when_it_returns(process, qtbot):
     with qtbot.waitSignal(process.message, timeout=60_000):
         process.follow(Child("tests.measure.jobs:block", None))
-    pid = process.pid
+    (pid,) = process.log  # on Windows not `process.pid`, which is a virtual environment's go-between
     process.cancel()
     assert process.log == [pid, ("ended", "")]
     assert not psutil.pid_exists(pid)

@@ -1,4 +1,5 @@
 import os
+import sys
 import threading
 
 import pytest
@@ -183,6 +184,7 @@ def test_a_saved_timing_run_joins_the_comparison(user, logs):
     assert (user.columns(), user.page.isVisible()) == (["old", "new"], True)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="would change the real user's associations")
 def test_the_first_screen_offers_double_clicking_until_it_is_set_up(user):
     user.press("with a double-click")
     assert associations.is_installed()
