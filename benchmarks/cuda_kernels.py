@@ -145,8 +145,9 @@ def time_work(
     work: Work, field: dict[str, Contestant], outputs: dict[str, Any], notes: list[str]
 ) -> dict[str, list[float]]:
     """A peer must agree with our checked kernels at the very size that is timed."""
+    title = f"{work.name} at {work.points:,} points"
     if isinstance(outputs[OURS], str):
-        raise BackendError(f"{work.name} at {work.points:,} points failed: {outputs[OURS]}")
+        raise BackendError(f"{title} failed: {outputs[OURS]}")
     ready = {}
     for name, output in outputs.items():
         try:
@@ -157,9 +158,9 @@ def time_work(
             ready[name]()
         except (BackendError, ContestantError) as error:
             if name == OURS:
-                raise
+                raise BackendError(f"{title} failed: {error}") from error
             ready.pop(name, None)
-            notes.append(f"{name} is left out of {work.name} at {work.points:,} points: {error}")
+            notes.append(f"{name} is left out of {title}: {error}")
     return dict(zip(ready, interleaved(list(ready.values()), ROUNDS), strict=True))
 
 

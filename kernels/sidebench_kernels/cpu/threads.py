@@ -108,7 +108,10 @@ class Tickets(NamedTuple):
 
 @routine
 def next_piece(tickets: Tickets, member: int) -> tuple[int, int]:
-    """Claims an iteration and a piece of it. The piece is −1 once all are done."""
+    """Claims an iteration and a piece of it. The piece is −1 when none is left.
+
+    Member 0 is the caller, and sees that only when all are done.
+    """
     pieces = tickets.chunks + tickets.parts
     while True:
         done = read_counter(tickets.counters, _DONE)
@@ -120,7 +123,10 @@ def next_piece(tickets: Tickets, member: int) -> tuple[int, int]:
             for piece in range(start + owner % tickets.members, stop, tickets.members):
                 if _claim(tickets, piece, iteration):
                     return iteration - tickets.earlier_iterations, piece
-        _wait_for(tickets, iteration * pieces + stop)
+        end = iteration * pieces + stop
+        if member and end == tickets.last:
+            return 0, -1
+        _wait_for(tickets, end)
 
 
 @inlined
