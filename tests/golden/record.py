@@ -154,6 +154,11 @@ def train_shape():
     return as_json(shape(json.loads(output("train", *options, "--json"))))
 
 
+def history_shape():
+    report = output("history", "nightly.csv", "--format", "json", "--fail-on-regression", "5")
+    return as_json(shape(json.loads(report)))
+
+
 GOLDENS = {
     **{
         f"{view}.{suffix}": partial(output, "compare", *arguments, "--format", format)
@@ -167,6 +172,7 @@ GOLDENS = {
     },
     **{f"gate-{outcome}.json": partial(gate, arguments) for outcome, arguments in GATES.items()},
     "document.json": partial(output, "convert", "saved-view.sidebench", "after.sidebench"),
+    "history-shape.json": history_shape,
     "ids.json": ids,
     "flags.json": flags,
     "time-shape.json": time_shape,

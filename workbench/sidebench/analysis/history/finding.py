@@ -71,16 +71,21 @@ def history_of(sequence: RunSequence, benchmarks: list[Benchmark]) -> History:
     parts, odds = separate(np.array([each.logs for each in benchmarks])), Odds()
     for each, fit, noise, shared in zip(benchmarks, parts.fits, parts.noise, parts.shared, strict=True):
         _take_fit(each, fit, noise, shared, odds)
+        each.noise = min(each.noise * parts.flattery, each.raw_noise)
+        for step in each.steps:
+            step.margin *= parts.flattery
     runner = _runner(benchmarks, parts.runner)
     common = runner.steps if runner else []
     for each in benchmarks:
         each.steps = [own for step in each.steps if (own := _beside(step, common, odds))]
     changes = _grouped(odds, [step for each in benchmarks for step in each.steps], len(points))
-    changes += [Change([step], True, _differences(points, step)) for step in common]
+    changes += [Change([step], shared=True) for step in common]
     for steps in (common, *(each.steps for each in benchmarks)):
         _settle(steps)
     for change in changes:
         change.steps.sort(key=lambda step: (-abs(step.remaining), -abs(step.size)))
+        if change.shared or change.lead.until is None:
+            change.differences = _differences(points, change.lead)
     changes.sort(key=lambda each: (not each.weight, each.lead.remaining < 0, -each.weight, -each.lead.run))
     return History(sequence.name, points, benchmarks, runner, changes)
 

@@ -27,8 +27,9 @@ from sidebench.analysis.history.steps import (
 
 LEAST_BENCHMARKS = 3  # of two, nobody can say which one moved
 _PASSES = (2.5 * EVIDENCE, 1.3 * EVIDENCE, EVIDENCE)
-_SPARED = 0.25  # a change that spares this many of the benchmarks is not the runner's
+_SPARED = 0.15  # a change that spares this many of the benchmarks is not the runner's
 _FOLLOWING = 0.3  # of the runner's noise; a benchmark that has less, such as a size, does not depend on it
+_NEAR = 5  # runs
 _WINDOW = 60  # runs on either side that measure a common change
 _BENCHMARKS_PER_PATTERN = 6
 _MOST_PATTERNS = 6
@@ -39,6 +40,8 @@ class Separation(NamedTuple):
     noise: Floats  # the runner's, in each value
     shared: Floats  # the runner's level, in each value
     runner: Floats  # by run; NaN where too few benchmarks tell
+    # Each benchmark had a say in the runner, and so seems quieter beside it than it is, by this factor.
+    flattery: float = 1.0
 
 
 def separate(logs: Floats) -> Separation:
@@ -52,8 +55,10 @@ def separate(logs: Floats) -> Separation:
         alone = [fit_levels(row[mask]) for row, mask in zip(logs, known, strict=True)]
         return Separation(alone, np.zeros_like(logs), np.zeros_like(logs), np.full(len(voted), np.nan))
 
-    residuals = logs - _medians(logs)[:, None]
-    runner = np.where(voted, _medians(residuals[voters].T), 0)
+    runner = np.zeros(len(voted))
+    for _ in range(2):  # Tukey's median polish
+        residuals = logs - _medians(logs - runner)[:, None]
+        runner = np.where(voted, _medians(residuals[voters].T), 0)
     following = voters & (scatter > _FOLLOWING * deviation(np.diff(runner[voted]) / sqrt(2)))
     level, slopes = _level(runner, voted), voters.astype(float)
     fits: list[Fit] = []
@@ -73,7 +78,8 @@ def separate(logs: Floats) -> Separation:
         ]
         residuals = logs.copy()
         residuals[known] -= np.concatenate([fit.levels for fit in fits])
-    return Separation(fits, noise, shared, np.where(voted, runner, np.nan))
+    count = int(voters.sum())
+    return Separation(fits, noise, shared, np.where(voted, runner, np.nan), sqrt(count / (count - 1.6)))
 
 
 def _level(runner: Floats, voted: Mask) -> Floats:
@@ -137,7 +143,7 @@ def _patterns(residuals: Floats) -> Floats:
     count, runs = jumps.shape
     # The principal components, from whichever side of the matrix is shorter.
     strengths, vectors = np.linalg.eigh(jumps @ jumps.T if count <= runs else jumps.T @ jumps)
-    by_chance = (1 + sqrt(count / runs)) ** 2
+    by_chance = (1 + sqrt(1.5 * count / runs)) ** 2  # Marchenko and Pastur's edge, for differences
     kept = min(int((strengths > by_chance).sum()), count // _BENCHMARKS_PER_PATTERN, runs // 10)
     if not (kept := min(kept, _MOST_PATTERNS)):
         return shares
@@ -163,8 +169,14 @@ def _without_partial_changes(runner: Floats, voted: Mask, logs: Floats, suspects
     """A commit that slows most benchmarks moves their median. The runner must follow those that it spared."""
     fit = fit_levels(runner[voted])
     own = logs - np.where(voted, runner, np.nan)
-    noise, own_noise = deviation(runner[voted] - fit.levels), _deviations(_differences(own))
-    for before, after, shape in _common_changes(fit, voted, suspects):
+    jumps = _differences(own)
+    noise, own_noise = deviation(runner[voted] - fit.levels), _deviations(jumps)
+    # The benchmarks know a change's place better than the runner, which is noisier.
+    unrest = np.append(0, np.log1p(_filled(jumps / own_noise[:, None]) ** 2 / 3).sum(axis=0))
+    nearby = (slice(max(cut - _NEAR, 0), cut + _NEAR + 1) for cut in np.flatnonzero(voted)[fit.cuts].tolist())
+    cuts = [side.start + int(unrest[side].argmax()) for side in nearby]
+    cuts = [cut for cut in cuts if all(abs(cut - each) > LEAST_RUNS for each in suspects)]
+    for before, after, shape in _common_changes(fit, voted, sorted(cuts + suspects)):
         sides = [runner[side][voted[side]] for side in (before, after)]
         if min(map(len, sides)) < LEAST_RUNS:
             continue
@@ -174,19 +186,16 @@ def _without_partial_changes(runner: Floats, voted: Mask, logs: Floats, suspects
             continue
         reach = 3 * sqrt(sum(1 / len(side) for side in sides))  # of noise, in deviations
         totals = np.abs(moves + median(sides[1]) - median(sides[0]))
-        still = min(max(reach * noise, LEAST_CHANGE), float(np.quantile(totals[known], 0.75)) / 2)
+        still = min(max(1.5 * reach * noise, LEAST_CHANGE), float(np.quantile(totals[known], 0.75)) / 2)
         spared = (totals < still) & (np.abs(moves) > reach * own_noise)
         if np.count_nonzero(spared) >= _SPARED * np.count_nonzero(known):
             runner = runner + median(moves[spared]) * shape * voted
     return runner
 
 
-def _common_changes(fit: Fit, voted: Mask, suspects: list[int]) -> Iterator[tuple[slice, slice, Floats]]:
+def _common_changes(fit: Fit, voted: Mask, cuts: list[int]) -> Iterator[tuple[slice, slice, Floats]]:
     """The runs before and after each, and its course, which is 1 higher in the second than in the first."""
     runs, every = np.flatnonzero(voted), np.arange(len(voted))
-    # The benchmarks know the place better than the runner, which is noisier.
-    cuts = [cut for cut in runs[fit.cuts].tolist() if all(abs(cut - each) > LEAST_RUNS for each in suspects)]
-    cuts = sorted(cuts + suspects)
     for start, cut, stop in zip([0, *cuts], cuts, [*cuts[1:], len(voted)], strict=False):
         yield (
             slice(max(start, cut - _WINDOW), cut),

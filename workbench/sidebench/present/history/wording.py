@@ -50,7 +50,8 @@ def answer(history: History) -> str:
     if len(history.points) < 2 * LEAST_RUNS:
         return f"Too short for a history: {runs}, where a step needs {2 * LEAST_RUNS}"
     if _has_regression(history):
-        return _sentence(history, history.changes[0])
+        first = history.changes[0]
+        return "; ".join(filter(None, [_sentence(history, first), "" if first.shared else _cause(first)]))
     if newest := _of_newest(history):
         return newest
     if not history.changes:
@@ -98,12 +99,11 @@ def _sentence(history: History, change: Change) -> str:
 
 
 def _cause(change: Change) -> str:
+    """What else could explain it than the commit."""
     differences = [f"{name} {old or '–'} → {new or '–'}" for name, (old, new) in change.differences.items()]
-    return (
-        f"the machine changed ({listed(differences)})"
-        if differences
-        else ("the machine, or a change that touches everything")
-    )
+    if differences:
+        return f"the system changed{'' if change.shared else ' too'} ({listed(differences)})"
+    return "the machine, or a change that touches everything" if change.shared else ""
 
 
 def basis(history: History) -> str:
@@ -121,7 +121,7 @@ def basis(history: History) -> str:
         return text
     own, raw = np.median([[each.noise, each.raw_noise] for each in history.benchmarks], axis=0).tolist()
     text += f" A run's noise is typically {_percent(raw)}"
-    text += f", or {_percent(own)} without the runner's share." if own < 0.8 * raw else "."
+    text += f", or {_percent(own)} without the runner's share." if own < 0.7 * raw else "."
     newest, held = _of_newest(history), sum(bool(change.weight) for change in history.changes)
     if held > 1 or (held and newest):
         text += f" {counted(held, 'change')} {'is' if held == 1 else 'are'} still in effect."
@@ -214,7 +214,7 @@ def change_text(history: History, change: Change) -> ChangeText:
     states = {state(history, step) for step in steps}
     now = "in effect" if held == len(steps) else f"in effect in {held:,}" if held else "no longer in effect"
     likeliest = f"likeliest {point.label}" if lead.earliest < lead.latest else ""
-    about = [likeliest, _cause(change) if change.shared else "", subject(point) if lead.until is None else ""]
+    about = [likeliest, _cause(change), subject(point) if lead.until is None else ""]
     return ChangeText(
         ("creep, " if lead.until is not None else "")
         + _amounts(history, steps, [step.size for step in steps]),
