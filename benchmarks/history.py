@@ -14,6 +14,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
@@ -65,9 +66,15 @@ def asv(logs: Floats) -> list[list[int]]:
 def otava(logs: Floats) -> list[list[int]]:
     from otava.analysis import compute_change_points
 
-    known = [np.flatnonzero(np.isfinite(row)) for row in logs]
-    found = (compute_change_points(np.exp(row[runs]))[0] for row, runs in zip(logs, known, strict=True))
-    return [[runs[point.index] for point in points] for runs, points in zip(known, found, strict=True)]
+    found = []
+    for row in logs:
+        runs = np.flatnonzero(np.isfinite(row))
+        try:
+            found.append([runs[point.index] for point in compute_change_points(np.exp(row[runs]))[0]])
+        except ValueError:
+            print("Otava fails on a series, which counts as finding nothing in it")
+            found.append([])
+    return found
 
 
 def noise_of(path: str) -> Floats:
@@ -178,6 +185,7 @@ def longest_stall(runs: list[sidebench.Run]) -> float:
             time.sleep(0.002)
             began = time.perf_counter()
 
+    import_module("sidebench.ui.charts.panel")  # as the window does while the files are read
     timed(lambda: None)
     stalls.clear()
     window.controller.workspace.open([Arrival(Source("history", tuple(runs)))])

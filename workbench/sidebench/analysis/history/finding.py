@@ -105,12 +105,12 @@ def _take_fit(benchmark: Benchmark, fit: Fit, noise: Floats, shared: Floats, odd
         if shift.odds is None:
             step.until = int(runs[shift.stop])
             continue
-        low, high = np.searchsorted(np.cumsum(shift.odds), [_TAIL, 1 - _TAIL]).tolist()
+        low, high = (shift.first + np.searchsorted(np.cumsum(shift.odds), [_TAIL, 1 - _TAIL])).tolist()
         low, high = min(low, shift.start), max(high, shift.start)
         # A commit in a gap is as likely as the one that ends it.
         step.earliest, step.latest = int(runs[low - 1]) + 1, int(runs[high])
         widths = np.diff(runs[low - 1 : high + 1])
-        odds[step] = np.repeat(shift.odds[low : high + 1] / widths, widths)
+        odds[step] = np.repeat(shift.odds[low - shift.first : high + 1 - shift.first] / widths, widths)
 
 
 def _runner(benchmarks: list[Benchmark], runner: Floats) -> Benchmark | None:

@@ -27,6 +27,7 @@ from sidebench.analysis.history.steps import (
 
 LEAST_BENCHMARKS = 3  # of two, nobody can say which one moved
 _PASSES = (2.5 * EVIDENCE, 1.3 * EVIDENCE, EVIDENCE)
+_MANY = 50  # benchmarks, among which one leaks so little that the middle pass is not needed
 _SPARED = 0.15  # a change that spares this many of the benchmarks is not the runner's
 _FOLLOWING = 0.3  # of the runner's noise; a benchmark that has less, such as a size, does not depend on it
 _NEAR = 5  # runs
@@ -62,7 +63,7 @@ def separate(logs: Floats) -> Separation:
     following = voters & (scatter > _FOLLOWING * deviation(np.diff(runner[voted]) / sqrt(2)))
     level, slopes = _level(runner, voted), voters.astype(float)
     fits: list[Fit] = []
-    for evidence in _PASSES:
+    for evidence in _PASSES[:: 2 if voters.sum() > _MANY else 1]:
         if fits:
             left = (residuals - np.outer(following, level))[voters]
             runner = level + _mean_runner(left, runner - level, slopes[voters])

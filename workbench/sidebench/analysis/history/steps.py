@@ -32,7 +32,8 @@ class Shift(NamedTuple):
     stop: int
     size: float
     error: float  # the standard error of the size
-    odds: Floats | None = None  # of a step: for each value, the chance that it is the first one after
+    odds: Floats | None = None  # of a step: the chance of each place that could be `start`
+    first: int = 0  # the first of those places
 
 
 class Fit(NamedTuple):
@@ -54,6 +55,12 @@ def deviation(residuals: Floats) -> float:
     return max(float(sizes[:kept].sum()) / max(kept, 1) / 0.63, LEAST_NOISE)
 
 
+def _moments(values: Floats) -> tuple[float, float]:
+    """The mean and the variance, again sooner than NumPy's own."""
+    mean = float(values.sum()) / len(values)
+    return mean, float(values @ values) / len(values) - mean**2
+
+
 def fit_levels(values: Floats, evidence: float = EVIDENCE) -> Fit:
     """`values` has no gaps."""
     if len(values) < 2 * LEAST_RUNS:
@@ -63,13 +70,14 @@ def fit_levels(values: Floats, evidence: float = EVIDENCE) -> Fit:
     if len(series.bounds) > 2:
         series.relocate()
         series.prune()
-        series.relocate()
-        series.prune()
+        if evidence == EVIDENCE:  # a first look at the clearest steps need not be exact
+            series.relocate()
+            series.prune()
         series.find_creep()
     return Fit(series.levels(), series.bounds[1:-1], series.shifts())
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def _windows(count: int) -> tuple[Codes, Codes, Floats, Floats]:
     """Stretches that could differ from the rest: their ends, their weight, and the cost of trying them."""
     stops = np.arange(LEAST_RUNS, count - LEAST_RUNS + 1)
@@ -91,6 +99,7 @@ class _Series:
         self.inertia = 1.0  # how much more a mean varies than that of independent runs would
         self.ramps: dict[tuple[int, int], Floats] = {}  # the stretches that creep
         self._flats: dict[tuple[int, int], float] = {}
+        self._strengths: dict[tuple[int, int, int], float] = {}
 
     def propose(self) -> None:
         pending = [(0, len(self.values))]
@@ -101,11 +110,13 @@ class _Series:
             scores = self._clipped(self.values[start:stop] - self._flat(start, stop), 1.5 * _CLIP)
             jumps = scores[1:] - scores[:-1]
             variance = max(float(jumps @ jumps) / (2 * len(jumps)), (self.noise / 3) ** 2)
-            sums = np.concatenate([[0], np.cumsum(scores - scores.mean())])
+            sums = np.zeros(len(scores) + 1)
+            (scores - scores.sum() / len(scores)).cumsum(out=sums[1:])
             starts, ends, weights, costs = _windows(stop - start)
             gains = (sums[ends] - sums[starts]) ** 2 * weights / variance - costs
             best = int(gains.argmax())
-            if gains[best] > self.evidence - _GENEROSITY:
+            size = abs(sums[ends[best]] - sums[starts[best]]) * weights[best]
+            if gains[best] > self.evidence - _GENEROSITY and size > min(LEAST_CHANGE / 2, self.noise):
                 cuts = [start + int(end) for end in (starts[best], ends[best]) if end]
                 self.bounds = sorted([*self.bounds, *cuts])
                 pending += pairwise([start, *cuts, stop])
@@ -113,16 +124,9 @@ class _Series:
     def prune(self) -> None:
         """Dropping a cut shows more of the noise's slow part, which may then explain another."""
         bounds, count = self.bounds, 0
-
-        @cache
-        def strength(start: int, cut: int, stop: int) -> float:
-            tried = 2 * log(len(self.values) / min(cut - start, stop - cut))
-            found = self._squared_z(start, cut, stop) / (self.evidence + tried)
-            return inf if found >= 1 and self._is_sharp(start, cut, stop) else found
-
         while len(bounds) not in (2, count):
             count, self.inertia = len(bounds), self._inertia()
-            while strengths := [strength(*span) for span in self._spans()]:
+            while strengths := [self._strength(span) for span in self._spans()]:
                 if min(strengths) >= self.inertia:
                     break
                 del bounds[1 + strengths.index(min(strengths))]
@@ -131,7 +135,7 @@ class _Series:
         """Moves each cut to the median of its odds."""
         for place in range(1, len(self.bounds) - 1):
             start, cut, stop = self.bounds[place - 1 : place + 2]
-            middle = int(np.searchsorted(np.cumsum(self._odds(start, cut, stop)), 0.5))
+            middle = start + 1 + int(self._odds(start, cut, stop).cumsum().searchsorted(0.5))
             self.bounds[place] = min(max(middle, start + LEAST_RUNS), stop - LEAST_RUNS)
 
     def find_creep(self) -> None:
@@ -180,11 +184,20 @@ class _Series:
             error = spread * sqrt(sum(weights))
             is_bend = self._sloped(start, cut, stop) and size**2 < 3 * self.evidence * error**2
             if not is_bend or self._is_sharp(start, cut, stop):
-                found.append(Shift(cut, cut, size, error, self._odds(start, cut, stop)))
+                found.append(Shift(cut, cut, size, error, self._odds(start, cut, stop), start + 1))
         for start, stop in self.ramps.keys() & pairwise(self.bounds):
             size = float(levels[stop - 1] - levels[start])
             found.append(Shift(start, stop - 1, size, spread * sqrt(12 / (stop - start))))
         return sorted((each for each in found if abs(each.size) >= LEAST_CHANGE), key=lambda each: each[:2])
+
+    def _strength(self, span: tuple[int, int, int]) -> float:
+        """The most inertia under which a cut would stay."""
+        if span not in self._strengths:
+            start, cut, stop = span
+            tried = 2 * log(len(self.values) / min(cut - start, stop - cut))
+            found = self._squared_z(*span) / (self.evidence + tried)
+            self._strengths[span] = inf if found >= 1 and self._is_sharp(*span) else found
+        return self._strengths[span]
 
     def _spans(self) -> list[tuple[int, int, int]]:
         """Each cut, between its neighbours."""
@@ -241,9 +254,9 @@ class _Series:
             return 0.0
         scores = self._clipped(self.values[start:stop] - (before + after) / 2)
         short, long = sorted([scores[: cut - start], scores[cut - start :]], key=len)
-        freedom, own = len(scores) - 2, float(short.var())
-        pooled = max((own * len(short) + float(long.var()) * len(long)) / freedom, (self.noise / 3) ** 2)
-        difference = float(short.mean() - long.mean())
+        (mean, own), (other_mean, other) = _moments(short), _moments(long)
+        freedom, difference = len(scores) - 2, mean - other_mean
+        pooled = max((own * len(short) + other * len(long)) / freedom, (self.noise / 3) ** 2)
         squared_t = difference**2 / (max(pooled, own) / len(short) + pooled / len(long))
         squared = freedom * log1p(squared_t / freedom)
         # Where noise often reaches the other level, as on two kinds of runner, a few in a row prove little.
@@ -267,12 +280,11 @@ class _Series:
         return max((1 + near) / (1 - near), wander)
 
     def _odds(self, start: int, cut: int, stop: int) -> Floats:
-        """Under Student's t with 4 degrees of freedom, whose tails are as heavy as real noise has them."""
+        """Of each place after `start`, under Student's t with 4 degrees, for tails as heavy as real ones."""
         ends = (self._piece(start, cut)[-1], self._piece(cut, stop)[0])
         scale = 1.7 * self.noise * sqrt(self.inertia)
-        before, after = (np.log1p(((self.values[start:stop] - end) / scale) ** 2) for end in ends)
-        likelihood = 2.5 * np.cumsum(after - before)[:-1]
-        odds = np.zeros(len(self.values))
-        odds[start + 1 : stop] = np.exp(likelihood - likelihood.max())
+        before, after = ((self.values[start : stop - 1] - end) ** 2 + scale**2 for end in ends)
+        likelihood = 2.5 * np.log(after / before).cumsum()
+        odds: Floats = np.exp(likelihood - likelihood.max())
         odds /= odds.sum()
         return odds
