@@ -66,15 +66,9 @@ def asv(logs: Floats) -> list[list[int]]:
 def otava(logs: Floats) -> list[list[int]]:
     from otava.analysis import compute_change_points
 
-    found = []
-    for row in logs:
-        runs = np.flatnonzero(np.isfinite(row))
-        try:
-            found.append([runs[point.index] for point in compute_change_points(np.exp(row[runs]))[0]])
-        except ValueError:
-            print("Otava fails on a series, which counts as finding nothing in it")
-            found.append([])
-    return found
+    known = [np.flatnonzero(np.isfinite(row)) for row in logs]
+    found = (compute_change_points(np.exp(row[np.isfinite(row)]).tolist())[0] for row in logs)
+    return [[runs[point.index] for point in points] for runs, points in zip(known, found, strict=True)]
 
 
 def noise_of(path: str) -> Floats:

@@ -71,9 +71,6 @@ def history_of(sequence: RunSequence, benchmarks: list[Benchmark]) -> History:
     parts, odds = separate(np.array([each.logs for each in benchmarks])), Odds()
     for each, fit, noise, shared in zip(benchmarks, parts.fits, parts.noise, parts.shared, strict=True):
         _take_fit(each, fit, noise, shared, odds)
-        each.noise = min(each.noise * parts.flattery, each.raw_noise)
-        for step in each.steps:
-            step.margin *= parts.flattery
     runner = _runner(benchmarks, parts.runner)
     common = runner.steps if runner else []
     for each in benchmarks:

@@ -27,7 +27,7 @@ from sidebench.analysis.history.steps import (
 
 LEAST_BENCHMARKS = 3  # of two, nobody can say which one moved
 _PASSES = (2.5 * EVIDENCE, 1.3 * EVIDENCE, EVIDENCE)
-_MANY = 50  # benchmarks, among which one leaks so little that the middle pass is not needed
+_MANY = 50  # benchmarks, among which one has too little say in the runner to need much care
 _SPARED = 0.15  # a change that spares this many of the benchmarks is not the runner's
 _FOLLOWING = 0.3  # of the runner's noise; a benchmark that has less, such as a size, does not depend on it
 _NEAR = 5  # runs
@@ -41,8 +41,6 @@ class Separation(NamedTuple):
     noise: Floats  # the runner's, in each value
     shared: Floats  # the runner's level, in each value
     runner: Floats  # by run; NaN where too few benchmarks tell
-    # Each benchmark had a say in the runner, and so seems quieter beside it than it is, by this factor.
-    flattery: float = 1.0
 
 
 def separate(logs: Floats) -> Separation:
@@ -72,6 +70,10 @@ def separate(logs: Floats) -> Separation:
         wobble, shared = (runner - level) * voted, np.outer(following, level)
         slopes = np.where(voters, _slopes(residuals - shared, wobble), 0)
         noise = np.outer(slopes, wobble)
+        if fits and voters.sum() <= _MANY:
+            left = (residuals - shared)[voters]
+            others = _runner_of_others(left, wobble, slopes[voters]) * voted
+            noise[voters] = _slopes(left, others)[:, None] * others
         if fits:
             noise[voters] += _patterns((residuals - noise - shared)[voters])
         fits = [
@@ -79,8 +81,7 @@ def separate(logs: Floats) -> Separation:
         ]
         residuals = logs.copy()
         residuals[known] -= np.concatenate([fit.levels for fit in fits])
-    count = int(voters.sum())
-    return Separation(fits, noise, shared, np.where(voted, runner, np.nan), sqrt(count / (count - 1.6)))
+    return Separation(fits, noise, shared, np.where(voted, runner, np.nan))
 
 
 def _level(runner: Floats, voted: Mask) -> Floats:
@@ -133,6 +134,14 @@ def _mean_runner(residuals: Floats, runner: Floats, slopes: Floats) -> Floats:
     weighted = _weights(left) * slopes[:, None]
     correction: Floats = (weighted * _filled(left)).sum(axis=0) / (slopes @ weighted + 1)
     return runner + correction
+
+
+def _runner_of_others(residuals: Floats, runner: Floats, slopes: Floats) -> Floats:
+    """For each benchmark. Among few, its own say in the runner would pass for something that they share."""
+    weighted = _weights(residuals - np.outer(slopes, runner)) * slopes[:, None]
+    votes, weights = weighted * _filled(residuals), weighted * slopes[:, None]
+    others: Floats = (votes.sum(axis=0) - votes) / (weights.sum(axis=0) - weights + 1)
+    return others
 
 
 def _patterns(residuals: Floats) -> Floats:

@@ -93,7 +93,8 @@ def is_history(runs: Sequence[Run]) -> bool:
     if len({tuple(hardware_of(run)) for run in runs}) > len(runs) / 2:
         return False
     days = {point.moment.date() for point in points if point.moment}
-    return len(days) > len(runs) / 2 or count_up([run.name for run in runs])
+    is_daily = min(len(days), len({run.source for run in runs})) > len(runs) / 2  # one file may hold rivals
+    return is_daily or count_up([run.name for run in runs])
 
 
 def count_up(names: Sequence[str]) -> bool:

@@ -47,8 +47,8 @@ def heads(row: type[ChangeText | BenchmarkText | StepText]) -> list[str]:
 
 def answer(history: History) -> str:
     runs = counted(len(history.points), "run")
-    if len(history.points) < 2 * LEAST_RUNS:
-        return f"Too short for a history: {runs}, where a step needs {2 * LEAST_RUNS}"
+    if not any(map(_is_long, history.benchmarks)):
+        return f"Too short for a history: no benchmark has the {2 * LEAST_RUNS} runs that a step needs"
     if _has_regression(history):
         first = history.changes[0]
         return "; ".join(filter(None, [_sentence(history, first), "" if first.shared else _cause(first)]))
@@ -62,6 +62,10 @@ def answer(history: History) -> str:
         f"Nothing has become {_words(history, first.lead)[1]}. " if first.lead.benchmark.better else ""
     )
     return all_clear + _sentence(history, first)
+
+
+def _is_long(benchmark: Benchmark) -> bool:
+    return bool(np.isfinite(benchmark.logs).sum() >= 2 * LEAST_RUNS)
 
 
 def _has_regression(history: History) -> bool:
@@ -117,9 +121,9 @@ def basis(history: History) -> str:
         for end in (first, last)
     ]
     text = f"{counted(len(history.benchmarks), 'benchmark')} in {extent}, {' to '.join(dict.fromkeys(ends))}."
-    if len(history.points) < 2 * LEAST_RUNS:
+    if not (long := list(filter(_is_long, history.benchmarks))):
         return text
-    own, raw = np.median([[each.noise, each.raw_noise] for each in history.benchmarks], axis=0).tolist()
+    own, raw = np.median([[each.noise, each.raw_noise] for each in long], axis=0).tolist()
     text += f" A run's noise is typically {_percent(raw)}"
     text += f", or {_percent(own)} without the runner's share." if own < 0.7 * raw else "."
     newest, held = _of_newest(history), sum(bool(change.weight) for change in history.changes)
@@ -250,11 +254,10 @@ def benchmark_text(history: History, benchmark: Benchmark) -> BenchmarkText:
         words.append(f"{more:,} more" if words else f"{more:,}, none in effect")
     if not benchmark.is_current:
         words = [f"last measured at {history.points[benchmark.last].label}"]
-    is_known = np.isfinite(benchmark.logs).sum() >= 2 * LEAST_RUNS
     return BenchmarkText(
         benchmark.name,
         format_value(benchmark.present_level, benchmark.unit),
-        _percent(benchmark.noise) if is_known else "",
+        _percent(benchmark.noise) if _is_long(benchmark) else "",
         ", ".join(words),
     )
 
