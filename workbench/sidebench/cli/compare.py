@@ -179,6 +179,8 @@ def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -
             found.insert(0, ("The view that the window would open on", "--auto"))
         if not systems and any(map(_systems_differ, comparison.sections)):
             found.append(("What differs between these systems", "--systems"))
+        if _is_history(result):
+            found.insert(0, ("Which commit changed it, in place of this comparison", "sidebench history"))
         text += render_hints(found, screen)
     print_text(text)
 
@@ -224,6 +226,14 @@ def _quoted(value: str) -> str:
     if sys.platform == "win32" and quoted != value:  # cmd knows only double quotes
         return '"' + value.replace('"', '""') + '"'
     return quoted
+
+
+def _is_history(result: ComparisonResult) -> bool:
+    if len(result._runs) <= 2:  # most are, and need not pay for the import
+        return False
+    from sidebench.analysis.history.sequences import is_history
+
+    return is_history(result._runs)
 
 
 def _systems_differ(section: Section) -> bool:

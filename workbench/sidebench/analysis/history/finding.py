@@ -199,6 +199,11 @@ def _differences(points: list[Point], step: Step) -> dict[str, tuple[str, str]]:
     found = {}
     for name in dict.fromkeys(chain(*old, *new)):
         before, later = ({system.get(name, "") for system in side} for side in (old, new))
-        if len(before) == len(later) == 1 and before != later and not name.casefold().startswith(_INCIDENTAL):
+        if (
+            len(before) == len(later) == 1
+            and before != later
+            and "" not in before | later
+            and not name.casefold().startswith(_INCIDENTAL)
+        ):
             found[name] = before.pop(), later.pop()
     return found

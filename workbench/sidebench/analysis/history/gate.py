@@ -57,7 +57,9 @@ class HistoryGate:
         text = f"Gate {self.outcome}: {worse} worse than the present level by over {self.percent:g}%{others}."
         if self.unresolved and self.outcome == "passed":
             typical = rounded_change(sorted(self.unresolved)[len(self.unresolved) // 2])
-            text += f" In {len(self.unresolved):,} of them, one run cannot tell under {typical} from noise."
+            text += (
+                f" In {counted(len(self.unresolved), 'benchmark')}, noise could hide a change of {typical}."
+            )
         return text
 
 

@@ -109,13 +109,14 @@ class History:
 
     def step_across(self, benchmark: Benchmark, step: Step) -> Step | None:
         """How it fared across another's step. None if it was not measured on both sides."""
+        step = replace(step, benchmark=benchmark)
         own = benchmark.logs - benchmark.runner_noise
         before, after = (own[side][np.isfinite(own[side])] for side in _sides(step))
         if not (before.size and after.size):
             return None
         level, margin = median(before), 2.5 * benchmark.noise * sqrt(1 / before.size + 1 / after.size)
         size, margin = median(after) - level, hypot(margin, step.margin)
-        return replace(step, benchmark=benchmark, before=level, size=size, margin=margin)
+        return replace(step, before=level, size=size, margin=margin)
 
 
 def _sides(step: Step) -> tuple[slice, slice]:

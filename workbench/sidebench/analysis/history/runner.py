@@ -210,7 +210,7 @@ def _common_changes(fit: Fit, voted: Mask, cuts: list[int]) -> Iterator[tuple[sl
         yield (
             slice(max(start, cut - _WINDOW), cut),
             slice(cut, min(stop, cut + _WINDOW)),
-            1.0 * (every >= cut),
+            (every >= cut).astype(np.float64),
         )
     for creep in (each for each in fit.shifts if each.stop > each.start):
         start, stop = int(runs[creep.start]), int(runs[creep.stop]) + 1

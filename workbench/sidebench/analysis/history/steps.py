@@ -23,6 +23,7 @@ _CLIP = 2.0  # deviations
 _CREEP_MARGIN = 4.0  # of squared error, by which a line must beat a step
 _SHARP = 4.5  # deviations
 _LAGS = 10
+_MOST_WANDER = 2.0  # that it adds to the inertia; more is better told as steps
 
 
 class Shift(NamedTuple):
@@ -140,15 +141,15 @@ class _Series:
 
     def find_creep(self) -> None:
         # Creep looks like slow noise, and so may have lost all its cuts.
+        gains = {}
         for ends in pairwise(self.bounds):
             if ends[1] - ends[0] >= 4 * LEAST_RUNS:
                 flat, ramp = self._piece(*ends), self._ramp(*ends)
-                gain = self._loss(ends[0], flat) - self._loss(ends[0], ramp)
-                if gain > 2 * self.evidence and abs(ramp[-1] - ramp[0]) >= LEAST_CHANGE:
-                    self.ramps[ends] = ramp
-                    if gain < 2 * self.evidence * self._inertia():
-                        del self.ramps[ends]
+                gain = (self._loss(ends[0], flat) - self._loss(ends[0], ramp)) / (2 * self.evidence)
+                if gain > 1 and abs(ramp[-1] - ramp[0]) >= LEAST_CHANGE:
+                    self.ramps[ends], gains[ends] = ramp, gain
         self.inertia = self._inertia()
+        self.ramps = {ends: ramp for ends, ramp in self.ramps.items() if gains[ends] > self.inertia}
         rises = np.sign(
             [self._flat(cut, stop) - self._flat(start, cut) for start, cut, stop in self._spans()]
         )
@@ -176,18 +177,21 @@ class _Series:
         return np.concatenate([self._piece(*ends) for ends in pairwise(self.bounds)])
 
     def shifts(self) -> list[Shift]:
-        levels, spread, found = self.levels(), self.noise * sqrt(self.inertia), []
+        levels, variances, found = self.levels(), {}, []
+        for start, stop in pairwise(self.bounds) if self.ramps or len(self.bounds) > 2 else ():
+            noise = max(self.noise, deviation(self.values[start:stop] - levels[start:stop]))
+            # The end of a line is known half as well as its middle.
+            weight = 4 if (start, stop) in self.ramps else 1
+            variances[start, stop] = weight * self.inertia * noise**2 / (stop - start)
         for start, cut, stop in self._spans():
             size = float(levels[cut] - levels[cut - 1])
-            # The end of a line is known half as well as its middle.
-            weights = [(4 if (a, b) in self.ramps else 1) / (b - a) for a, b in ((start, cut), (cut, stop))]
-            error = spread * sqrt(sum(weights))
+            error = sqrt(variances[start, cut] + variances[cut, stop])
             is_bend = self._sloped(start, cut, stop) and size**2 < 3 * self.evidence * error**2
             if not is_bend or self._is_sharp(start, cut, stop):
                 found.append(Shift(cut, cut, size, error, self._odds(start, cut, stop), start + 1))
         for start, stop in self.ramps.keys() & pairwise(self.bounds):
             size = float(levels[stop - 1] - levels[start])
-            found.append(Shift(start, stop - 1, size, spread * sqrt(12 / (stop - start))))
+            found.append(Shift(start, stop - 1, size, sqrt(3 * variances[start, stop])))
         return sorted((each for each in found if abs(each.size) >= LEAST_CHANGE), key=lambda each: each[:2])
 
     def _strength(self, span: tuple[int, int, int]) -> float:
@@ -273,11 +277,13 @@ class _Series:
             return 1.0
         lags = range(1, min(_LAGS, count // 10 + 1) + 1)
         correlations = [float(residuals[lag:] @ residuals[:-lag]) / total for lag in lags]
-        # Each fitted level hides some correlation, and each estimate is lessened by half its error.
+        # Each fitted level hides some correlation, and chance adds some. The factors were set on real noise.
         hidden = (len(self.bounds) - 1) / count
         near = min(max(correlations[0] * (1 + 6 * hidden) - 0.5 / sqrt(count), 0), 0.9)
-        wander = (1 + 2 * sum(correlations) - sqrt(len(lags) / count)) / max(1 - 4 * len(lags) * hidden, 0.5)
-        return max((1 + near) / (1 - near), wander)
+        wander = 1 + 2 * sum(correlations) - 0.5 * sqrt(len(lags) / count)
+        wander /= max(1 - 6 * len(lags) * hidden, 0.4)
+        by_neighbours = (1 + near) / (1 - near)
+        return min(max(by_neighbours, wander), by_neighbours + _MOST_WANDER)
 
     def _odds(self, start: int, cut: int, stop: int) -> Floats:
         """Of each place after `start`, under Student's t with 4 degrees, for tails as heavy as real ones."""

@@ -89,7 +89,9 @@ def _finished(subject: Subject, figure: Figure) -> Figure:
         figure,
         panes=panes,
         subtitle=joined([figure.subtitle, "" if lone in figure.title else lone]),
-        answer=("", "") if subject.selected or not section.ranking else (section.answer, section.basis),
+        answer=("", "")
+        if subject.selected or not section.ranking or not figure.ranks
+        else (section.answer, section.basis),
         omissions=omissions,
         context=[
             *_narrowing(subject),

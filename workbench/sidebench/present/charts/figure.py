@@ -110,6 +110,7 @@ class Figure:
     context: list[str] = field(default_factory=list)  # caveats and sources, which a page shows elsewhere
     row_names: Sequence[str] = ()  # by the index that a series has in `rows`
     shared_axes: bool = False  # whether panes of one unit have one range
+    ranks: bool = True  # false where the ranking of the columns is beside the point, as in a history
     answer: tuple[str, str] = ("", "")  # the section's headline and basis, for a chart that travels alone
 
 

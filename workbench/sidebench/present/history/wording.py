@@ -1,7 +1,7 @@
 """The one wording of a history: its answer, and the cells of its two tables."""
 
 from collections.abc import Iterable, Sequence
-from math import expm1
+from math import expm1, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -102,9 +102,11 @@ def _sentence(history: History, change: Change) -> str:
     return f"{since}{who} has made {whom} {amount}"
 
 
-def _cause(change: Change) -> str:
+def _cause(change: Change, room: float = _LONGEST_NAME) -> str:
     """What else could explain it than the commit."""
-    differences = [f"{name} {old or '–'} → {new or '–'}" for name, (old, new) in change.differences.items()]
+    differences = [f"{name} {old} → {new}" for name, (old, new) in change.differences.items()]
+    if len(listed(differences)) > room:
+        differences = list(change.differences)
     if differences:
         return f"the system changed{'' if change.shared else ' too'} ({listed(differences)})"
     return "the machine, or a change that touches everything" if change.shared else ""
@@ -218,7 +220,7 @@ def change_text(history: History, change: Change) -> ChangeText:
     states = {state(history, step) for step in steps}
     now = "in effect" if held == len(steps) else f"in effect in {held:,}" if held else "no longer in effect"
     likeliest = f"likeliest {point.label}" if lead.earliest < lead.latest else ""
-    about = [likeliest, _cause(change), subject(point) if lead.until is None else ""]
+    about = [likeliest, _cause(change, inf), subject(point) if lead.until is None else ""]
     return ChangeText(
         ("creep, " if lead.until is not None else "")
         + _amounts(history, steps, [step.size for step in steps]),
@@ -233,11 +235,14 @@ def change_text(history: History, change: Change) -> ChangeText:
 def step_text(history: History, step: Step) -> StepText:
     benchmark = step.benchmark
     values = benchmark.values(np.array([step.before, step.before + step.size])).tolist()
+    before, after = (
+        "" if benchmark is history.runner else format_value(each, benchmark.unit) for each in values
+    )
     low, high = abs(step.size) - step.margin, abs(step.size) + step.margin
     return StepText(
         benchmark.name,
-        format_value(values[0], benchmark.unit),
-        format_value(values[1], benchmark.unit),
+        before,
+        after,
         amount(history, step),
         f"{'−' if low < 0 else ''}{_percent(low)} to {_percent(high)}",
     )
@@ -264,9 +269,17 @@ def benchmark_text(history: History, benchmark: Benchmark) -> BenchmarkText:
 
 def steps_of(history: History, change: Change) -> list[Step]:
     """Its own steps, then the other benchmarks before and after it."""
-    own = {step.benchmark for step in change.steps}
-    others = (history.step_across(each, change.lead) for each in history.benchmarks if each not in own)
-    return [*change.steps, *sorted(filter(None, others), key=lambda step: -abs(step.size) * change.shared)]
+    lead, own = change.lead, {step.benchmark for step in change.steps}
+
+    def across(benchmark: Benchmark) -> Step | None:
+        alike = (step for step in benchmark.steps if (step.until is None) == (lead.until is None))
+        first, last = lead.earliest, lead.until or lead.latest
+        meeting = [step for step in alike if step.earliest <= last and first <= (step.until or step.latest)]
+        return meeting[0] if meeting and not change.shared else history.step_across(benchmark, lead)
+
+    others = list(filter(None, (across(each) for each in history.benchmarks if each not in own)))
+    others.sort(key=lambda step: -abs(step.size) if change.shared or step in step.benchmark.steps else 0)
+    return [*change.steps, *others]
 
 
 def by_interest(history: History) -> list[Benchmark]:

@@ -186,7 +186,7 @@ class HistoryPage(QFrame):
         if change:
             self.listing.setText(printable(_title(history, change)))
             steps = wording.steps_of(history, change)
-            moved = len(steps) if change.shared else len(change.steps)
+            moved = sum(change.shared or step in step.benchmark.steps for step in steps)
 
             def words(row: int) -> list[str]:
                 text = wording.step_text(history, steps[row])

@@ -212,7 +212,7 @@ KIND = Kind(
     "From run to run",
     order=50,
     applies=_applies,
-    figure=_figure,
+    figure=lambda subject: replace(_figure(subject), ranks=len(subject.section.columns) < LONG),
     merit=_merit,
     choices=lambda subject: {"show": ["values", "ratios"] if subject.rated.size else []},
 )
