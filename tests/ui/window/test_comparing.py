@@ -168,6 +168,7 @@ def test_names_stay_in_sight_among_many_runs(user, tmp_path):
     for number in range(20):
         (tmp_path / f"run{number}.txt").write_text(go_log(Parse=100 + number))
     user.open(tmp_path)
+    user.press("Compare all runs")
     user.click_cell("BenchmarkParse")
     before = user.table.viewport().grab().copy(0, 0, user.table.columnWidth(0), 20).toImage()
     user.click_cell("BenchmarkParse", "run19: ratio")
