@@ -267,3 +267,133 @@ def test_the_latest_of_several_re_runs_is_set_against_the_one_before():
     times = {"out 10:00:09": 4, "out 10:00:05": 2, "out 10:00:01": 1}
     found = section(*(timed(*each, source="out.txt") for each in times.items()), baselines=("out 10:00:05",))
     assert found.answer == "out 10:00:09 is 2.0× slower than out 10:00:05"
+
+
+@pytest.mark.parametrize(("unit", "better"), [("min", "higher"), ("MB/s", "lower")])
+def test_battery_life_and_allocation_rates_are_not_called_faster(unit, better):
+    values = (1.0, 2.0) if better == "higher" else (2.0, 1.0)
+    old, new = (measurement("x", value, unit=unit, better=better) for value in values)
+    assert section(run("old", old), run("new", new)).answer == "new is 2.0× better than old"
+    assert section(run("p", old, contender=True), run("q", new, contender=True)).answer == "q leads p by 2.0×"
+
+
+def test_rows_that_fell_out_of_the_ranking_are_counted():
+    failing = run("q", measurement("job0", 1.0), measurement("job1", 1.0), measurement("job2", None))
+    runs = timed("p", 2, 2, 2), failing, timed("r", 3, 3, 3)
+    assert section(*runs).basis == "Over 2 of the 3 benchmarks that all 3 ran; the rest cannot be compared."
+    assert section(*runs, filter="job[01]").basis == "Over the 2 matching benchmarks that all 3 ran."
+
+
+def test_a_sweep_is_of_the_ranked_columns_and_not_of_an_unranked_baseline():
+    broken = run("broken", *(measurement(f"job{n}", 9.0, had_errors=True) for n in range(2)))
+    assert section(broken, timed("p", 1, 2), timed("q", 8, 1)).answer == "p is 2.0× as fast as q"
+
+
+@pytest.mark.parametrize(
+    ("fields", "told"),
+    [
+        ({"had_errors": True}, "1 with errors"),
+        ({"void": True}, "1 not comparable"),
+        ({"workload": "half the input"}, "1 not comparable"),
+    ],
+)
+def test_a_quick_result_that_went_wrong_is_no_gain(fields, told):
+    new = run("new", measurement("job0", 0.5), measurement("job1", 0.01, **fields))
+    assert section(timed("old", 1, 1), new).answer == f"new against old: 1 faster, {told}"
+
+
+def test_a_run_in_which_everything_failed_is_told_so():
+    new = run("new", measurement("job0", None), measurement("job1", None))
+    assert section(timed("old", 1, 1), new).answer == "new against old: 2 failed"
+
+
+def test_common_rows_do_not_take_a_failure_out_of_the_headline():
+    new = run("new", measurement("job0", 0.5), measurement("job1", None))
+    assert section(timed("old", 1, 1), new, common_rows=True).answer == "new against old: 1 faster, 1 failed"
+
+
+def test_a_headline_never_mixes_metrics():
+    def served(name, *times):
+        metrics = [("p50", 1.0), ("p99", 100.0)]
+        figures = [(f"serve/{n}", time * k, metric) for n, time in enumerate(times) for metric, k in metrics]
+        return run(name, *(measurement(*each, metric=metric, headline=True) for *each, metric in figures))
+
+    assert section(served("old", 2), served("new", 1)).answer == "new against old: 2 faster"
+    assert section(served("one", 1, 2, 3)).answer == "serve: 6 results, p50 from 1 to 3 s"
+
+
+def test_all_that_share_the_lead_are_named():
+    found = section(timed("p", 1), timed("q", 1.005), timed("r", 1.01), timed("s", 2.02))
+    assert found.answer == "p, q and r share the lead, 2.0× s"
+
+
+@pytest.mark.parametrize("baseline", ["p", "q", "slow"])
+def test_a_lead_within_the_noise_is_no_win_though_a_third_is_far_behind(baseline):
+    def sampled(name, time):
+        return run(name, measurement("x", [time * each for each in (0.7, 0.9, 1.0, 1.1, 1.3)]))
+
+    close = section(sampled("p", 1), sampled("q", 1.05), sampled("slow", 9), baselines=(baseline,))
+    assert close.answer == "No clear winner: p is 5% ahead of q, which may be noise; slow is last"
+    clear = section(sampled("p", 1), sampled("q", 3), sampled("slow", 9), baselines=(baseline,))
+    assert clear.answer == "p is fastest: 9.0× slow, 3.0× q"
+
+
+def test_best_of_follows_the_direction_that_another_file_states():
+    def devices(name, cpu, gpu, better):
+        rates = {"x/on=cpu": cpu, "x/on=gpu": gpu}
+        return run(name, *(measurement(*each, unit="fps", better=better) for each in rates.items()))
+
+    found = section(devices("p", 1.0, 5.0, "higher"), devices("q", 2.0, 9.0, None), best_of="on")
+    assert found.values.tolist() == [[5, 9]]
+
+
+def test_a_result_with_errors_is_a_runs_best_only_for_want_of_another():
+    crashed = measurement("x/on=gpu", 1.0, had_errors=True)
+    assert section(run("one", crashed, measurement("x/on=cpu", 9.0)), best_of="on").values[0, 0] == 9
+    assert section(run("one", measurement("x/on=cpu", None), crashed), best_of="on").values[0, 0] == 1
+
+
+def test_errors_in_any_repeat_stay_with_their_mean():
+    crashed = run("q2", measurement("job0", 0.1, had_errors=True))
+    found = section(timed("p", 1), timed("q1", 1), crashed, repeats=(("q1", "q2"),))
+    assert found.answer == "q1 + q2 against p: 1 with errors"
+
+
+def test_an_option_for_one_section_says_nothing_in_another():
+    devices = run("machine", measurement("x/on=cpu", 1.0), measurement("x/on=gpu", 2.0))
+    assert sections(timed("old", 2), timed("new", 1), devices, best_of="on")[0].before_and_after
+    found = sections(timed("p", 1), timed("q", 2), timed("r", 3), devices, only={"on": "cpu"})[0]
+    assert found.basis == "job0, over the 1 benchmark that all 3 ran."
+
+
+def test_a_priced_run_is_not_said_to_lack_its_price():
+    failed = run("failed", measurement("job0", None), price=5.0)
+    found = section(timed("p", 1, price=1.0), timed("q", 1, price=2.0), failed, timed("r", 1), per="price")
+    assert found.basis.endswith("with no price: r. Not ranked, with no comparable value: failed.")
+    assert section(timed("p", 1, price=1.0), failed, per="price").answer.startswith("No ranking holds")
+
+
+def test_a_workload_that_may_be_left_out_does_not_keep_a_run_from_the_ranking():
+    stated = [
+        run(name, measurement("job0", time, workload="4 threads", workload_optional=True))
+        for name, time in (("p", 1.0), ("q", 2.0))
+    ]
+    assert scores(section(*stated, timed("r", 4))) == pytest.approx({"p": 1, "q": 0.5, "r": 0.25})
+
+
+def test_long_commands_are_not_known_by_the_suffix_of_their_file():
+    command = "./target/release/one-billion-rows --threads 16 data/measurements.txt"
+    assert section(run("r", measurement(command, 2.0))).answer == f"{command}: 2 s"
+
+
+def test_a_filter_that_finds_only_side_figures_is_not_said_to_find_nothing():
+    one = run("one", measurement("x", 1.0), measurement("x", 8.0, metric="B/op", unit="B"))
+    assert section(one, filter="B/op").answer == "Only side figures are shown"
+    assert section(one, filter="y").answer == "No benchmark matches"
+
+
+def test_a_files_own_comparison_keeps_its_failures_and_its_source():
+    log = run("log", measurement("f", 1.0, change=Change(1.0, verdict="regressed")), measurement("g", None))
+    found = sections(log, timed("other", 1))[0]
+    assert found.answer == "f got 2.0× slower; 1 failed"
+    assert found.basis.startswith("log and other share no benchmark. The file's own comparison")

@@ -1,11 +1,13 @@
 """What every report has in common."""
 
+import io
 import json
 
 import pytest
+from python_calamine import CalamineWorkbook
 
 from sidebench.present.clipboard import answer_as_markdown
-from sidebench.present.formats import render
+from sidebench.present.formats import file_content, render
 from sidebench.results.errors import SidebenchError
 from tests.analysis.builders import measurement, run
 from tests.present.samples import comparison, several_metrics
@@ -72,3 +74,23 @@ def test_a_long_copied_table_folds_behind_its_changes_and_fits_a_comment():
     text = answer_as_markdown("Title", comparison(*runs).sections[0])
     assert "| benchmark number 2999 |" in text.partition("<details>")[0]
     assert len(text) < 65_536 and "more would not fit" in text
+
+
+def test_a_workbooks_summary_leads_with_the_title_answer_and_ranking(at_their_best):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(file_content(at_their_best, "xlsx")))
+    title, _, answer, _, *ranking = [line for (line,) in book.get_sheet_by_name("Summary").to_python()][:6]
+    assert (title, ranking) == ("Which to buy", ["8.00× rack", "1.00× desk"])
+    assert answer.startswith("rack is 8.0× as fast as desk")
+
+
+def test_a_race_of_one_benchmark_says_its_result_once():
+    def raced(name, time):
+        times = [time * (1 + step % 3 / 100) for step in range(12)]
+        figures = [
+            measurement("wall time", times, metric=each, pairing="race") for each in (None, "CPU time")
+        ]
+        return run(name, *figures)
+
+    text = render(comparison(raced("old", 2), raced("new", 1)), "table")
+    assert "new is 2.0× faster than old" in text and "\n  CPU time  " in text
+    assert "Geometric mean" not in text and "over 1 row" not in text

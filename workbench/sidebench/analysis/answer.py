@@ -1,26 +1,28 @@
 """A section's answer in words: a headline, and a line on what it rests on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sidebench.analysis.arrays import Codes, Mask
 from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, WORSE, Column
-from sidebench.analysis.grid import FAMILY, Grid
+from sidebench.analysis.grid import FAMILY, Grid, parameter_phrase
 from sidebench.analysis.ranking import Ranking, Reversal
 from sidebench.analysis.selection import reported_changes
-from sidebench.analysis.table import STATUSES
+from sidebench.analysis.table import SIGNS, STATUSES
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.names import POSITIONAL, quantity
-from sidebench.results.text import SEPARATOR, counted, listed
+from sidebench.results.text import SEPARATOR, counted, listed, sentence
 from sidebench.results.units import is_speed, scale_for
 
-_LONG_NAME, _LONG_HEADLINE = 48, 110
 SMALL_FACTOR = 1.195  # below it, a percentage reads better
-_PLAIN_NOUN = re.compile(r"[A-Za-z ]{3,20}[^\Wsxyh\d_]")
+OPEN_ANOTHER = "Open another result file to compare."
+_LONG_NAME, _LONG_HEADLINE = 48, 110
+_PLAIN_NOUN = re.compile(r"[A-Za-z ]{3,20}[^\Wsxyh\d_]")  # one whose plural only adds an s
+_OUTCOMES = {"failed": "failed", "fail": "did not pass", "pass": "passed", "skipped": "skipped"}
 
 
 class Answer(NamedTuple):
@@ -32,7 +34,8 @@ class Question(NamedTuple):
     """What an answer is drawn from."""
 
     judgement: Judgement
-    rows: Mask  # those that count and match the filter
+    matching: Mask  # the rows that match the filter
+    rows: Mask  # those of them that count
     columns: Sequence[Column]
     names: Sequence[str]  # of the columns, as a sentence would have them
     view: View
@@ -40,25 +43,23 @@ class Question(NamedTuple):
 
 
 def answer(question: Question, ranking: Ranking, before_and_after: bool) -> Answer:
+    if not question.matching.any():
+        return Answer("No benchmark matches", "")
     if not question.rows.any():
-        return Answer(
-            "No benchmark matches" if question.view.filter or question.view.search else "No benchmark counts",
-            "",
-        )
+        return Answer("Only side figures are shown", "They count in no mean and no ranking.")
     if len(question.columns) == 1:
-        return _reported(question) or _lone(question)
+        headline, basis = _reported(question) or _lone(question)
+        return Answer(_capitalised(headline), basis)
     found = _changes(question) if before_and_after else None
-    headline, basis = found or (
-        _ranked(question, ranking) if ranking.scores else _unranked(question, ranking)
-    )
+    if not found:
+        found = _ranked(question, ranking) if ranking.scores else _unranked(question, ranking)
     judgement = question.judgement
     # Where every row has its verdict, what could not have been seen is of no interest.
-    unclear = (
-        question.rows[judgement.grid.row] & judgement.evidence.drifting & (judgement.verdicts == UNKNOWN)
-    )
-    resolution = judgement.resolution_sentence(question.rows) if unclear.any() else ""
-    sentences = [left_out(judgement, question.rows, question.names), basis, resolution]
-    return Answer(headline, " ".join(filter(None, sentences)))
+    unclear = judgement.evidence.drifting & (judgement.verdicts == UNKNOWN)
+    in_doubt = (unclear & question.rows[judgement.grid.row]).any()
+    resolution = judgement.resolution_sentence(question.rows) if in_doubt else ""
+    lacking = left_out(judgement, question.rows, question.names)
+    return Answer(_capitalised(found.headline), _joined(lacking, found.basis, resolution))
 
 
 def left_out(judgement: Judgement, rows: Mask, names: Sequence[str]) -> str:
@@ -86,17 +87,36 @@ def _by(factor: float) -> str:
 def _rounded(value: float, unit: str) -> str:
     """To three digits, or a whole number."""
     divisor, unit = scale_for([value], unit)
-    return f"{value / divisor:{',.0f' if 99.95 <= abs(value / divisor) < 1e12 else '.3g'}} {unit}".rstrip()
+    value /= divisor
+    number = f"{value:,.0f}" if 99.95 <= abs(value) < 1e12 else f"{value:.3g}"
+    return f"{number} {unit}".rstrip()
 
 
-def _ahead(factor: float, name: str) -> str:
-    return f"{_times(factor)} {name}" if factor >= SMALL_FACTOR else f"{_by(factor)} ahead of {name}"
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
 
 
-def _words(grid: Grid, rows: Mask | Codes) -> tuple[str, str]:
-    """For a gain and a loss. Memory and scores are not faster."""
-    units = grid.units.take(np.arange(grid.size)[rows]).labels
-    return ("faster", "slower") if all(map(is_speed, units)) else ("better", "worse")
+def _tally(counts: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{count:,} {word}" for word, count in counts if count)
+
+
+def _capitalised(headline: str) -> str:
+    """Users' own names keep their letter case."""
+    return sentence(headline) if headline.startswith("the ") else headline
+
+
+def _are_speeds(grid: Grid, rows: Mask | Codes) -> bool:
+    """Memory, scores and hours of battery life are not faster."""
+    codes, signs = grid.units.codes[rows], grid.signs[rows]
+    return all(
+        is_speed(grid.units.labels[code], better)
+        for better, sign in SIGNS.items()
+        for code in np.flatnonzero(np.bincount(codes[signs == sign]))
+    )
+
+
+def _gain_and_loss(grid: Grid, rows: Mask | Codes) -> tuple[str, str]:
+    return ("faster", "slower") if _are_speeds(grid, rows) else ("better", "worse")
 
 
 def _row_name(grid: Grid, row: int) -> str:
@@ -104,142 +124,157 @@ def _row_name(grid: Grid, row: int) -> str:
     name = f"{described.name} ({described.metric})" if described.metric else described.name
     if len(name) <= _LONG_NAME:
         return name
+    if described.label == described.family:
+        return _brief(described.family)
     family = _brief(described.family) if len(grid.families.labels) > 1 else ""
-    return (
-        family
-        if described.label == described.family
-        else SEPARATOR.join(filter(None, [family, described.label]))
-    )
+    return SEPARATOR.join(filter(None, [family, described.label]))
 
 
-def _brief(family: str, longest: int = _LONG_NAME) -> str:
-    """A long dotted or pathed name is known by its end."""
-    return family if len(family) <= longest else re.split(r"::|\.(?=[A-Za-z_]\w*$)", family)[-1]
+def _brief(name: str, longest: int = _LONG_NAME) -> str:
+    """A function with a long qualified name is known by its end. A command that ends in a file is not."""
+    if len(name) <= longest or " " in name:
+        return name
+    return re.split(r"::|\.(?=[A-Za-z_]\w*$)", name)[-1]
 
 
 def _phrase(parameter: str, value: str) -> str:
-    """A word explains itself; a number needs its name."""
-    return f"{parameter} {value}" if quantity(value) is not None and parameter not in ("", FAMILY) else value
+    if parameter in ("", FAMILY):
+        return value
+    # Away from its family's heading, even a parameter without a name of its own needs one.
+    return f"{parameter} {value}" if quantity(value) is not None else parameter_phrase(parameter, value)
 
 
 # Several columns, ranked
 
 
 def _ranked(question: Question, ranking: Ranking) -> Answer:
-    grid, names, per = question.judgement.grid, question.names, question.view.per
-    (first, best), (second, next_best), *rest = ranking.scores.items()
-    last, worst = rest[-1] if rest else (second, next_best)
-    fast = _words(grid, ranking.shared)[0] == "faster" and ranking.metric is None and not per
-    scope = f" per {per}" if per else f" on {ranking.metric}" if ranking.metric else ""
-    level = np.log(best / next_best) <= question.judgement.margin
-    threshold, sweep = f"{question.judgement.threshold:g}%", ""
-    unclear = not per and _is_noise(question.judgement, ranking.shared)
+    judgement = question.judgement
+    # The tests are of the results, and say nothing of results per price.
+    unclear = not question.view.per and _is_noise(judgement, ranking, ranking.entrants)
+    sweep = "" if unclear else _sweep(question, ranking)
+    headline = _standings(question, ranking, unclear) + sweep
+    reversal = _reversed(question, ranking.reversal) if ranking.reversal and not unclear else ""
+    ground = _ground(question, ranking, counted_already=bool(sweep))
+    return Answer(headline, _joined(ground, reversal, _not_ranked(question, ranking)))
+
+
+def _standings(question: Question, ranking: Ranking, unclear: bool) -> str:
+    judgement, names, per, scores = question.judgement, question.names, question.view.per, ranking.scores
+    first, second, *rest = scores
+    last = rest[-1] if rest else second
+    on_metric = f" on {ranking.metric}" if ranking.metric else ""
+    scope = on_metric + (f" per {per}" if per else "")
+    leaders = [each for each in scores if np.log(scores[first] / scores[each]) <= judgement.margin]
+
+    def gap(ahead: int, behind: int) -> str:
+        factor, name = scores[ahead] / scores[behind], names[behind]
+        return f"{_times(factor)} {name}" if factor >= SMALL_FACTOR else f"{_by(factor)} ahead of {name}"
+
     if unclear:
-        gap = _ahead(best / worst, names[last])
-        headline = f"No clear winner{scope}: {names[first]} is {gap}, which may be noise"
-    elif np.log(best / worst) <= question.judgement.margin:
-        who = f"All {len(ranking.scores):,}" if rest else f"{names[first]} and {names[second]}"
-        headline = f"{who} are level{scope}: within {threshold} overall"
-        if not (rest or per) and all(wins := _wins(question.judgement, ranking)):
+        return f"No clear winner{scope}: {names[first]} is {gap(first, last)}, which may be noise"
+    if last in leaders:
+        who = f"All {len(scores):,}" if rest else f"{names[first]} and {names[second]}"
+        if not rest and all(wins := _wins(question, ranking)):
             lead = f"{names[first]} leads on {wins[0]:,}, {names[second]} on {wins[1]:,}"
-            headline = f"{who} trade places{scope}: {lead}, level overall"
-    elif level:
-        gap = _ahead(next_best / worst, names[last])
-        headline = f"{names[first]} and {names[second]} share the lead{scope}, {gap}"
-    elif rest and not per and question.judgement.is_dead_heat(ranking.shared, first, second):
-        gap = _ahead(best / next_best, names[second])
-        headline = (
-            f"No clear winner{scope}: {names[first]} is {gap}, which may be noise; {names[last]} is last"
-        )
-    elif rest:
-        leads = "is fastest" if fast else f"leads{scope}"
-        gaps = _ahead(best / worst, names[last]), _ahead(best / next_best, names[second])
-        headline = f"{names[first]} {leads}: {', '.join(gaps)}"
-    else:
-        lead = f"leads {names[second]} by {_by(best / worst)}"
-        if fast:
-            lead = f"is {_times(best / worst)} as fast as {names[second]}"
-        place = f" on {question.machine}" if question.machine else ""
-        sweep = _sweep(question.judgement, ranking) if not per else ""
-        headline = f"{names[first]} {lead}{scope}{place}{sweep}"
-    basis = [
-        _ground(question, ranking, bool(sweep)),
-        _reversed(question, None if unclear else ranking.reversal),
-        _not_ranked(question, ranking),
-    ]
-    return Answer(_capitalised(headline), " ".join(filter(None, basis)))
+            return f"{who} trade places{scope}: {lead}, level overall"
+        return f"{who} are level{scope}: within {judgement.threshold:g}% overall"
+    if second in leaders:
+        return f"{listed([names[each] for each in leaders])} share the lead{scope}, {gap(leaders[-1], last)}"
+    if rest and not per and _is_too_close(judgement, ranking):
+        doubt = f"{names[first]} is {gap(first, second)}, which may be noise"
+        return f"No clear winner{scope}: {doubt}; {names[last]} is last"
+    is_race = not scope and ranking.metric is None and _are_speeds(judgement.grid, ranking.shared)
+    if rest:
+        leads = "is fastest" if is_race else f"leads{scope}"
+        return f"{names[first]} {leads}: {gap(first, last)}, {gap(first, second)}"
+    factor, place = scores[first] / scores[second], f" on {question.machine}" if question.machine else ""
+    if is_race:
+        return f"{names[first]} is {_times(factor)} as fast as {names[second]}{place}"
+    return f"{names[first]} leads {names[second]} by {_by(factor)}{scope}{place}"
 
 
-def _is_noise(judgement: Judgement, shared: Mask) -> bool:
-    """Whether every difference from the baseline was tested, none got a verdict, and some stayed in doubt."""
-    grid = judgement.grid
-    cells = shared[grid.row] & (grid.column != judgement.baseline) & np.isfinite(judgement.logs)
+def _shared_cells(grid: Grid, ranking: Ranking, column: int) -> Codes:
+    cells = grid.in_column(column)
+    return cells[ranking.shared[grid.row[cells]]]
+
+
+def _is_noise(judgement: Judgement, ranking: Ranking, columns: Sequence[int]) -> bool:
+    """Whether these columns were all tested against one of them, with no change found and some doubt left."""
+    if judgement.baseline not in columns:
+        return False
+    others = [column for column in columns if column != judgement.baseline]
+    cells = np.concatenate([_shared_cells(judgement.grid, ranking, column) for column in others])
     verdicts = judgement.verdicts[cells]
     changed = np.isin(verdicts, (BETTER, WORSE)).any()
     return bool(judgement.tested[cells].all() and not changed and (verdicts != SAME).any())
 
 
-def _wins(judgement: Judgement, ranking: Ranking) -> tuple[int, int]:
+def _is_too_close(judgement: Judgement, ranking: Ranking) -> bool:
+    """Whether noise could explain what sets the first two apart, in every row."""
+    first, second, *_ = ranking.scores
+    evidence = judgement.evidence
+    if evidence.intervals:
+        return judgement.is_dead_heat(ranking.shared, first, second)
+    if judgement.baseline in (first, second):
+        return _is_noise(judgement, ranking, [first, second])
+    # They were tested against a third, and not each other, so the noise in those tests sets the bar.
+    cells = np.array([_shared_cells(judgement.grid, ranking, column) for column in (first, second)])
+    noise = np.maximum(evidence.drift[cells], evidence.arms[cells]).max(axis=0)
+    return bool((np.abs(ranking.leads) <= noise).all())
+
+
+def _wins(question: Question, ranking: Ranking) -> tuple[int, int]:
     """On how many rows each of two entrants is clearly ahead, in the ranking's order."""
-    grid, (winner, loser) = judgement.grid, ranking.scores
-    if judgement.baseline not in ranking.scores:
-        return 0, 0
-    other, sign = (loser, -1) if winner == judgement.baseline else (winner, 1)
-    cells = grid.in_column(other)
-    gains = sign * judgement.logs[cells[ranking.shared[grid.row[cells]] & judgement.changed[cells]]]
-    return int((gains > 0).sum()), int((gains < 0).sum())
+    judgement = question.judgement
+    clear = np.abs(ranking.leads) > judgement.margin
+    if judgement.baseline in ranking.scores and not question.view.per:
+        (other,) = ranking.scores.keys() - {judgement.baseline}
+        clear &= judgement.changed[_shared_cells(judgement.grid, ranking, other)]
+    return int((ranking.leads[clear] > 0).sum()), int((ranking.leads[clear] < 0).sum())
 
 
-def _sweep(judgement: Judgement, ranking: Ranking) -> str:
+def _sweep(question: Question, ranking: Ranking) -> str:
     """Says so where the leader of two is ahead on every row."""
-    grid, rows = judgement.grid, np.flatnonzero(ranking.shared)
-    winner, loser = ranking.scores
-    other, sign = (loser, -1) if winner == judgement.baseline else (winner, 1)
-    cells = grid.in_column(other)
-    if (
-        len(rows) < 2
-        or not (sign * judgement.logs[cells[ranking.shared[grid.row[cells]]]] > judgement.margin).all()
-    ):
+    grid, rows = question.judgement.grid, np.flatnonzero(ranking.shared)
+    if len(ranking.scores) > 2 or len(rows) < 2 or not (ranking.leads > question.judgement.margin).all():
         return ""
     noun = "benchmark"
-    for name in grid.parameters[:8]:
-        codes = grid.by_parameter(name).codes[rows]
-        one_each = codes.min() >= 0 and len(set(codes.tolist())) == len(rows)
-        if one_each and _PLAIN_NOUN.fullmatch(name) and name != POSITIONAL:
-            noun = name.lower()
+    for name, grouping in grid.groupings():
+        if name not in (POSITIONAL, FAMILY) and _PLAIN_NOUN.fullmatch(name):
+            codes = grouping.codes[rows]
+            if codes.min() >= 0 and np.bincount(codes).max() == 1:  # a value of its own for each row
+                noun = name.lower()
     return f", ahead on both {noun}s" if len(rows) == 2 else f", ahead on all {len(rows):,} {noun}s"
 
 
-def _ground(question: Question, ranking: Ranking, counted_already: bool) -> str:
+def _ground(question: Question, ranking: Ranking, *, counted_already: bool) -> str:
+    """Which results the ranking is over. Nothing, if that is all of them and the headline shows how many."""
     grid, view = question.judgement.grid, question.view
-    families = grid.families.take(np.flatnonzero(ranking.shared)).labels
-    parts = [_brief(families[0])] if len(families) == 1 and families[0] else []
-    parts += [
-        f"{_phrase(name, value)} only" for name, value in view.only.items() if name in grid.table.parameters
-    ]
-    if (
-        view.best_of not in view.only
-        and grid.table.choice
-        and (grid.table.choice.values.codes[grid.entry] >= 0).any()
-    ):
-        parts.append(f"each at its best {view.best_of.lower()}")
     count, entrants = int(ranking.shared.sum()), len(ranking.scores)
-    who = "both" if entrants == 2 else f"all {entrants:,}"
-    if counted_already and len(parts) <= 1 and count == question.rows.sum() and not view.only:
+    limits = [f"{_phrase(*each)} only" for each in view.only.items() if _holds(grid, each[0])]
+    if grid.has_choices and view.best_of not in view.only:
+        limits.append(f"each at its best {view.best_of.lower()}")
+    is_whole = count == question.rows.sum()
+    if is_whole and not limits and (counted_already or (grid.pivoted and count == 1)):
         return ""
-    if grid.pivoted and count == question.rows.sum():
-        if len(parts) <= 1 and count == 1:
-            return ""
-        parts.append(f"over {counted(count, 'benchmark')}")
-    else:
-        parts.append(f"over the {counted(count, 'benchmark')} that {who} {'have' if grid.pivoted else 'ran'}")
-    text = ", ".join(parts) + "."
-    return text if len(families) == 1 and families[0] else text[0].upper() + text[1:]
+    is_filtered = (grid.counted & ~question.rows).any()
+    rows = counted(ranking.attempted, "matching benchmark" if is_filtered else "benchmark")
+    if not (grid.pivoted and is_whole):
+        who = "both" if entrants == 2 else f"all {entrants:,}"
+        rows = f"the {rows} that {who} {'have' if grid.pivoted else 'ran'}"
+    if count < ranking.attempted:
+        rows = f"{count:,} of {rows}; the rest cannot be compared"
+    families = grid.families.take(np.flatnonzero(ranking.shared)).labels
+    family = _brief(families[0]) if len(families) == 1 else ""
+    text = ", ".join(filter(None, [family, *limits, f"over {rows}."]))
+    return sentence(text) if text.startswith(("over ", "each at ")) else text
 
 
-def _reversed(question: Question, reversal: Reversal | None) -> str:
-    if reversal is None:
-        return ""
+def _holds(grid: Grid, parameter: str) -> bool:
+    return bool((grid.table.values_of(parameter).codes[grid.entry] >= 0).any())
+
+
+def _reversed(question: Question, reversal: Reversal) -> str:
     name, what = question.names[reversal.column], _brief(_phrase(reversal.parameter, reversal.value))
     if reversal.parameter and reversal.parameter == question.view.best_of:
         processor = question.columns[reversal.column].processor
@@ -249,36 +284,42 @@ def _reversed(question: Question, reversal: Reversal | None) -> str:
     return f"On {what or 'the main result'}, {name} leads."
 
 
+def _unpriced(question: Question) -> list[int]:
+    """The columns that lack the figure which the ranking is per."""
+    per = question.view.per
+    return [index for index, column in enumerate(question.columns) if per and not column.cost(per)]
+
+
 def _not_ranked(question: Question, ranking: Ranking) -> str:
-    absent = [name for column, name in enumerate(question.names) if column not in ranking.entrants]
-    cause = (
-        f"with no {'price' if question.view.per == 'price' else 'watts'}"
-        if question.view.per
-        else "with no comparable value"
+    unpriced = _unpriced(question)
+    causes = {
+        "price" if question.view.per == "price" else "watts": unpriced,
+        "comparable value": sorted(set(range(len(question.names))) - {*ranking.entrants, *unpriced}),
+    }
+    return " ".join(
+        f"Not ranked, with no {cause}: {listed([question.names[column] for column in columns])}."
+        for cause, columns in causes.items()
+        if columns
     )
-    return f"Not ranked, {cause}: {listed(absent)}." if absent else ""
 
 
 def _unranked(question: Question, ranking: Ranking) -> Answer:
-    judgement, grid = question.judgement, question.judgement.grid
+    judgement, grid, per = question.judgement, question.judgement.grid, question.view.per
     if len(ranking.entrants) > 1:
         count = int(ranking.shared.sum())
-        shared = f"only {counted(count, 'benchmark')}" if count else "no benchmark"
+        noun = "benchmark" if count == ranking.attempted else "comparable benchmark"
+        shared = f"only {counted(count, noun)}" if count else f"no {noun}"
         cause = f"the {len(ranking.entrants):,} columns have {shared} in common"
-        return Answer(f"No ranking holds: {cause}", "Compare each with the baseline, or hide some of them.")
-    if question.view.per:
-        needed = "a price" if question.view.per == "price" else "watts"
-        return Answer(f"No ranking per {question.view.per} yet", f"It takes {needed} for two runs or more.")
+        advice = "Compare each with the baseline, or hide some of them."
+        return Answer(f"No ranking holds: {cause}", _joined(_not_ranked(question, ranking), advice))
+    if len(question.columns) - len(_unpriced(question)) < 2:
+        needed = "a price" if per == "price" else "watts"
+        return Answer(f"No ranking per {per} yet", f"It takes {needed} for two runs or more.")
     if not judgement.comparable[question.rows[grid.row]].all():
         return Answer("No ranking holds: these are not like for like", "They did not time the same workload.")
     if not grid.signs[question.rows].any():
         return Answer("No ranking holds: the direction is unknown", "Say whether higher or lower is better.")
     return Answer("No ranking holds: too few values can be compared", _not_ranked(question, ranking))
-
-
-def _capitalised(headline: str) -> str:
-    """Users' own names keep their letter case."""
-    return "The" + headline[3:] if headline.startswith("the ") else headline
 
 
 # Before and after
@@ -294,47 +335,41 @@ def _between(low: float, high: float, gain: str, loss: str) -> str:
 
 
 def _changes(question: Question) -> Answer | None:
+    """None where nothing has a ratio and nothing went wrong."""
     judgement, grid = question.judgement, question.judgement.grid
     column = 0 if judgement.baseline else 1
     new, old = question.names[column], question.names[judgement.baseline]
-    own = grid.in_column(column)
-    own = own[question.rows[grid.row[own]]]
-    cells = own[np.isfinite(judgement.logs[own])]
-    if not len(cells):
+    cells, others = _sort_out(question, column)
+    if not (len(cells) or others["failed"] or others["with errors"]):
         return None
+    if judgement.pending:
+        return Answer(f"{new} against {old}", "Testing the differences…")
     logs, changed, tested = judgement.logs[cells], judgement.changed[cells], judgement.tested[cells]
-    gain, loss = _words(grid, grid.row[cells])
+    gain, loss = _gain_and_loss(grid, grid.row[cells])
     level = (judgement.verdicts[cells] == SAME) | (~tested & ~changed)
-    failures = np.isin(grid.statuses, (STATUSES.index("failed"), STATUSES.index("fail")))
-    base = grid.in_column(judgement.baseline)
-    base = base[question.rows[grid.row[base]] & np.isfinite(grid.values[base])]
     tally = {
         gain: (changed & (logs > 0)).sum(),
         loss: (changed & (logs < 0)).sum(),
-        "the same": level.sum(),
+        "the same": level.sum() + others.pop("the same"),
         "unclear": (~changed & ~level).sum(),
-        "failed": failures[own].sum(),
-        "changed, with no ratio": (
-            judgement.changed[own] & np.isnan(judgement.logs[own]) & ~failures[own]
-        ).sum(),
-        "missing": np.isin(grid.row[base], grid.row[own], invert=True).sum(),
+        **others,
     }
+    total = sum(tally.values())
 
     def change(cell: int) -> str:
         ratio = float(judgement.ratios[cell])
-        better, worse = _words(grid, grid.row[[cell]])
+        better, worse = _gain_and_loss(grid, grid.row[[cell]])
         return f"{_by(max(ratio, 1 / ratio))} {better if ratio > 1 else worse}"
 
     basis = []
-    if judgement.pending:
-        return Answer(_capitalised(f"{new} against {old}"), "Testing the differences…")
-    if sum(tally.values()) > 1:
-        quiet = tally["unclear"] and sum(tally.values()) == tally["unclear"] + tally["the same"]
+    if total > 1 or not len(cells):
+        quiet = tally["unclear"] and total == tally["unclear"] + tally["the same"]
         headline = f"No clear change from {old} to {new}: " if quiet else f"{new} against {old}: "
-        headline += ", ".join(f"{n:,} {word}" for word, n in tally.items() if n)
-        if sum(tally.values()) in (tally[gain], tally[loss]):  # all went one way, so their mean is fair
+        headline += _tally(tally.items())
+        # A mean is fair where all went one way, and are of one metric.
+        if total in (tally[gain], tally[loss]) and not np.ptp(grid.metrics.codes[grid.row[cells]]):
             headline += f", by {_by(float(np.exp(abs(logs.mean()))))} overall"
-        if changed.any():
+        if tally[gain] or tally[loss]:
             largest = int(cells[np.argmax(np.abs(logs) * changed)])
             basis.append(f"Largest: {_row_name(grid, grid.row[largest])}, {change(largest)}.")
             worst = int(cells[np.argmin(logs * changed)])
@@ -353,7 +388,33 @@ def _changes(question: Question) -> Answer | None:
     if untested := int((~tested).sum()):
         which = "Judged" if untested == len(cells) else f"{untested:,} of them judged"
         basis.append(f"{which} by size alone: there are too few samples for a test.")
-    return Answer(_capitalised(headline), " ".join(basis))
+    return Answer(headline, " ".join(basis))
+
+
+def _sort_out(question: Question, column: int) -> tuple[Codes, dict[str, int]]:
+    """A column's cells with a ratio that can be trusted; and how many of the other rows went each way."""
+    judgement, grid, table = question.judgement, question.judgement.grid, question.judgement.grid.table
+    own, in_baseline = (grid.in_column(each) for each in (column, judgement.baseline))
+    own = own[question.rows[grid.row[own]]]
+    valued = in_baseline[question.rows[grid.row[in_baseline]] & np.isfinite(grid.values[in_baseline])]
+    failed = grid.failures[own]
+    paired = own[~failed & (judgement.bases[own] >= 0)]
+    entries, base_entries = grid.entry[paired], grid.entry[judgement.bases[paired]]
+    # A crash is often quick, so errors on one side only are neither a gain nor a loss.
+    erring = table.with_errors[entries] != table.with_errors[base_entries]
+    unlike = ~erring & (~judgement.comparable[paired] | table.voids[entries] | table.voids[base_entries])
+    sound = paired[~erring & ~unlike]
+    has_ratio = np.isfinite(judgement.logs[sound])
+    rest = sound[~has_ratio]
+    others = {
+        "the same": (np.isfinite(grid.values[rest]) & ~judgement.changed[rest]).sum(),
+        "failed": failed.sum(),
+        "with errors": erring.sum(),
+        "not comparable": unlike.sum(),
+        "changed, with no ratio": judgement.changed[rest].sum(),
+        "missing": np.isin(grid.row[valued], grid.row[own], invert=True).sum(),
+    }
+    return sound[has_ratio], others
 
 
 # One column
@@ -362,12 +423,11 @@ def _changes(question: Question) -> Answer | None:
 def _reported(question: Question) -> Answer | None:
     """The file's own comparison with an earlier run."""
     grid = question.judgement.grid
-    changes = {
-        row: each for row, each in reported_changes(grid, 0).items() if question.rows[row] and each.verdict
-    }
+    reported = reported_changes(grid, 0)
+    changes = {row: change for row, change in reported.items() if question.rows[row] and change.verdict}
     if not changes:
         return None
-    gain, loss = _words(grid, np.array(list(changes)))
+    gain, loss = _gain_and_loss(grid, np.array(list(changes)))
     factors: dict[str, list[tuple[float, int]]] = {"regressed": [], "improved": []}
     for row, change in changes.items():
         if change.verdict in factors:
@@ -375,79 +435,83 @@ def _reported(question: Question) -> Answer | None:
             factors[change.verdict].append((max(factor, 1 / factor), row))
     worse, better = factors.values()
     rest = len(changes) - len(worse) - len(better)
-    counts = ((len(worse), loss), (len(better), gain), (rest, "unchanged"))
-    tally = ", ".join(f"{n:,} {word}" for n, word in counts if n)
+    tally = _tally([(loss, len(worse)), (gain, len(better)), ("unchanged", rest)])
     basis = f"The file's own comparison with the run before it: {tally}."
+    failures = int(grid.failures[question.rows[grid.row]].sum())
+    failed = f"; {failures:,} failed" if failures else ""
     if not (worse or better):
-        return Answer("Nothing changed since the run before", basis)
+        return Answer(f"No change is reported since the run before{failed}", basis)
     (factor, row), word = (max(worse), loss) if worse else (max(better), gain)
     name, count = _row_name(grid, row), len(worse or better)
     by = f" {_by(factor)}" if factor > 1 else ""
     if count == 1:
-        return Answer(f"{name} got{by} {word}", basis)
-    return Answer(f"{count:,} benchmarks got {word}; most of all {name},{by} {word}", basis)
+        return Answer(f"{name} got{by} {word}{failed}", basis)
+    return Answer(f"{count:,} benchmarks got {word}; most of all {name},{by} {word}{failed}", basis)
 
 
 def _lone(question: Question) -> Answer:
     grid, name = question.judgement.grid, question.names[0]
     cells = np.flatnonzero(question.rows[grid.row])
-    void = grid.table.voids[grid.entry]
-    valued = cells[np.isfinite(grid.values[cells]) & ~void[cells]]
-    outcomes = [("failed", "failed"), ("fail", "did not pass"), ("pass", "passed"), ("skipped", "skipped")]
-    counts = [
-        (int((grid.statuses[cells] == STATUSES.index(status)).sum()), word) for status, word in outcomes
-    ]
-    counts.append((int(void[cells].sum()), "not valid"))
-    counts.append((int(grid.table.with_errors[grid.entry[cells]].sum()), "with errors"))
-    others = ", ".join(f"{n:,} {word}" for n, word in counts if n)
-    basis = "Open another result file to compare."
-    if len(valued):  # of several metrics, the first
-        valued = valued[grid.metrics.codes[grid.row[valued]] == grid.metrics.codes[grid.row[valued[0]]]]
+    void = grid.table.voids[grid.entry[cells]]
+    counts = {word: (grid.statuses[cells] == STATUSES.index(each)).sum() for each, word in _OUTCOMES.items()}
+    counts |= {"not valid": void.sum(), "with errors": grid.table.with_errors[grid.entry[cells]].sum()}
+    others = _tally(counts.items())
+    valued = cells[np.isfinite(grid.values[cells]) & ~void]
+    metrics = grid.metrics.codes[grid.row[valued]]
+    valued = valued[metrics == metrics[:1]]  # of several metrics, the first
     rows = grid.row[valued]
-
-    def figure(cell: int) -> str:
-        return _rounded(float(grid.values[cell]), grid.units[grid.row[cell]])
-
     if 0 < len(valued) <= 2 and not others:
         names = [_row_name(grid, row) for row in rows]
         ends = [_brief(each, _LONG_NAME * 3 // 4) for each in names]
         names = ends if len(set(ends)) == 2 else names
-        each = "; ".join(f"{own}: {figure(cell)}" for own, cell in zip(names, valued, strict=True))
-        if len(valued) == 1 or len(each) <= _LONG_HEADLINE:
-            return Answer(each, basis)
-    headline = f"{name}: {counted(len(cells), 'result')}"
+        each = "; ".join(f"{own}: {_figure(grid, cell)}" for own, cell in zip(names, valued, strict=True))
+        if len(set(names)) == len(names) and (len(names) == 1 or len(each) <= _LONG_HEADLINE):
+            return Answer(each, OPEN_ANOTHER)
+    extent, ends_named = counted(len(cells), "result"), ""
     if len(valued) > 1 and len(grid.units.take(rows).labels) == 1:
         # A value that the file doubts, such as that of a loop optimised away, is no end of the range.
-        doubted = grid.table.with_message[grid.entry[valued]]
-        sound = valued[~doubted] if (~doubted).sum() > 1 else valued
+        doubted = (grid.table.with_message | grid.table.with_errors)[grid.entry[valued]]
+        has_sound_ends = (~doubted).sum() > 1
+        sound = valued[~doubted] if has_sound_ends else valued
         least, most = sound[[grid.values[sound].argmin(), grid.values[sound].argmax()]]
-        # Unrelated functions are not set against each other, so the ends are named only within a family.
-        if len(grid.families.take(rows).labels) == 1:
-            family = _brief(grid.families[rows[0]])
-            place = f" on {question.machine}" if family and question.machine else ""
-            headline = f"{family or name}{place}: {counted(len(cells), 'result')}"
-            basis = f"{_ends(grid, int(grid.row[least]), int(grid.row[most]))} {basis}"
-        low, high = figure(least), figure(most)
-        if low.partition(" ")[2] == high.partition(" ")[2]:  # the unit is said once
-            low = low.partition(" ")[0]
-        headline += f", from {low} to {high}"
+        metric = (grid.metrics[rows[0]] or "the main one") + " " if len(valued) < len(metrics) else ""
+        extent += f", {metric}{_range(grid, least, most)}"
         if len(sound) < len(valued):
-            headline += f" but for {len(valued) - len(sound):,} in doubt"
-    return Answer(_capitalised(f"{headline}; {others}" if others else headline), basis)
+            extent += f" but for {len(valued) - len(sound):,} in doubt"
+        # Unrelated functions are not set against each other, so the ends are named only within a family.
+        if len(grid.families.take(grid.row[cells]).labels) == 1:
+            if family := _brief(grid.families[rows[0]]):
+                name = f"{family} on {question.machine}" if question.machine else family
+            if has_sound_ends and least != most:
+                ends_named = _ends(grid, int(grid.row[least]), int(grid.row[most]))
+    headline = f"{name}: {extent}; {others}" if others else f"{name}: {extent}"
+    return Answer(headline, _joined(ends_named, OPEN_ANOTHER))
+
+
+def _figure(grid: Grid, cell: int) -> str:
+    return _rounded(float(grid.values[cell]), grid.units[grid.row[cell]])
+
+
+def _range(grid: Grid, least: int, most: int) -> str:
+    low, high = _figure(grid, least), _figure(grid, most)
+    if low == high:
+        return f"at {low} each"
+    number, _, unit = low.partition(" ")
+    return f"from {number if unit == high.partition(' ')[2] else low} to {high}"
 
 
 def _ends(grid: Grid, least: int, most: int) -> str:
     """Names the rows with the least and the greatest value, the better one first."""
-    constant = {
-        values.labels[0] for name in grid.parameters if len((values := grid.by_parameter(name)).labels) == 1
-    }
+    values = (grid.by_parameter(name).labels for name in grid.parameters)
+    constant = {each[0] for each in values if len(each) == 1} | {grid.metrics[least]}
 
     def label(row: int) -> str:
         parts = grid.describe_row(row).label.split(SEPARATOR)
         return SEPARATOR.join([part for part in parts if part not in constant] or parts)
 
-    if not (sign := grid.signs[least]):
+    sign = grid.signs[least]
+    if not sign or sign != grid.signs[most]:
         return f"Lowest: {label(least)}. Highest: {label(most)}."
     best, worst = (most, least) if sign > 0 else (least, most)
-    first, last = ("Fastest", "Slowest") if is_speed(grid.units[best]) else ("Best", "Worst")
+    first, last = ("Fastest", "Slowest") if _are_speeds(grid, np.array([best])) else ("Best", "Worst")
     return f"{first}: {label(best)}. {last}: {label(worst)}."

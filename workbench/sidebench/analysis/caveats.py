@@ -7,7 +7,6 @@ import numpy as np
 from sidebench.analysis.arrays import Mask, groups
 from sidebench.analysis.comparison import Column
 from sidebench.analysis.grid import Grid
-from sidebench.analysis.table import STATUSES
 from sidebench.analysis.verdicts import Judgement, workload_against
 from sidebench.analysis.view import Statistic
 from sidebench.results.text import counted, listed
@@ -54,14 +53,13 @@ def _doubts(grid: Grid) -> dict[str, list[int]]:
         directed[cell] = any(source.better for _, source in table.sources(int(entry[cell])))
     disputed = grid.rows_with(directed)
     recurring = np.array([key.occurrence > 1 for key in grid.row_keys()]) & grid.headlines
-    failed = (grid.statuses == STATUSES.index("failed")) | (grid.statuses == STATUSES.index("fail"))
     no_ratio = "whether higher or lower is better, so there is no ratio"
     doubts = {
         "A file states no unit, so that of the other runs is assumed": _rows(
             grid.rows_with(table.borrowed_units[entry])
         ),
         "A result only restates another in a second unit, and is counted once": sorted(grid.notes),
-        "A benchmark failed": _rows(grid.rows_with(failed)),
+        "A benchmark failed": _rows(grid.rows_with(grid.failures)),
         f"The files disagree on {no_ratio}": _rows(undirected & disputed),
         f"No file says {no_ratio}": _rows(undirected & ~disputed),
         "Lower is assumed to be better for times, and higher for rates": _rows(

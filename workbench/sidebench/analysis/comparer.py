@@ -13,11 +13,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, TypeVar
 
 from sidebench.analysis import offers, pairs, repeats
+from sidebench.analysis.answer import OPEN_ANOTHER
 from sidebench.analysis.comparison import Comparison, Offer, Section
 from sidebench.analysis.grid import FAMILY, Grid, Head
 from sidebench.analysis.labels import Labels, label_runs, references, runs_called
-from sidebench.analysis.layout import MOST_PIVOT_COLUMNS, Member, families_named, lay_out, related_runs
-from sidebench.analysis.narrowing import at_their_best, with_only
+from sidebench.analysis.layout import (
+    MOST_PIVOT_COLUMNS,
+    Member,
+    at_their_best,
+    families_named,
+    lay_out,
+    related_runs,
+    with_only,
+)
 from sidebench.analysis.palette import colour_places
 from sidebench.analysis.restatements import Restatement, find_restatements
 from sidebench.analysis.samples import with_statistic
@@ -202,7 +210,14 @@ def _with_matching_said(sections: list[Section], view: View) -> list[Section]:
         and all(len(s.columns) == 1 for s in sections)
     ):
         said = f"{listed([section.columns[0].name for section in sections])} share no benchmark."
-        return [dataclasses.replace(each, basis=said, caveats=[said, *each.caveats]) for each in sections]
+        return [
+            dataclasses.replace(
+                each,
+                basis=f"{said} {each.basis.removesuffix(OPEN_ANOTHER)}".rstrip(),
+                caveats=[said, *each.caveats],
+            )
+            for each in sections
+        ]
     if view.same:
         said = f"Matched by hand: {listed([f'{first} = {second}' for first, second in view.same.items()])}."
         return [

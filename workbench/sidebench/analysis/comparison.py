@@ -66,6 +66,10 @@ class Column(Struct, frozen=True):
     price: float | None
     watts: float | None
 
+    def cost(self, per: str) -> float | None:
+        """Its price or watts, for a ranking per that."""
+        return self.price if per == "price" else self.watts
+
 
 class Rank(Struct, frozen=True):
     column: int
@@ -139,9 +143,7 @@ class Offer(Struct, frozen=True):
 
     text: str
     view: View
-    runs: frozenset[str] = (
-        frozenset()
-    )  # ids; where there are any, it concerns only the sections that hold one
+    runs: frozenset[str] = frozenset()  # if there are any, it concerns only the sections that hold one
     current: bool = False
 
 
@@ -208,6 +210,11 @@ class Section:
     @property
     def parameters(self) -> list[str]:
         return self.judgement.grid.parameters
+
+    @property
+    def is_one_race(self) -> bool:
+        """Whether it holds just one benchmark, measured in turns."""
+        return bool(self.judgement.evidence.intervals) and int(self.judgement.grid.counted.sum()) == 1
 
     @property
     def best_of(self) -> str:

@@ -1,7 +1,7 @@
 """One section's rows and filled cells, in reading order, before any baseline, filter or sorting."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,13 +23,14 @@ from sidebench.analysis.arrays import (
 from sidebench.analysis.comparison import Row
 from sidebench.analysis.repeats import repeat_span
 from sidebench.analysis.restatements import Restatement, holds_throughout
-from sidebench.analysis.table import SIGNS, Description, Key, Keys, Parameters, Table
+from sidebench.analysis.table import SIGNS, STATUSES, Description, Key, Keys, Parameters, Table
 from sidebench.results.model import Measurement
 from sidebench.results.names import POSITIONAL, quantity, value_key
 from sidebench.results.text import SEPARATOR
 
 FAMILY = "family"
 SWITCHES = ("yes", "no", "true", "false", "on", "off", "none", "")
+_DIVIDING_PARAMETERS = 8
 _DIRECTIONS = {sign: better for better, sign in SIGNS.items()}
 
 
@@ -73,12 +74,7 @@ class Grid:
         self.notes = {int(places[row]): note for row, note in notes.items()}
         self.folded: Mask = self.tops != np.arange(self.size)
         self.counted: Mask = self.headlines & ~self.folded
-        # A direction that a file states overrules one that a reader assumed.
-        signs, assumed = table.signs[self.entry], table.assumed_signs[self.entry]
-        stated = self.rows_with((signs != 0) & ~assumed)
-        signs = np.where(assumed & stated[self.row], 0, signs)
-        self.signs: Codes = self.rows_with(signs > 0).astype(np.intp) - self.rows_with(signs < 0)
-        self.assumed_signs: Mask = ~stated & (self.signs != 0)
+        self.signs, self.assumed_signs = table.agreed_signs(self.entry, self.row, self.size)
         self.units = table.units.take(self._first_entries)
         self.base_factors: Floats = table.factors[self._first_entries]
         with np.errstate(over="ignore"):
@@ -122,16 +118,11 @@ class Grid:
         for row, (parent, note) in claims.items():
             if parent not in claims:
                 parents[row], notes[row] = parent, note
-
-        def benchmark(row: int) -> object:
-            key = keys[row]
-            return key.family, key.parameters, key.variant, key.name, key.occurrence, owners[row]
-
         tops = [row for row in np.flatnonzero(self.headlines).tolist() if row not in notes]
         tops.sort(key=lambda row: keys[row].metric is not None)
-        headlines = {benchmark(row): row for row in reversed(tops)}
+        headlines = {(keys[row].benchmark, owners[row]): row for row in reversed(tops)}
         for row in np.flatnonzero(~self.headlines).tolist():
-            parents[row] = headlines.get(benchmark(row), parents[row])
+            parents[row] = headlines.get((keys[row].benchmark, owners[row]), parents[row])
         return parents[parents], notes
 
     def _entries_by_column(self, row: int) -> dict[int, int]:
@@ -213,6 +204,29 @@ class Grid:
         """The cells that stand for repeats."""
         return self.entry >= len(self.table.measurements) - len(self.table.parts)
 
+    @property
+    def failures(self) -> Mask:
+        return np.isin(self.statuses, (STATUSES.index("failed"), STATUSES.index("fail")))
+
+    @cached_property
+    def workloads(self) -> Codes:
+        """A cell that states none takes its row's, if the tool that wrote that may leave it out."""
+        labels, codes = self.table.workloads.labels, self.table.workloads.codes[self.entry]
+        if len(labels) < 2 or "" not in labels:
+            return compact(codes)
+        silent = codes == labels.index("")
+        stating = np.flatnonzero(~silent & self.rows_with(silent)[self.row])
+        stating = stating[np.array([each.workload_optional for each in self.measurements(stating)], bool)]
+        lent = np.full(self.size, labels.index(""))
+        lent[self.row[stating]] = codes[stating]
+        return np.where(silent, lent[self.row], codes)
+
+    @cached_property
+    def has_choices(self) -> bool:
+        """Whether "best of" chose any of its cells."""
+        choice = self.table.choice
+        return choice is not None and bool((choice.values.codes[self.entry] >= 0).any())
+
     @cached_property
     def reporting_columns(self) -> list[int]:
         return sorted(set(self.column[self.table.with_change[self.entry]].tolist()))
@@ -222,7 +236,7 @@ class Grid:
     def describe_row(self, row: int) -> Row:
         key, run = self._owned_key(row), self.owners[row][1]
         parameters, unit, top = self._parameter_sets[row], self.units[row], int(self.tops[row])
-        words = [key.name] if key.name else [_phrase(*each) for each in parameters] or [key.family]
+        words = [key.name] if key.name else [parameter_phrase(*each) for each in parameters] or [key.family]
         label = SEPARATOR.join(filter(None, [run, *words, key.metric])) + _suffix(key)
         return Row(
             key=key,
@@ -295,9 +309,9 @@ class Grid:
     def chosen(self, cell: int) -> str:
         """Under "best of", the value that was best."""
         choice = self.table.choice
-        return (
-            choice.values[self.entry[cell]] if choice and choice.values.codes[self.entry[cell]] >= 0 else ""
-        )
+        if choice and choice.values.codes[self.entry[cell]] >= 0:
+            return choice.values[self.entry[cell]]
+        return ""
 
     @cached_property
     def families(self) -> Coded[str]:
@@ -331,6 +345,11 @@ class Grid:
             self._groupings[name] = grouping([dict(each).get(name) for each in sets.labels], sets.codes)
         return self._groupings[name]
 
+    def groupings(self) -> Iterator[tuple[str, Coded[str]]]:
+        """The ways to divide the rows: by each of the commonest parameters, and by family."""
+        for name in [*self.parameters[:_DIVIDING_PARAMETERS], FAMILY]:
+            yield name, self.by_parameter(name)
+
 
 def _suffix(key: Key) -> str:
     variant = f" ({key.variant})" if key.variant else ""
@@ -341,7 +360,7 @@ def _name(family: str, parameters: Parameters) -> str:
     return " - ".join(filter(None, [family, *(f"{name}: {value}" for name, value in parameters)]))
 
 
-def _phrase(name: str, value: str) -> str:
+def parameter_phrase(name: str, value: str) -> str:
     """A word explains itself; a number or a switch needs its name."""
     bare = quantity(value) is not None or value.casefold() in SWITCHES
     return f"{name} {value}" if bare and not name.startswith(POSITIONAL) else value

@@ -1,16 +1,20 @@
-"""Divides the shown runs into sections, with runs, a parameter's values or families as the columns."""
+"""Narrows the shown runs to the results that a view wants, and divides those into sections.
 
+The columns of a section are runs, a parameter's values or families.
+"""
+
+import dataclasses
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
 
-from sidebench.analysis.arrays import Coded, Codes, coded, distinct, groups
+from sidebench.analysis.arrays import Coded, Codes, Mask, coded, distinct, groups
 from sidebench.analysis.grid import Grid, Head, Placement
-from sidebench.analysis.table import Key, Keys, Table
+from sidebench.analysis.table import Choice, Key, Keys, Table
 from sidebench.results.errors import ViewError
 from sidebench.results.identity import short_hash
 from sidebench.results.model import Run
@@ -32,11 +36,67 @@ class Member:
     entries: Codes
 
 
+def with_only(table: Table, members: Sequence[Member], only: Mapping[str, str]) -> list[Member]:
+    """Results that lack the parameter stay."""
+    kept = np.ones(len(table.key), bool)
+    for parameter, value in only.items():
+        values = table.values_of(parameter)
+        wanted = values.labels.index(value) if value in values.labels else -1
+        kept &= (values.codes < 0) | (values.codes == wanted)
+    return [dataclasses.replace(member, entries=member.entries[kept[member.entries]]) for member in members]
+
+
+def at_their_best(table: Table, members: Sequence[Member], parameter: str) -> tuple[Table, list[Member]]:
+    """The parameter leaves the keys, and each member keeps each benchmark at its best value.
+
+    A benchmark's first headline decides, and its other figures follow. One with no direction stays as it is.
+    """
+    if not members or parameter not in table.parameters:
+        return table, list(members)
+    values, keys = table.values_of(parameter), table.keys.items
+    reduced = coded(key.without(parameter) for key in keys)
+    rows = reduced.codes[table.key]
+    benchmarks = coded(key.benchmark for key in reduced.labels).codes[rows]
+    # A run whose file states no direction follows the others, as it will in the table.
+    shown = np.concatenate([member.entries for member in members])
+    signs = table.agreed_signs(shown, rows[shown], len(reduced.labels))[0][rows]
+    deciding = table.headlines & (signs != 0)
+    decidable = np.zeros(len(keys), bool)
+    decidable[table.key[np.isin(benchmarks, benchmarks[deciding])]] = True
+    new_keys = coded(reduced[code] if can else keys[code] for code, can in enumerate(decidable.tolist()))
+
+    # Each benchmark's first headline, by preference the one without a metric.
+    named = np.array([each.metric is not None for each in keys])[table.key]
+    candidates = np.flatnonzero(deciding)[np.argsort(named[deciding], kind="stable")]
+    firsts = candidates[distinct(benchmarks[candidates])[0]]
+    with np.errstate(over="ignore"):
+        merits = table.values * table.factors * signs
+    merits[~np.isin(rows, rows[firsts]) | table.voids] = np.nan
+
+    def best(entries: Codes) -> Codes:
+        # A result with errors may be quick for that reason, so it is the best only for want of another.
+        own = merits[entries]
+        by_merit = entries[np.lexsort([-own, table.with_errors[entries], np.isnan(own)])]
+        winners = by_merit[distinct(benchmarks[by_merit])[0]]
+        chosen = np.empty(benchmarks.max() + 1, np.intp)
+        chosen[benchmarks[winners]] = values.codes[winners]
+        kept: Mask = values.codes[entries] == chosen[benchmarks[entries]]
+        return entries[kept | ~decidable[table.key[entries]]]
+
+    narrowed = dataclasses.replace(
+        table,
+        keys=Keys(new_keys.labels),
+        key=new_keys.codes[table.key],
+        choice=Choice(parameter, values, shown),
+    )
+    return narrowed, [dataclasses.replace(member, entries=best(member.entries)) for member in members]
+
+
 def lay_out(
     table: Table, members: Sequence[Member], parameter: str, families: Sequence[str]
 ) -> list[Placement]:
     """Runs that the chosen columns do not apply to keep a column each, in sections of their own."""
-    pivoted = pivot(table, members, parameter, families)
+    pivoted = _pivot(table, members, parameter, families)
     taken = set(pivoted.heads[0].runs if pivoted else ())
     others = [member for member in members if len(member.entries) and member.head.runs[0] not in taken]
     sections = [_side_by_side(table, group) for group in _linked(others, table.key)]
@@ -51,7 +111,7 @@ def related_runs(table: Table) -> list[list[Run]]:
     return [[runs[member.head.id] for member in group] for group in linked]
 
 
-def pivot(
+def _pivot(
     table: Table, members: Sequence[Member], parameter: str, families: Sequence[str]
 ) -> Placement | None:
     if not (members and (families or parameter)):
@@ -159,9 +219,7 @@ def _side_by_side(table: Table, members: Sequence[Member]) -> Placement:
 def _by_parameter(name: str) -> _Splitter:
     def split(key: Key) -> tuple[str, Key] | None:
         value = dict(key.parameters).get(name)
-        if value is None:
-            return None
-        return value, replace(key, parameters=tuple([pair for pair in key.parameters if pair[0] != name]))
+        return None if value is None else (value, key.without(name))
 
     return split
 

@@ -72,7 +72,7 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
         if best != plain
         else []
     )
-    contested = frozenset[str]().union(*(_runs_of(grid) for grid in grids if _has_choices(grid)))
+    contested = frozenset[str]().union(*(_runs_of(grid) for grid in grids if grid.has_choices))
     if contested:
         for value in _contested_values(grids):
             only = _with_best_baselines(comparer, side_by_side.changed(only={best.best_of: value}))
@@ -120,11 +120,6 @@ def _concerns_most_rows(offer: Offer, grids: Sequence[Grid]) -> bool:
     return not name or any(2 * (grid.by_parameter(name).codes >= 0).sum() > grid.size for grid in own)
 
 
-def _has_choices(grid: Grid) -> bool:
-    """Whether "best of" chose any of its cells."""
-    return grid.table.choice is not None and bool((grid.table.choice.values.codes[grid.entry] >= 0).any())
-
-
 def _label(view: View, grid: Grid | None = None) -> str:
     """What the view does, or what it does to this grid."""
     if grid and not grid.pivoted:
@@ -135,7 +130,7 @@ def _label(view: View, grid: Grid | None = None) -> str:
             return f"Variants of {first}"
         groups = {family.partition("/")[0] for family in view.families}
         return f"Within {groups.pop()}" if len(groups) == 1 else "Against each other"
-    if grid and _has_choices(grid):
+    if grid and grid.has_choices:
         return f"Best {view.best_of.lower()}"
     if view.columns:
         return f"By {view.columns.lower()}"

@@ -141,6 +141,7 @@ def _averaged(parts: list[tuple[Measurement, float]]) -> Measurement:
         workload=" mixed with ".join(workloads),
         **dict.fromkeys(("count", "interval", "deviation", "extremes", "change")),
         invocations=invocations,
+        had_errors=any(part.had_errors for part, _ in parts),
         pairing="",
         throughput=[],
         outliers={},

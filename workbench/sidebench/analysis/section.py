@@ -8,8 +8,8 @@ from pathlib import PurePath
 
 import numpy as np
 
-from sidebench.analysis.answer import Question, answer, left_out
-from sidebench.analysis.arrays import Codes
+from sidebench.analysis.answer import Answer, Question, answer, left_out
+from sidebench.analysis.arrays import Codes, Mask
 from sidebench.analysis.caveats import evidence_caveats, matching_caveats, statistic_caveats, workload_caveats
 from sidebench.analysis.comparison import Column, Machine, Mean, Rank, Section
 from sidebench.analysis.evidence import Evidence, gather_evidence
@@ -136,16 +136,14 @@ class SectionBuilder:
         summary = Summary(judgement, matching, view.common_rows)
         columns = self._columns(summary, view, labels)
         names = [self._spoken_name(column.name, view) for column in columns]
-        amounts = [column.price if view.per == "price" else column.watts for column in columns]
-        if not any(amounts):  # the figures are another section's, which must not cost this one its answer
+        costs = {index: cost for index, each in enumerate(columns) if (cost := each.cost(view.per))}
+        if not costs:  # the figures are another section's, which must not cost this one its answer
             view = view.changed(per="")
-        costs = {index: amount for index, amount in enumerate(amounts) if amount} if view.per else None
-        ranking = rank(judgement, summary.rows, costs)
-        plain = not (grid.pivoted or view.per or view.best_of)
+        question = self._question(judgement, matching, columns, view, labels)
+        ranking = rank(judgement, question.rows, costs if view.per else None)
+        plain = not (grid.pivoted or view.per or grid.has_choices)
         before_and_after = plain and _is_before_and_after(columns, judgement.baseline)
-        headline, basis = answer(
-            self._question(judgement, summary, columns, view, labels), ranking, before_and_after
-        )
+        found = answer(question, ranking, before_and_after)
         sort_column = self._sort_column(judgement, view, labels)
         return Section(
             id="columns" if grid.pivoted else min(run for head in grid.heads for run in head.runs),
@@ -153,8 +151,8 @@ class SectionBuilder:
             columns=columns,
             baseline=judgement.baseline,
             grouped=sort_column is None,
-            answer=headline,
-            basis=basis,
+            answer=found.headline,
+            basis=found.basis,
             ranking=[
                 Rank(i, columns[i].short, columns[i].detail, score) for i, score in ranking.scores.items()
             ],
@@ -173,11 +171,11 @@ class SectionBuilder:
             ],
             judgement=judgement,
             order=shown_rows(judgement, matching, view, sort_column),
-            as_listing=partial(self._listed, judgement, view, labels, headline),
+            as_listing=partial(self._listed, judgement, view, labels, found),
         )
 
     def _question(
-        self, judgement: Judgement, summary: Summary, columns: list[Column], view: View, labels: Labels
+        self, judgement: Judgement, matching: Mask, columns: list[Column], view: View, labels: Labels
     ) -> Question:
         names = [
             f"the {each.short}" if each.processor else self._spoken_name(each.short, view) for each in columns
@@ -186,9 +184,9 @@ class SectionBuilder:
         machine = _machine(self.grid.heads[0].runs, labels) if one_machine else None
         # Between a machine's devices, the name of one of them would mislead.
         place = f"the {machine.short}" if machine and not machine.detail else ""
-        return Question(judgement, summary.rows, columns, names, view, place)
+        return Question(judgement, matching, matching & self.grid.counted, columns, names, view, place)
 
-    def _listed(self, judgement: Judgement, view: View, labels: Labels, headline: str) -> Section:
+    def _listed(self, judgement: Judgement, view: View, labels: Labels, found: Answer) -> Section:
         baseline, names = judgement.baseline, tuple(head_name(head, labels) for head in self.grid.heads)
         builder = self._listings.get((baseline, names)) or SectionBuilder(
             self.grid.table, listing(self.grid, baseline, names), self._restatements
@@ -196,8 +194,9 @@ class SectionBuilder:
         self._listings = {(baseline, names): builder}
         listed = builder.build(builder._judged(0, view.threshold, not judgement.pending), view, labels)
         reason = f"These {len(names):,} columns share few rows, so their results are listed"
-        basis = f"{reason}, each against {names[baseline]}."
-        return dataclasses.replace(listed, answer=headline, basis=basis, ranking=[], summary=[basis])
+        said = f"{reason}, each against {names[baseline]}."
+        basis = f"{found.basis} {said}".lstrip()
+        return dataclasses.replace(listed, answer=found.headline, basis=basis, ranking=[], summary=[said])
 
     def _sort_column(self, judgement: Judgement, view: View, labels: Labels) -> int | None:
         key, _, reference = view.sort.partition(":")

@@ -6,7 +6,6 @@ import numpy as np
 
 from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, distinct, groups
 from sidebench.analysis.comparison import BETTER, SAME, VERDICTS, WORSE, Highlight, Mean
-from sidebench.analysis.grid import FAMILY
 from sidebench.analysis.selection import reported_changes
 from sidebench.analysis.verdicts import Judgement
 from sidebench.results.names import value_key
@@ -14,7 +13,6 @@ from sidebench.results.text import counted, listed
 from sidebench.results.units import format_percent, format_ratio, parse_unit
 
 _HIGHLIGHTS = 5
-_SPLITTING_PARAMETERS = 8
 _GROUPS_NAMED = 4
 # Among many groups, noise alone puts one on each side of the threshold.
 _TELLING_GAP = np.log(1.1)
@@ -146,8 +144,7 @@ class Summary:
     def _opposite_winners(self, cells: Codes) -> str:
         """Names the parameter that best divides the rows that a column wins from those it loses."""
         best, sentence, margin = 0.0, "", self._judgement.margin
-        for name in [*self._grid.parameters[:_SPLITTING_PARAMETERS], FAMILY]:
-            grouping = self._grid.by_parameter(name)
+        for name, grouping in self._grid.groupings():
             codes = grouping.codes[self._grid.row[cells]]
             logs, counts = _mean_logs(codes[codes >= 0], self._judgement.logs[cells[codes >= 0]], 0)
             found = np.flatnonzero(counts > 1)  # one row is not a pattern

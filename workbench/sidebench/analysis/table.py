@@ -49,6 +49,14 @@ class Key(Struct, frozen=True, gc=False):
         ending = _id_ending(self.kind, self.variant, self.name, self.occurrence, self.owner)
         return f"{short_hash(self.family, self.parameters, self.metric)}-{ending}"
 
+    @property
+    def benchmark(self) -> object:
+        """What a headline and its side figures have in common."""
+        return self.family, self.parameters, self.variant, self.name, self.occurrence
+
+    def without(self, parameter: str) -> "Key":
+        return replace(self, parameters=tuple([pair for pair in self.parameters if pair[0] != parameter]))
+
 
 @lru_cache(maxsize=2**10)
 def _id_ending(*rest: object) -> str:
@@ -143,6 +151,21 @@ class Table:
         """The code is −1 where an entry lacks the parameter."""
         values = [dict(each.parameters).get(parameter) for each in self.descriptions.labels]
         return grouping(values, self.descriptions.codes)
+
+    def agreed_signs(self, entries: Codes, rows: Codes, size: int) -> tuple[Codes, Mask]:
+        """The direction of each row that these entries fall in, and whether it is only assumed.
+
+        One that a file states overrules one that a reader assumed. It is 0 where they disagree.
+        """
+
+        def rows_with(chosen: Mask) -> Mask:
+            return np.bincount(rows[chosen], minlength=size) > 0
+
+        signs, assumed = self.signs[entries], self.assumed_signs[entries]
+        stated = rows_with((signs != 0) & ~assumed)
+        signs = np.where(assumed & stated[rows], 0, signs)
+        agreed = rows_with(signs > 0).astype(np.intp) - rows_with(signs < 0)
+        return agreed, ~stated & (agreed != 0)
 
     @cached_property
     def units(self) -> Coded[str]:

@@ -19,6 +19,10 @@ class Place(NamedTuple):
     share: float  # of the leader's score
     colour: str
 
+    @property
+    def described(self) -> str:
+        return f"{self.name} ({self.detail})" if self.detail else self.name
+
 
 class Lead(NamedTuple):
     headline: str
@@ -48,11 +52,9 @@ def places_of(section: Section) -> list[Place]:
 
 
 def _detail(column: Column) -> str:
-    price, watts = (
-        (column.price and f"price {column.price:,.10g}"),
-        (column.watts and f"{column.watts:,.6g} W"),
-    )
-    return ", ".join(str(part) for part in (printable(column.detail), price, watts) if part)
+    price = f"price {column.price:,.10g}" if column.price else ""
+    watts = f"{column.watts:,.6g} W" if column.watts else ""
+    return ", ".join(filter(None, [printable(column.detail), price, watts]))
 
 
 def lead_of(section: Section) -> Lead:

@@ -100,11 +100,7 @@ def _section_blocks(part: _Part, most: int) -> list[str]:
 
 
 def lead_blocks(lead: Lead) -> list[str]:
-    places = [
-        f"{number}. **{place.score}** {escaped(place.name)}"
-        + (f" ({escaped(place.detail)})" if place.detail else "")
-        for number, place in enumerate(lead.places, 1)
-    ]
+    places = [f"{n}. **{place.score}** {escaped(place.described)}" for n, place in enumerate(lead.places, 1)]
     return [f"**{escaped(lead.headline)}**", escaped(lead.basis), "\n".join(places), lead.others]
 
 
@@ -114,19 +110,15 @@ def _totals(sheet: Sheet, most: int) -> str:
         return ""
     columns = [column for column in range(len(sheet.names)) if column != sheet.section.baseline]
     rows = [
-        [
-            escaped(total.label),
-            *(f"{total.ratios[c]} {total.counts[c]}" for c in columns),
-        ]
+        [escaped(total.label), *(f"{total.ratios[c]} {total.counts[c]}" for c in columns)]
         for total in sheet.totals[-most:]
     ]
     heads = ["", *(escaped(sheet.names[column]) for column in columns)]
     means = grid(heads, [":--", *["--:"] * len(columns)], rows)
     if len(sheet.totals) <= min(most, _CHANGES_SHOWN):
         return means
-    return "\n\n".join(
-        filter(None, folded(f"Means ({len(sheet.totals):,})", means, left_out(sheet.totals, most)))
-    )
+    blocks = folded(f"Means ({len(sheet.totals):,})", means, left_out(sheet.totals, most))
+    return "\n\n".join(filter(None, blocks))
 
 
 def _table(sheet: Sheet, lines: Sequence[RowText]) -> str:
@@ -143,9 +135,9 @@ def _table(sheet: Sheet, lines: Sequence[RowText]) -> str:
 def _row(sheet: Sheet, line: RowText) -> list[str]:
     cells = [f"↳ {escaped(line.brief)}" if line.row.parent else escaped(line.brief), escaped(line.unit)]
     for column, entry in enumerate(line.entries):
-        cells += (
-            [_figures(entry), _reported(entry)] if column in sheet.reporting_columns else [_figures(entry)]
-        )
+        cells.append(_figures(entry))
+        if column in sheet.reporting_columns:
+            cells.append(_reported(entry))
     return cells
 
 

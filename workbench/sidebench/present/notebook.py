@@ -9,7 +9,7 @@ import numpy as np
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.present.cells import MARKS, CellText
 from sidebench.present.sheet import NO_ROWS, Sheet
-from sidebench.results.text import printable
+from sidebench.results.text import SEPARATOR, printable
 
 _MOST_ROWS = 60  # as pandas shows
 _LEFT = ' style="text-align: left"'
@@ -58,14 +58,15 @@ def notebook_html(comparison: Comparison, warnings: Iterable[str]) -> str:
 
 def _section_html(section: Section) -> str:
     sheet = Sheet(section, range(min(len(section.rows), _MOST_ROWS)))
-    lines = [_table_row("", ["", *sheet.names], "th")]
+    heads = [SEPARATOR.join(filter(None, each)) for each in zip(sheet.names, sheet.hardware, strict=True)]
+    lines = [_table_row("", ["", *heads], "th")]
     lines += [_table_row(line.name, [line.unit, *map(_cell_text, line.entries)]) for line in sheet.lines]
     lines += [_table_row(total.label, ["", *total.ratios]) for total in sheet.totals]
     notes = ["; ".join(filter(None, [sheet.legend, sheet.spread_legend])), *sheet.notes]
     if len(section.rows) > _MOST_ROWS:
         notes.insert(0, f"These are the first {_MOST_ROWS} rows; to_records() and report() give all.")
     notes += [f"Caveat: {caveat}" for caveat in sheet.caveats]
-    places = [f"<li>{place.score} {escape(place.name)}</li>" for place in sheet.lead.places]
+    places = [f"<li>{place.score} {escape(place.described)}</li>" for place in sheet.lead.places]
     return "".join(
         [
             f"<p><strong>{escape(sheet.title)}</strong> ({sheet.extent})</p>",

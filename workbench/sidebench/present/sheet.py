@@ -71,7 +71,9 @@ class Sheet:
         ]
         self.lead = lead_of(section)
         said = section.basis if section.rows else ""  # above the table
-        self.summary = [printable(sentence) for sentence in section.summary if sentence not in said]
+        # With only one result, a race's answer says all that a summary or a mean would.
+        summary = [] if section.is_one_race else section.summary
+        self.summary = [printable(sentence) for sentence in summary if sentence not in said]
         self.caveats = [printable(caveat) for caveat in section.caveats]
         self.compares = len(section.columns) > 1
         self._notes: dict[str, int] = {}
@@ -115,7 +117,7 @@ class Sheet:
 
     @cached_property
     def totals(self) -> list[Total]:
-        return list(map(self._total, means_of(self.section)))
+        return [] if self.section.is_one_race else list(map(self._total, means_of(self.section)))
 
     def has(self, field: str, column: int) -> bool:
         """Whether any line has text in this field of CellText."""
@@ -134,6 +136,8 @@ class Sheet:
         row = wording.row
         mark = f" {self._marks([row.note])}" if row.note and not row.metric else ""
         name, label = printable(whole_name(row) + mark), printable(row.label + mark)
+        if row.parent and self.section.is_one_race:
+            name = label
         is_enough = row.parent or (row.family == self.section.title and len(name) > _LONG_NAME)
         unit = unit_text(row.better, wording.scale.unit)
         entries = [wording.word(column, cell) for column, cell in enumerate(cells)]

@@ -108,8 +108,7 @@ def _lead_lines(lead: Lead, screen: Screen) -> list[str]:
     lines = screen.paragraph(lead.headline, "bold") + (screen.paragraph(lead.basis) if lead.basis else [])
     width = max((len(place.score) for place in lead.places), default=0)
     for place in lead.places:
-        detail = f" ({place.detail})" if place.detail else ""
-        lines += screen.paragraph(f"  {right(place.score, width)}  {place.name}{detail}", indent=width + 4)
+        lines += screen.paragraph(f"  {right(place.score, width)}  {place.described}", indent=width + 4)
     return [*lines, f"  {lead.others}"] if lead.others else lines
 
 
@@ -288,9 +287,8 @@ def _block_lines(
             for (text, style), strip in zip(heads, strips, strict=True)
         ]
         yield _GAP.join([" " * (width + units), *cells]).rstrip()
-    yield (
-        rule := screen.paint(_GAP.join("─" * n for n in [width + units, *(s.width for s in strips)]), "dim")
-    )
+    rule = screen.paint(_GAP.join("─" * n for n in [width + units, *(s.width for s in strips)]), "dim")
+    yield rule
     heading = ""
     for index, stub in enumerate(stubs):
         if filled[index]:

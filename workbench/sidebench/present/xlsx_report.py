@@ -8,11 +8,11 @@ import xlsxwriter
 from sidebench.analysis.comparison import Comparison
 from sidebench.analysis.gate import Gate
 from sidebench.present.csv_report import wide_table
+from sidebench.present.lead import places_of
 from sidebench.results.errors import WriteError
 from sidebench.results.text import printable
 
 _MAX_ROWS, _MAX_COLUMNS = 1_048_576, 16_384
-_TEXTS = ("verdict: ", "parameter: ")
 _DESCRIPTIONS = {"benchmark", "metric", "unit", "better", "family", "headline"}
 _WIDEST = 60  # characters
 
@@ -25,12 +25,19 @@ def render_xlsx(comparison: Comparison, gate: Gate | None = None) -> bytes:
         book.set_properties({"author": "sidebench"})  # by which a folder of results passes it over
         _write_table(book, comparison)
         summary = book.add_worksheet("Summary")
-        lines = [gate.summary] if gate else []
-        for section in comparison.sections:
-            lines += [section.title, *section.summary, *section.caveats]
-        for row, line in enumerate(filter(None, lines)):
+        for row, line in enumerate(filter(None, _summary_lines(comparison, gate))):
             summary.write_string(row, 0, printable(line))
     return stream.getvalue()
+
+
+def _summary_lines(comparison: Comparison, gate: Gate | None) -> list[str]:
+    lines = [comparison.view.title, gate.summary if gate else ""]
+    for section in comparison.sections:
+        lines += [section.title, section.answer, section.basis]
+        lines += [f"{place.score} {place.described}" for place in places_of(section)]
+        lines += [sentence for sentence in section.summary if sentence not in section.basis]
+        lines += section.caveats
+    return lines
 
 
 def _write_table(book: Any, comparison: Comparison) -> None:
@@ -42,12 +49,8 @@ def _write_table(book: Any, comparison: Comparison) -> None:
     # With the text format, a name stays text even when someone edits its cell.
     text, bold = book.add_format({"num_format": "@"}), book.add_format({"num_format": "@", "bold": True})
     ratio, p = book.add_format({"num_format": '0.00"×"'}), book.add_format({"num_format": "0.000"})
-    styles: list[Any] = []
-    for head in heads:
-        is_text = head in _DESCRIPTIONS or head.startswith(_TEXTS)
-        styles.append(
-            text if is_text else {"ratio": ratio, "p": p}.get(head.partition(": ")[0] if ": " in head else "")
-        )
+    by_prefix = {"verdict: ": text, "parameter: ": text, "ratio: ": ratio, "p: ": p}
+    styles = [text if head in _DESCRIPTIONS else by_prefix.get(head[: head.find(": ") + 2]) for head in heads]
     widths = [max(len(head), 10) for head in heads]
     for column, head in enumerate(heads):
         sheet.write_string(0, column, _plain(head), bold)

@@ -93,10 +93,12 @@ def _simple_unit(text: str) -> Unit:
     return Unit(text if text[1:] in ("W", "J", "Wh", "V", "A", "Hz") and text[0] == "M" else folded, 1.0)
 
 
-def is_speed(unit: str) -> bool:
-    """Whether it is a time or a rate, so that better means faster."""
+def is_speed(unit: str, better: str | None) -> bool:
+    """Whether better means faster: a time that should be lower, or a rate that should be higher."""
     kind = parse_unit(unit).kind
-    return kind in ("s", "fps", "iops", "qps", "throughput") or kind.endswith("/s") or kind.startswith("s/")
+    if kind == "s" or kind.startswith("s/"):
+        return better == "lower"
+    return better == "higher" and (kind in ("fps", "iops", "qps", "throughput") or kind.endswith("/s"))
 
 
 def scale_for(values: Iterable[float | None], unit: str) -> Scale:

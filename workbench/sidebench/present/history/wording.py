@@ -161,7 +161,7 @@ def _words(history: History, step: Step) -> tuple[str, str]:
     own = [step.benchmark] if step.benchmark is not history.runner else history.benchmarks
     if not any(each.better for each in own):
         return "higher", "lower"
-    speeds = sum(is_speed(each.unit) for each in own)
+    speeds = sum(is_speed(each.unit, each.better) for each in own)
     return ("faster", "slower") if 2 * speeds > len(own) else ("better", "worse")
 
 
