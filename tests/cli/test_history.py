@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from sidebench import history
 from sidebench.results.document import write_document
 from tests.analysis.histories import commit_of, runs_of, with_step
 
@@ -61,6 +62,23 @@ def test_a_table_with_dates_or_commits(sidebench, tmp_path, head, row, answer):
     ]
     (path := tmp_path / "times.csv").write_text("\n".join([head, *rows]))
     assert first(sidebench, path)["answer"] == answer
+
+
+@pytest.mark.parametrize("when", ["date", "commit"])
+def test_a_tables_machines_are_separate_histories(sidebench, tmp_path, when):
+    rows = [
+        f"{getattr(run, when)},{machine},{each.name},{each.value * size}"
+        for run in runs_of(VALUES)
+        for machine, size in (("alder", 1), ("birch", 2))
+        for each in run.measurements
+    ]
+    (path := tmp_path / "times.csv").write_text("\n".join([f"{when},machine,benchmark,time (s)", *rows]))
+    found = json.loads(sidebench("history", path, "--format", "json").out)["histories"]
+    assert [(each["name"], len(each["runs"]), each["changes"][0]["run"]) for each in found] == [
+        ("alder", 40, 32),
+        ("birch", 40, 32),
+    ]
+    assert history(path).to_dict()["histories"] == found
 
 
 def test_saved_pytest_runs_are_ordered_by_date_though_each_has_a_new_host(sidebench, tmp_path):

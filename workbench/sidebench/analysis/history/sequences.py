@@ -14,6 +14,7 @@ from sidebench.results.model import Run
 from sidebench.results.text import SEPARATOR
 
 LONG = 12  # points, from which a sequence is more a history than a comparison
+_LEAST_NAMESAKES = 4
 _NAMED = ("Machine", "Environment")  # a tool that states these keeps their results apart itself
 _DATE = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[T_ -]?(\d\d)[-_:.]?(\d\d)\D?(\d\d)?)?(?!\d)"
@@ -54,8 +55,12 @@ def sequences_of(runs: Sequence[Run]) -> list[RunSequence]:
     # A CI service may give every run a new host.
     hosts = len({run.system.get("Host") for run in runs}) * 4 <= len(runs)
     systems: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for place, point in enumerate(points):
-        systems[_system(point.runs[0], hosts)].append(place)
+    # Names such as "linux 2024-05-03" and "mac 2024-05-03" tell sequences apart, if their words recur.
+    stems = [_stem(point.runs[0]) for point in points]
+    if min(Counter(stems).values(), default=0) < _LEAST_NAMESAKES:
+        stems = [""] * len(points)
+    for place, (point, stem) in enumerate(zip(points, stems, strict=True)):
+        systems[stem, *_system(point.runs[0], hosts)].append(place)
     homes = [PurePath(point.runs[0].source).parent for point in points]
     sizes = Counter(homes)
     chains: dict[tuple[str, ...], list[int]] = {}
@@ -64,7 +69,7 @@ def sequences_of(runs: Sequence[Run]) -> list[RunSequence]:
             last, first = homes[chain[-1]], homes[places[0]]
             # Folders side by side, as in .benchmarks, are environments, whenever they were filled.
             apart = last != first and min(sizes[last], sizes[first]) > 1
-            if other[: len(_NAMED)] == system[: len(_NAMED)] and chain[-1] < places[0] and not apart:
+            if other[: 1 + len(_NAMED)] == system[: 1 + len(_NAMED)] and chain[-1] < places[0] and not apart:
                 chain += places
                 break
         else:
@@ -106,6 +111,14 @@ def count_up(names: Sequence[str]) -> bool:
             gaps = sorted(int(b) - int(a) for a, b in pairwise(counters))
             return gaps[len(gaps) // 2] == 1 or bool(_BUILD.search(names[0]))
     return True
+
+
+def _stem(run: Run) -> str:
+    """Its name without dates, hashes and numbers; "" if it states its commit."""
+    if run.commit or "Commit" in run.system:
+        return ""
+    words = re.split(r"[\W_]+", _DATE.sub(" ", run.name))
+    return " ".join(word for word in words if word and not re.fullmatch(r"[0-9a-f]{7,40}|\d+", word))
 
 
 def _system(run: Run, with_host: bool) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from sidebench.analysis.history.model import Change, History
+from sidebench.present.charts.figure import Figure
 from sidebench.present.history import wording
 from sidebench.present.history.chart import history_figure
 from sidebench.present.history.wording import BenchmarkText, ChangeText, StepText, heads
@@ -60,6 +61,11 @@ class HistoryPage(QFrame):
         controller.compared.connect(self.show_histories)
 
     def show_histories(self) -> None:
+        if not self._controller.has_results:  # closed runs must not stay in memory
+            self.history = self._change = None
+            for table in (self.changes, self.benchmarks):
+                table.show_rows((), (), lambda _: ())
+            self.plot.show_figure(Figure([]))
         if not (histories := self._controller.histories) or self.history in histories:
             return
         names = [history.name for history in histories]
