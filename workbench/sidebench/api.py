@@ -313,8 +313,8 @@ def history(
 
 
 def dated_roles(runs: RunList) -> dict[str, str]:
-    """A table of machines and dates or commits has a run per machine. A history needs one for each of both."""
-    roles = {}
+    """A table of machines and commits is read as a run per machine. A history needs one per commit too."""
+    roles: dict[str, str] = {}
     for layout in (table.layout for table in runs._tables if table.layout.having("run")):
         if moments := [each for each in layout.having("detail", "parameter") if each.key in _MOMENTS]:
             roles |= {column.head: "run" for column in (*layout.having("run"), *moments)}
