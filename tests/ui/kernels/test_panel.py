@@ -98,7 +98,7 @@ def test_stopping_ends_the_process_at_once_and_keeps_the_results(panel, qtbot, c
 def test_a_killed_process_gives_a_message_and_keeps_the_results(panel, qtbot, click):
     with qtbot.waitSignal(panel.run_saved, timeout=PATIENCE):
         start_long_run(panel, qtbot, click).kill()
-    assert panel.banner.text().count("was killed") == 1
+    assert panel.banner.text().count("stopped unexpectedly" if psutil.WINDOWS else "was killed") == 1
     assert times(panel)
 
 

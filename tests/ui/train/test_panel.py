@@ -86,8 +86,9 @@ def test_training_is_drawn_live_and_pauses_resumes_and_stops(user, tmp_path):
     readings = []
 
     def at_rest():
-        readings.append(sum(child.cpu_times()[:2]))
-        return len(readings) > 40 and readings[-1] == readings[-40] and child.status() == "sleeping"
+        readings.append([sum(each.cpu_times()[:2]) for each in (child, *child.children())])
+        sleeps = not psutil.LINUX or child.status() == "sleeping"  # other systems say "running" all the same
+        return len(readings) > 40 and readings[-1] == readings[-40] and sleeps
 
     user.wait(at_rest)
     paused_at = len(user.record.losses)
@@ -234,7 +235,7 @@ def test_a_killed_child_is_reported_and_shutdown_leaves_none(user):
     user.start_endlessly()
     psutil.Process(user.panel.session.child.pid).kill()
     user.wait()
-    assert "killed" in user.panel.banner.text()
+    assert ("stopped unexpectedly" if psutil.WINDOWS else "killed") in user.panel.banner.text()
     user.click(user.controls.start)
     pid = user.panel.session.child.pid
     user.panel.shutdown()
