@@ -17,6 +17,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
+import psutil
 from contestants import (
     CHECKOUT,
     OPERATIONS,
@@ -142,6 +143,7 @@ def main() -> None:
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="(default: both; may be empty)")
     add("--released", type=Path, metavar="PATH", help="a checkout of an earlier release, to time as well")
     options = parser.parse_args()
+    print(f"Before the start, other programs use {psutil.cpu_percent(1):.0f}% of the processor.")
     try:
         with Contestant("cpu") as ours:
             print(", ".join(map(": ".join, ours.ask("describe").items())))

@@ -89,6 +89,7 @@ def update_part(
     coefficient_rate: float,
     step: int,
 ) -> None:
+    """`step` counts from 1. The last part is the tail, with the residual's coefficient."""
     if part < layout.depth * layout.width_panels:
         _update_slab(layout, buffers, chunks, part, rate, step)
     else:

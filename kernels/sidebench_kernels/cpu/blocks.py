@@ -225,7 +225,7 @@ def store_totals(_: Any, base: Any, offset: Any, even: Any, odd: Any) -> Any:
             for each in blocks
         ]
         vectors = [reduce(builder.fadd, row) for row in rows]
-        while len(vectors) * vectors[0].type.count > len(rows):
+        while len(vectors) * vectors[0].type.count > len(rows):  # each pass halves the lanes of a row
             if len(vectors) > 1:
                 pairs, count = zip(vectors[::2], vectors[1::2], strict=True), 2 * LANES
             else:
