@@ -298,3 +298,17 @@ def test_results_are_not_written_into_an_open_folder(out):
 )
 def test_moving_runs(moved, position, order):
     assert with_moved(View(), "abcd", moved, position).order == tuple(order)
+
+
+def test_a_document_keeps_its_sorting_and_baseline_when_opened_after_its_closed_sources(tmp_path):
+    workspace = opened(*(write(tmp_path / f"{name}.txt", A=1) for name in "abc"))
+    a, b, c = (run.id for run in workspace.runs)
+    group = "+".join(sorted([b, c]))
+    workspace.change_view("Edit", View(repeats=((b, c),), baselines=(group,), sort=f"ratio:{a}"))
+    workspace.save(tmp_path / "saved.sidebench")
+    workspace.remove([a, b, c])
+    workspace.open([read_path(tmp_path / "saved.sidebench")])
+    new_a, *new_repeats = (run.id for run in workspace.runs)
+    assert new_a != a
+    assert workspace.view.sort == f"ratio:{new_a}"
+    assert workspace.view.baselines == ("+".join(sorted(new_repeats)),)

@@ -181,6 +181,18 @@ def test_a_label_hides_its_line_and_the_legend_brings_it_back(panel):
     assert click("new") == ["old", "new"]
 
 
+def test_two_quick_clicks_on_the_legend_hide_and_show_and_keep_the_zoom(panel):
+    choose(panel, "Kind", "Bars")
+    wheel(panel, QPointF(300, 200), 1, CTRL)
+    (entry,) = (shape for shape in panel.plot.shapes if isinstance(shape, Text) and shape.text == "new")
+    point = QPoint(int(entry.box.left) + 3, int(entry.box.top) + 5)
+    QTest.mouseClick(panel.plot.viewport(), LEFT, PLAIN, point)
+    assert panel.plot.hidden
+    QTest.mouseDClick(panel.plot.viewport(), LEFT, PLAIN, point)
+    QTest.mouseRelease(panel.plot.viewport(), LEFT, PLAIN, point)
+    assert panel.plot.laid_out.zooms and not panel.plot.hidden
+
+
 def test_a_chosen_kind_has_a_way_back_and_does_not_outlive_its_files(panel):
     panel.show_section(sweep(3.0), [])
     assert panel.kind == "scaling"
@@ -217,7 +229,7 @@ def test_the_menu_copies_the_picture_and_the_data(panel):
 
 def test_maximise_is_announced_and_escape_restores(panel, qtbot):
     with qtbot.waitSignal(panel.maximised, check_params_cb=bool):
-        choose(panel, "Maximise")
+        QTest.mouseClick(panel.maximise_button, LEFT)
     QTest.keyClick(panel.plot, Key.Key_Escape)
     assert not panel.maximise_button.isChecked()
 

@@ -10,7 +10,7 @@ from tests.ui.window.driver import go_log
 def test_settings_are_undone_saved_reopened_and_taken_by_the_command(user, new_window, logs, tmp_path):
     user.open(*logs)
     panel = user.page.chart.panel()
-    user.menu("Samples\tEvery sample", holder=panel.kind_menu())
+    user.menu("Kind", "Samples\tEvery sample", holder=panel.plot.menu())
     user.click(panel.log_button)
     user.settle()
     user.window.controller.workspace.save(tmp_path / "kept.sidebench")

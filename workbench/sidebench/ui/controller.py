@@ -1,7 +1,8 @@
 """Keeps a comparison in step with the workspace, and tells the widgets when either changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
@@ -11,7 +12,7 @@ from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Run
 from sidebench.ui.background import Background
-from sidebench.workspace.edits import pattern_for
+from sidebench.workspace.edits import pattern_for, with_shown
 from sidebench.workspace.workspace import Workspace
 
 if TYPE_CHECKING:  # they import NumPy, which the first screen does without
@@ -20,7 +21,7 @@ if TYPE_CHECKING:  # they import NumPy, which the first screen does without
     from sidebench.analysis.history.model import History
     from sidebench.formats.tables.layout import Choices
 
-Result = TypeVar("Result")
+_T = TypeVar("_T")
 # Up to this many measurements, everything is worked out at once, so nothing flickers.
 AT_ONCE_LIMIT = 1500
 # Lets the table paint, and a typist go on, before the verdicts take the processor.
@@ -71,10 +72,8 @@ class Controller(QObject):
         self._run_ids: list[str] = []  # those that `is_sequence` is about
         self._traced: HistoryFindings | None = None
         self._focus: tuple[View, View] | None = None  # the view of all runs, and that of one step's
-        self._tracing = Background(self)
-        self._comparing = Background(self)
-        self._judging = Background(self)
-        self._delivering = Background(self)
+        self._workers = [Background(self) for _ in range(4)]
+        self._tracing, self._comparing, self._judging, self._delivering = self._workers
         self._judging_timer = QTimer(self, singleShot=True, interval=JUDGING_DELAY_MS)
         self._judging_timer.timeout.connect(self._judge)
 
@@ -96,8 +95,7 @@ class Controller(QObject):
 
     @property
     def busy(self) -> bool:
-        workers = (self._comparing, self._judging, self._delivering, self._tracing)
-        return any(worker.running for worker in workers) or self._judging_timer.isActive()
+        return any(worker.running for worker in self._workers) or self._judging_timer.isActive()
 
     @property
     def is_large(self) -> bool:
@@ -107,6 +105,20 @@ class Controller(QObject):
         if view != self.view:
             self.workspace.change_view(label, view, continuing=continuing)
             self.refresh()
+
+    def change(self, label: str, **fields: object) -> None:
+        """Changes these fields of the view."""
+        self.change_view(label, self.view.changed(**fields))
+
+    def choose_baseline(self, column: str) -> None:
+        self.change_view("Baseline", self.view.with_baseline(column))
+
+    def show_runs(self, ids: Collection[str], shown: bool) -> None:
+        self.change_view("Show" if shown else "Hide", with_shown(self.view, ids, shown))
+
+    def close_runs(self, ids: Collection[str]) -> None:
+        self.workspace.remove(ids)
+        self.refresh()
 
     def undo(self) -> None:
         self.workspace.undo()
@@ -145,7 +157,7 @@ class Controller(QObject):
 
     def stop(self) -> None:
         self._judging_timer.stop()
-        for worker in (self._comparing, self._judging, self._delivering, self._tracing):
+        for worker in self._workers:
             worker.stop()
 
     def refresh(self) -> None:
@@ -166,13 +178,10 @@ class Controller(QObject):
             self._take_best_view(findings)
             self._show(findings)
         elif not self._comparing.running:
-            self._comparing.start(
-                lambda: _find(runs, view, comparer, judge=False, colours=colours), self._take_values
-            )
+            job = partial(_find, runs, view, comparer, judge=False, colours=colours)
+            self._comparing.start(job, self._take_values)
 
-    def with_comparison(
-        self, job: "Callable[[Comparison], Result]", done: Callable[[Result], object]
-    ) -> None:
+    def with_comparison(self, job: "Callable[[Comparison], _T]", done: Callable[[_T], object]) -> None:
         """For what leaves the window: `job` gets what is shown, with all its verdicts.
 
         With large data it runs off the GUI thread, so it must touch no widget and write nothing.
@@ -180,7 +189,7 @@ class Controller(QObject):
         if shown := self._shown:
             self.deliver(lambda: job(_completed(shown)), done)
 
-    def deliver(self, job: Callable[[], Result], done: Callable[[Result], object]) -> None:
+    def deliver(self, job: Callable[[], _T], done: Callable[[_T], object]) -> None:
         if self.is_large:
             self._delivering.start(job, done)
         else:
@@ -255,9 +264,8 @@ class Controller(QObject):
         if self._judging.running:
             self._judging_timer.start()
         elif (shown := self._shown) and shown.offers is None and self._is_current(shown):
-            self._judging.start(
-                lambda: _find(shown.runs, shown.asked, shown.comparer, judge=True), self._take_verdicts
-            )
+            job = partial(_find, shown.runs, shown.asked, shown.comparer, judge=True)
+            self._judging.start(job, self._take_verdicts)
 
     def _take_verdicts(self, findings: Findings) -> None:
         if self._is_current(findings):

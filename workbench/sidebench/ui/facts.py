@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QUrl
 from PySide6.QtGui import QColor, QImage, QPainter, QResizeEvent, QTextDocument, QTextOption
 from PySide6.QtWidgets import QTextBrowser
 
@@ -85,9 +85,7 @@ def _histogram(samples: Sequence[float], pixel_ratio: float) -> QImage:
     halves = np.asarray(samples) / 2  # so that their range cannot overflow
     places = (halves - halves.min()) / np.ptp(halves) if np.ptp(halves) else np.full(len(halves), 0.5)
     counts = np.histogram(places, PLOT_BINS, (0, 1))[0]
-    image = QImage(
-        round(PLOT_WIDTH * pixel_ratio), round(PLOT_HEIGHT * pixel_ratio), QImage.Format.Format_ARGB32
-    )
+    image = QImage(QSize(PLOT_WIDTH, PLOT_HEIGHT) * pixel_ratio, QImage.Format.Format_ARGB32)
     image.setDevicePixelRatio(pixel_ratio)
     image.fill(Qt.GlobalColor.transparent)
     step, floor = PLOT_WIDTH / PLOT_BINS, PLOT_HEIGHT - 1

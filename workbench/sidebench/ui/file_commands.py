@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import write_atomically
-from sidebench.results.text import counted, printable
+from sidebench.results.text import counted, listed, printable
 from sidebench.ui.controller import Controller
 from sidebench.ui.inputs import Opener
 from sidebench.ui.notices import Notices
-from sidebench.ui.settings import remember_file, settings
+from sidebench.ui.settings import last_folder, remember_file, remember_folder
+from sidebench.ui.widgets import ask_where_to_save
 
 if TYPE_CHECKING:
     from sidebench.analysis.comparison import Comparison
@@ -36,13 +37,13 @@ class FileCommands:
         self._window, self._controller, self._opener, self._notices = window, controller, opener, notices
 
     def open_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self._window, "Open result files", _last_folder())
+        names, _ = QFileDialog.getOpenFileNames(self._window, "Open result files", last_folder())
         if names:
-            settings().setValue("folder", str(Path(names[0]).parent))
+            remember_folder(Path(names[0]).parent)
             self._opener.open_paths([Path(name) for name in names])
 
     def open_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self._window, "Open a folder of results", _last_folder()):
+        if name := QFileDialog.getExistingDirectory(self._window, "Open a folder of results", last_folder()):
             self._opener.open_paths([Path(name)])
 
     def open_data(self, data: QMimeData | None) -> None:
@@ -71,19 +72,18 @@ class FileCommands:
             except SidebenchError as refusal:
                 return refusal
 
-        def write(content: bytes | SidebenchError, path: Path) -> None:
-            if isinstance(content, SidebenchError):
-                raise content
-            write_atomically(path, content)
-
         histories = self._controller.histories
-        if not (
-            path := self._ask_for_path(f"Export the {'history' if histories else 'comparison'}", kind, suffix)
-        ):
+        path = self._ask_for_path(
+            "Export the history" if histories else "Export the comparison", kind, suffix
+        )
+        if not path:
             return
 
-        def done(made: bytes | SidebenchError) -> None:
-            self._export(path, lambda: write(made, path))
+        def done(content: bytes | SidebenchError) -> None:
+            if isinstance(content, SidebenchError):
+                self._report_failure(content)
+            else:
+                self._export(path, lambda: write_atomically(path, content))
 
         if histories:
             from sidebench.present.history.reports import render_history
@@ -106,10 +106,9 @@ class FileCommands:
         names = [workspace.view.names.get(run.id, run.name) for run in workspace.unsaved_runs]
         if not names:
             return True
-        listed = ", ".join(names[:NAMES_IN_QUESTION]) + ("…" if len(names) > NAMES_IN_QUESTION else ".")
         answer = self._ask(
             "Save this comparison?",
-            f"It has {counted(len(names), 'run')} that no file holds: {listed}",
+            f"It has {counted(len(names), 'run')} that no file holds: {listed(names, NAMES_IN_QUESTION)}.",
             {Button.Save: "&Save", Button.Discard: "&Discard"},
         )
         return self.save() if answer == Button.Save else answer == Button.Discard
@@ -135,20 +134,8 @@ class FileCommands:
 
     def _ask_for_path(self, title: str, kind: str, suffix: str) -> Path | None:
         document = self._controller.workspace.document
-        suggestion = (Path(document.key) if document else Path(_last_folder(), "comparison")).with_suffix(
-            suffix
-        )
-        dialog = QFileDialog(self._window, title, str(suggestion.parent), f"{kind} (*{suffix})")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(suffix[1:])
-        dialog.selectFile(suggestion.name)
-        path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-        dialog.deleteLater()
-        # After the question about overwriting, some window managers give the keyboard to no window.
-        self._window.activateWindow()
-        if path:
-            settings().setValue("folder", str(path.parent))
-        return path
+        named = Path(document.key) if document else Path(last_folder(), "comparison")
+        return ask_where_to_save(self._window, title, {kind: suffix}, named.with_suffix(suffix))
 
     def _save_to(self, path: Path) -> bool:
         workspace = self._controller.workspace
@@ -178,12 +165,11 @@ class FileCommands:
         try:
             write()
         except SidebenchError as error:
-            self._notices.report(WRITING, errors=[f"{error}. Nothing was changed."])
+            self._report_failure(error)
             return False
         self._notices.report(WRITING)
         self._controller.announced.emit(success)
         return True
 
-
-def _last_folder() -> str:
-    return str(settings().value("folder", ""))
+    def _report_failure(self, error: SidebenchError) -> None:
+        self._notices.report(WRITING, errors=[f"{error}. Nothing was changed."])

@@ -16,9 +16,8 @@ from PySide6.QtWidgets import QGraphicsItem
 
 # What Qt is told when an override fails. Those that paint or take an event return nothing.
 _ANSWERS: dict[str, object] = {
-    **dict.fromkeys(
-        ("event", "eventFilter", "viewportEvent", "sceneEvent", "editorEvent", "helpEvent"), False
-    ),
+    **dict.fromkeys(("event", "eventFilter", "viewportEvent"), False),
+    **dict.fromkeys(("sceneEvent", "editorEvent", "helpEvent"), False),
     **dict.fromkeys(("sizeHint", "minimumSizeHint", "sectionSizeFromContents"), QSize()),
     **dict.fromkeys(("rowCount", "columnCount", "heightForWidth", "sizeHintForColumn"), 0),
     **dict.fromkeys(("paint", "paintSection", "initStyleOption", "data", "headerData"), None),

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QTextBrowser, Q
 
 from sidebench import __version__
 from sidebench.desktop.associations import SUMMARY
-from sidebench.ui.widgets import DetailsDialog, styled
+from sidebench.ui.widgets import DetailsDialog, arrange, styled
 
 FIRST_PAGE = "window.md"
 PICTURE_WIDTH = 680
@@ -59,10 +59,7 @@ class Manual(QDialog):
         self.text = _PageView(folder)
         self.contents.currentRowChanged.connect(lambda row: self.text.show_page(self._pages[row]))
         self.text.anchorClicked.connect(self.follow)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.contents)
-        layout.addWidget(self.text)
+        arrange(QHBoxLayout(self), self.contents, self.text)
         self.text.setFocus()
         self.resize(1000, 680)
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -126,16 +127,18 @@ class Opener(QObject):
 
     def _start(self, request: OpenRequest) -> None:
         request.choices = self._controller.table_choices
-        self._background.start(request.read, partial(self._join, request), partial(self._go_on, request))
+        self._background.start(
+            request.read, partial(self._add_to_workspace, request), partial(self._start_next, request)
+        )
 
-    def _go_on(self, request: OpenRequest) -> None:
+    def _start_next(self, request: OpenRequest) -> None:
         if not request.cancelled:
             del self.requests[0]
             if self.requests:
                 self._start(self.requests[0])
             self.changed.emit()
 
-    def _join(self, request: OpenRequest, arrivals: list[Arrival]) -> None:
+    def _add_to_workspace(self, request: OpenRequest, arrivals: list[Arrival]) -> None:
         if request.cancelled:
             return
         for arrival in arrivals:
@@ -196,17 +199,10 @@ class Watcher(QObject):
         for source, stamps in found.items():
             if self._changes.is_due(source, stamps):
                 self._reloading.add(source.key)
-                self._background.start(
-                    partial(
-                        read_again,
-                        source,
-                        workspace.ids_outside(source.key),
-                        workspace.state.removed,
-                        self._controller.table_choices,
-                    ),
-                    partial(self._reloaded, source),
-                    always=partial(self._reloading.discard, source.key),
-                )
+                taken, choices = workspace.ids_outside(source.key), self._controller.table_choices
+                job = partial(read_again, source, taken, workspace.state.removed, choices)
+                finish = partial(self._reloading.discard, source.key)
+                self._background.start(job, partial(self._reloaded, source), always=finish)
 
     def _reloaded(self, old: Source, arrival: Arrival) -> None:
         if not self._controller.workspace.reload(old, arrival):
@@ -214,10 +210,10 @@ class Watcher(QObject):
         if not arrival.source.unreadable:
             self._notices.report(old.key, warnings=arrival.warnings)
         if arrival.errors:
-            QTimer.singleShot(GRACE_MS, self, partial(self._complain, arrival))
+            QTimer.singleShot(GRACE_MS, self, partial(self._warn_if_still_unreadable, arrival))
         self._controller.refresh()
 
-    def _complain(self, arrival: Arrival) -> None:
+    def _warn_if_still_unreadable(self, arrival: Arrival) -> None:
         source = arrival.source
         if source not in self._controller.workspace.watched:  # closed, or changed again
             return
@@ -261,11 +257,9 @@ class Stream(QObject):
         self.changed.emit()
 
     def _receive(self, descriptor: int) -> None:
-        try:
+        with suppress(OSError):  # a closed descriptor is an empty input, which the readers name
             while len(self._received) <= MAX_BYTES and (chunk := os.read(descriptor, 1 << 16)):
                 self._received += chunk
-        except OSError:
-            pass  # a closed descriptor is an empty input, which the readers name
         self._ended = True
 
     def _poll(self) -> None:
@@ -274,13 +268,9 @@ class Stream(QObject):
         size = len(self._received) if ended else self._received.rfind(b"\n") + 1
         if not self._background.running and (ended or size > self._shown_bytes):
             self._shown_bytes = size
-            self._background.start(
-                partial(
-                    read_bytes, bytes(self._received[:size]), STANDARD_INPUT, self._controller.table_choices
-                ),
-                partial(self._show, ended),
-                always=self.stop if ended else None,
-            )
+            data = bytes(self._received[:size])
+            job = partial(read_bytes, data, STANDARD_INPUT, self._controller.table_choices)
+            self._background.start(job, partial(self._show, ended), always=self.stop if ended else None)
 
     def _show(self, ended: bool, arrival: Arrival) -> None:
         workspace = self._controller.workspace

@@ -10,7 +10,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from sidebench.results.text import printable
-from sidebench.ui.background import Collector
+from sidebench.ui.collector import Collector
 from sidebench.ui.controller import Controller
 from sidebench.ui.file_commands import FileCommands, dropped_paths
 from sidebench.ui.importing.bar import TableBar
@@ -19,7 +19,8 @@ from sidebench.ui.menus import Menus
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import settings
 from sidebench.ui.sidebar import Sidebar
-from sidebench.ui.tabs import KERNELS, Activity, Tabs, TopBar
+from sidebench.ui.tabs import KERNELS, Tabs
+from sidebench.ui.top_bar import Activity, TopBar
 from sidebench.ui.welcome import DoubleClickOffer, Welcome
 
 if TYPE_CHECKING:
@@ -113,16 +114,9 @@ class MainWindow(QMainWindow):
 
     def focus_next_pane(self) -> None:
         if page := self.tabs.page:
-            every: list[QWidget] = [
-                page.table,
-                page.chart,
-                self.sidebar.runs,
-                page.details.facts,
-                page.toolbar.filter,
-            ]
-            panes = [pane for pane in every if pane.isVisible() and not pane.size().isEmpty()] or [
-                self.top_bar.titles
-            ]
+            every = page.table, page.chart, self.sidebar.runs, page.details.facts, page.toolbar.filter
+            panes: list[QWidget] = [pane for pane in every if pane.isVisible() and not pane.size().isEmpty()]
+            panes = panes or [self.top_bar.titles]
             current = next((place for place, pane in enumerate(panes) if pane.hasFocus()), -1)
             panes[(current + 1) % len(panes)].setFocus()
 
@@ -199,16 +193,16 @@ class MainWindow(QMainWindow):
 
     def _take_page(self, page: "ComparePage") -> None:
         page.divider.restore(self._stored("chart"))
-        self.sidebar.follow(page)
+        self.sidebar.runs.run_picked.connect(page.show_run)
 
     def _show_sidebar(self) -> None:
         self.sidebar.setVisible(self.tabs.shows_results and self._sidebar_wanted)
 
     def _show_title(self) -> None:
         workspace = self.controller.workspace
-        document, titles = workspace.document, [source.title for source in workspace.sources]
-        if document:
-            titles = [document.title]
+        titles = [
+            source.title for source in ([workspace.document] if workspace.document else workspace.sources)
+        ]
         listed = ", ".join(titles) if len(titles) <= 3 else f"{titles[0]} and {len(titles) - 1:,} more"
         # Qt reads [*] as the place of the unsaved mark, and twice that as itself.
         name = printable(listed).replace("[*]", "[*][*]")

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QMenu, QTextEdit
 
-from sidebench.ui.controls import Shortcut, action
 from sidebench.ui.settings import forget_files, recent_files
 from sidebench.ui.tabs import COMPARE, SYSTEMS, TITLES
 from sidebench.ui.theme import THEMES, choose_theme, chosen_theme
-from sidebench.ui.widgets import caption
-from sidebench.workspace.edits import with_shown
+from sidebench.ui.widgets import Shortcut, action, add_choice, caption
 
 if TYPE_CHECKING:
     from sidebench.present.formats import FileFormat
+    from sidebench.ui.comparing.commands import TableCommands
     from sidebench.ui.comparing.page import ComparePage
+    from sidebench.ui.history.page import HistoryPage
     from sidebench.ui.main_window import MainWindow
 
 Key = QKeySequence.StandardKey
@@ -37,7 +37,7 @@ class Menus:
     def __init__(self, window: "MainWindow") -> None:
         self._window = window
         self._needing_results: list[QAction] = []
-        self._needing_comparison: list[QAction] = []  # some of those
+        self._needing_comparison: list[QAction] = []  # and not a history
         bar = window.menuBar()
         self.file = bar.addMenu("&File")
         self.edit = bar.addMenu("&Edit")
@@ -73,9 +73,8 @@ class Menus:
     ) -> None:
         """Adds a command that needs a comparison."""
         tabs = self._window.tabs
-        self._needing_comparison.append(
-            self._on_results(menu, text, lambda: tabs.page and run(tabs.page), *shortcuts)
-        )
+        added = self._add(menu, text, lambda: tabs.page and run(tabs.page), *shortcuts)
+        self._needing_comparison.append(added)
 
     def _fill_file(self, menu: QMenu) -> None:
         window, files = self._window, self._window.files
@@ -93,18 +92,16 @@ class Menus:
         self._needing_results.append(export.menuAction())
         for kind, format, suffix in REPORTS:
             run = partial(files.export_report, kind.replace("&", ""), format, suffix)
-            added = self._on_results(export, f"{kind}…", run)
-            if format in ("csv", "xlsx"):
-                self._needing_comparison.append(added)
+            needing = self._needing_comparison if format in ("csv", "xlsx") else self._needing_results
+            needing.append(self._add(export, f"{kind}…", run))
         export.addSeparator()
         for kind, suffix in CHARTS:
-            self._on_results(
-                export, f"Chart as {kind}…", partial(self._export_chart, kind.replace("&", ""), suffix)
-            )
+            run = partial(self._export_chart, kind.replace("&", ""), suffix)
+            self._on_results(export, f"Chart as {kind}…", run)
         self._add(export, "Chart to the clip&board", self._copy_chart)
         menu.addSeparator()
         menu.addAction(window.double_click)
-        menu.aboutToShow.connect(window.double_click.look)
+        menu.aboutToShow.connect(window.double_click.refresh)
         menu.addSeparator()
         self._on_results(menu, "&Close all", window.close_all, Key.Close, "Ctrl+W")
         self._add(menu, "&Quit", window.close, Key.Quit, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
@@ -125,16 +122,13 @@ class Menus:
         self._on_page(menu, "Select &all", self._select_all, Key.SelectAll)
         menu.addSeparator()
         self._on_page(menu, "&Search", self._find, Key.Find)
-        self._on_page(
-            menu, "Set unit and &direction…", lambda page: page.commands.ask_for_selection(), "Ctrl+U"
-        )
+        self._on_page(menu, "Set unit and &direction…", lambda page: page.commands.ask_for_units(), "Ctrl+U")
 
     def _fill_view(self, menu: QMenu) -> None:
         window = self._window
         for index, title in enumerate(TITLES):
             show = self._add(menu, title, partial(window.tabs.setCurrentIndex, index), f"Ctrl+{index + 1}")
             if index == SYSTEMS:
-                self._needing_results.append(show)
                 self._needing_comparison.append(show)
         self._on_results(menu, "&History or comparison", self.toggle_history, "Ctrl+Shift+H")
         menu.addSeparator()
@@ -149,18 +143,16 @@ class Menus:
         self._on_page(menu, "&Fold all rows", lambda page: page.table.unfold_all(False))
         menu.addSeparator()
         self._runs_panel = self._add(menu, "Show or hide the &runs", window.toggle_sidebar, "F9")
-        self._needing_results.append(self._runs_panel)
         self._needing_comparison.append(self._runs_panel)
         self._on_page(menu, "Show or hide the &chart", lambda page: page.divider.toggle_chart(), "Shift+F9")
         self._on_page(menu, "Next p&ane", lambda _: window.focus_next_pane(), "F6")
         themes = menu.addMenu("&Theme")
         choices = QActionGroup(themes)
         for theme in THEMES:
-            choice = choices.addAction(
-                self._add(themes, f"&{theme.capitalize()}", partial(choose_theme, theme))
+            add_choice(
+                themes, f"&{theme.capitalize()}", theme == chosen_theme(), partial(choose_theme, theme)
             )
-            choice.setCheckable(True)
-            choice.setChecked(theme == chosen_theme())
+            choices.addAction(themes.actions()[-1])
 
     def _fill_help(self, menu: QMenu) -> None:
         self._add(menu, "&Manual", lambda: self._show_manual(""), Key.HelpContents, "F1")
@@ -170,49 +162,40 @@ class Menus:
 
     def _fill_open_files(self) -> None:
         """Each file's tick shows or hides its runs."""
-        window, menu, closing = self._window, self.open_files, self._closing
-        sources, hidden = window.controller.workspace.sources, set(window.controller.view.hidden)
-        open_ids = {run.id for run in window.controller.workspace.runs}
+        controller, menu, closing = self._window.controller, self.open_files, self._closing
+        sources, hidden = controller.workspace.sources, set(controller.view.hidden)
+        open_ids = {run.id for run in controller.workspace.runs}
         menu.clear()
         closing.clear()
         titles = [source.title for source in sources]
         for source in sources[:FILES_LISTED]:
             ids = [run.id for run in source.runs if run.id in open_ids]
             name = caption(source.title if titles.count(source.title) == 1 else source.key)
-            entry = menu.addAction(name)
-            entry.setCheckable(True)
-            entry.setChecked(not hidden.issuperset(ids))
-            entry.toggled.connect(partial(self._show_runs, ids))
-            closing.addAction(name, partial(self._close_runs, ids))
+            is_hidden = hidden.issuperset(ids)
+            add_choice(menu, name, not is_hidden, partial(controller.show_runs, ids, is_hidden))
+            closing.addAction(name, partial(controller.close_runs, ids))
         menu.addSeparator()
-        menu.addAction("&Add files…", window.files.open_files)
+        menu.addAction("&Add files…", self._window.files.open_files)
         menu.addMenu(closing)
         menu.addAction(self._runs_panel)
-
-    def _show_runs(self, ids: list[str], shown: bool) -> None:
-        controller = self._window.controller
-        controller.change_view("Show" if shown else "Hide", with_shown(controller.view, ids, shown))
-
-    def _close_runs(self, ids: list[str]) -> None:
-        self._window.controller.workspace.remove(ids)
-        self._window.controller.refresh()
 
     def _enable(self) -> None:
         workspace = self._window.controller.workspace
         for each in self._needing_results:
             each.setEnabled(bool(workspace.sources))
-        for each in self._needing_comparison if self._window.controller.histories else ():
-            each.setEnabled(False)
-        for each, verb, steps in (
-            (self._undo, "&Undo", workspace.done),
-            (self._redo, "&Redo", workspace.undone),
-        ):
+        for each in self._needing_comparison:
+            each.setEnabled(bool(workspace.sources) and not self._window.controller.histories)
+        travels = (self._undo, "&Undo", workspace.done), (self._redo, "&Redo", workspace.undone)
+        for each, verb, steps in travels:
             each.setEnabled(bool(steps))
             each.setText(f"{verb} {steps[-1].label.lower()}" if steps else verb)
 
-    def _copy_answer(self) -> None:
+    def _copier(self) -> "HistoryPage | TableCommands | None":
         tabs = self._window.tabs
-        if owner := tabs.shown_history or (tabs.page and tabs.page.commands):
+        return tabs.shown_history or (tabs.page.commands if tabs.page else None)
+
+    def _copy_answer(self) -> None:
+        if owner := self._copier():
             owner.copy_answer()
 
     def _copy(self) -> None:
@@ -221,9 +204,7 @@ class Menus:
             focus.copy()
         elif tabs.currentIndex() == SYSTEMS and tabs.systems:
             tabs.systems.copy()
-        elif tabs.currentIndex() == COMPARE and (
-            owner := tabs.shown_history or (tabs.page and tabs.page.commands)
-        ):
+        elif tabs.currentIndex() == COMPARE and (owner := self._copier()):
             owner.copy()
 
     def _select_all(self, page: "ComparePage") -> None:

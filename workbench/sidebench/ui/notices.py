@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from sidebench.ui.widgets import Banner, DetailsDialog
+from sidebench.results.text import truncated
+from sidebench.ui.widgets import Banner, DetailsDialog, arrange
 
 MESSAGES_IN_BANNER = 2
 MESSAGE_LENGTH = 300
@@ -21,11 +22,7 @@ class Notices(QWidget):
         self._dismissed: dict[str, set[str]] = {}
         self.problems = Banner()
         self.news = Banner()
-        layout = self._layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.problems)
-        layout.addWidget(self.news)
+        self._layout = arrange(QVBoxLayout(self), self.problems, self.news, spacing=0)
         self.problems.close_button.clicked.connect(self._dismiss_problems)
 
     def add_line(self, line: QWidget) -> None:
@@ -70,7 +67,7 @@ class Notices(QWidget):
         if not messages:
             self.problems.hide()
             return
-        shown = [_shortened(message) for message in messages[:MESSAGES_IN_BANNER]]
+        shown = [truncated(message, MESSAGE_LENGTH) for message in messages[:MESSAGES_IN_BANNER]]
         choices = [(f"Show all {len(messages):,}", lambda: self._list(messages))] if shown != messages else []
         self.problems.show_message("\n".join(shown), "error" if self.errors else "warning", choices)
 
@@ -83,7 +80,3 @@ class Notices(QWidget):
 
     def _list(self, messages: list[str]) -> None:
         DetailsDialog(self, "Errors and warnings", "", "\n\n".join(messages)).show()
-
-
-def _shortened(message: str) -> str:
-    return message if len(message) <= MESSAGE_LENGTH else f"{message[:MESSAGE_LENGTH]}…"

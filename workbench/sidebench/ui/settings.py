@@ -1,5 +1,7 @@
 """What the window remembers between starts."""
 
+from pathlib import Path
+
 from platformdirs import user_config_path
 from PySide6.QtCore import QSettings
 
@@ -23,3 +25,11 @@ def remember_file(path: str) -> None:
 
 def forget_files() -> None:
     settings().remove("recent")
+
+
+def last_folder() -> str:
+    return str(settings().value("folder", ""))
+
+
+def remember_folder(folder: Path) -> None:
+    settings().setValue("folder", str(folder))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import PurePath
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QDropEvent, QKeySequence, QShowEvent
@@ -21,16 +21,13 @@ from PySide6.QtWidgets import (
 
 from sidebench.results.text import printable
 from sidebench.ui.controller import Controller
-from sidebench.ui.controls import action
 from sidebench.ui.facts import FactsView
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import PlainLabel, button, styled, swatch, tooltip
-from sidebench.workspace.edits import with_moved, with_name, with_repeats, with_shown, without_repeats
-
-if TYPE_CHECKING:
-    from sidebench.ui.comparing.page import ComparePage
+from sidebench.ui.widgets import PlainLabel, action, arrange, button, styled, swatch, tooltip
+from sidebench.workspace.edits import with_moved, with_name, with_repeats, without_repeats
 
 RUN = Qt.ItemDataRole.UserRole
+DELETE = QKeySequence.StandardKey.Delete
 Flag = Qt.ItemFlag
 
 
@@ -57,17 +54,12 @@ class Sidebar(QDockWidget):
         splitter.addWidget(self.runs)
         splitter.addWidget(self.details)
         self.setWidget(splitter)
-        title = QWidget()
-        layout = QHBoxLayout(title)
-        layout.setContentsMargins(12, 5, 6, 3)
-        layout.addWidget(PlainLabel("Runs", "heading"), 1)
-        layout.addWidget(button("Add files…", open_files, "link"))
+        title, heading = QWidget(), PlainLabel("Runs", "heading")
+        add = button("Add files…", open_files, "link")
+        arrange(QHBoxLayout(title), heading, add, stretch=heading, margins=(12, 5, 6, 3))
         self.setTitleBarWidget(title)
         self.runs.run_picked.connect(self._show_facts)
         controller.compared.connect(self._show_facts)
-
-    def follow(self, page: "ComparePage") -> None:
-        self.runs.run_picked.connect(page.show_run)
 
     def _show_facts(self) -> None:
         comparison, selected = self._controller.comparison, self.runs.selected_runs()[:1]
@@ -152,11 +144,10 @@ class RunsTree(QTreeWidget):
         shown, name = item.checkState(0) == Qt.CheckState.Checked, item.text(0)
 
         def apply() -> None:
-            view = self._controller.view
             if shown != entry.shown:
-                self._controller.change_view("Show" if shown else "Hide", with_shown(view, [entry.id], shown))
+                self._controller.show_runs([entry.id], shown)
             elif name != printable(entry.name):
-                self._controller.change_view("Rename", with_name(view, entry.id, name))
+                self._controller.change_view("Rename", with_name(self._controller.view, entry.id, name))
             self._rebuild()  # the edit may have had no effect
 
         QTimer.singleShot(0, self, apply)  # the item is in use until this signal returns
@@ -220,7 +211,8 @@ class RunsMenu(QMenu):
         super().__init__("&Runs", tree)
         self._controller = controller
         self._tree = tree
-        self._baseline = action(tree, "Use as &baseline", self._make_baseline)
+        runs = tree.selected_runs
+        self._baseline = action(tree, "Use as &baseline", lambda: controller.choose_baseline(runs()[0]))
         self._rename = action(tree, "Re&name", tree.rename, "F2")
         self._hide = action(tree, "&Hide or show", self._toggle_shown)
         self._only = action(tree, "Show &only these", self._show_only)
@@ -230,7 +222,7 @@ class RunsMenu(QMenu):
         self._by_date.setCheckable(True)
         self._repeats = action(tree, "&Treat as repeats", self._merge)
         self._separate = action(tree, "&Separate the repeats", self._split)
-        self._remove = action(tree, "&Remove", self._remove_selected, QKeySequence.StandardKey.Delete)
+        self._remove = action(tree, "&Remove", lambda: controller.close_runs(runs()), DELETE)
         for group in (
             (self._baseline, self._rename, self._hide, self._only),
             (self._up, self._down, self._by_date),
@@ -259,20 +251,14 @@ class RunsMenu(QMenu):
         self._by_date.setEnabled(len(self._tree.entries) > 1)
         self._by_date.setChecked(view.by_date)
 
-    def _make_baseline(self) -> None:
-        self._controller.change_view(
-            "Baseline", self._controller.view.with_baseline(self._tree.selected_runs()[0])
-        )
-
     def _toggle_shown(self) -> None:
-        runs, view = self._tree.selected_runs(), self._controller.view
-        shown = set(runs) <= set(view.hidden)
-        self._controller.change_view("Show" if shown else "Hide", with_shown(view, runs, shown))
+        runs = self._tree.selected_runs()
+        self._controller.show_runs(runs, set(runs) <= set(self._controller.view.hidden))
 
     def _show_only(self) -> None:
         runs = self._tree.selected_runs()
         others = tuple(entry.id for entry in self._tree.entries if entry.id not in runs)
-        self._controller.change_view("Hide", self._controller.view.changed(hidden=others))
+        self._controller.change("Hide", hidden=others)
 
     def _move(self, step: int) -> None:
         runs = self._tree.selected_runs()
@@ -280,21 +266,15 @@ class RunsMenu(QMenu):
         self._tree.move_selected(places[0] - 1 if step < 0 else places[-1] + 2)
 
     def _toggle_by_date(self) -> None:
-        view = self._controller.view
-        self._controller.change_view("Order by date", view.changed(by_date=not view.by_date, order=()))
+        self._controller.change("Order by date", by_date=not self._controller.view.by_date, order=())
 
     def _merge(self) -> None:
-        self._controller.change_view(
-            "Treat as repeats", with_repeats(self._controller.view, self._tree.selected_runs())
-        )
+        merged = with_repeats(self._controller.view, self._tree.selected_runs())
+        self._controller.change_view("Treat as repeats", merged)
 
     def _split(self) -> None:
         apart = without_repeats(self._controller.view, self._tree.selected_runs())
         self._controller.change_view("Separate the repeats", apart)
-
-    def _remove_selected(self) -> None:
-        self._controller.workspace.remove(self._tree.selected_runs())
-        self._controller.refresh()
 
 
 def _runs_of(item: QTreeWidgetItem) -> list[QTreeWidgetItem]:

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QHBoxLayout,
     QLineEdit,
-    QMenu,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -21,12 +20,21 @@ from sidebench.analysis.comparison import RunLabel
 from sidebench.analysis.systems import SystemField, system_fields
 from sidebench.analysis.view import AUTOMATIC
 from sidebench.present.csv_report import defused
-from sidebench.results.text import printable
+from sidebench.results.text import printable, truncated
 from sidebench.ui.controller import Controller
-from sidebench.ui.controls import Chooser, FlowLayout, labelled
-from sidebench.ui.table.geometry import bold
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import PlainLabel, button, swatch, tooltip
+from sidebench.ui.widgets import (
+    Chooser,
+    ElidedLabel,
+    arrange,
+    bold,
+    button,
+    labelled,
+    popup_menu,
+    styled,
+    swatch,
+    tooltip,
+)
 
 LEADING = ("Processor", "Graphics", "Memory")
 TOOLS = ("compiler", "python", "jdk", "jvm", "go", "rustc", "julia", "node", "numba", "cuda", "commit")
@@ -36,6 +44,7 @@ LEAST_COLUMN = 170
 LONGEST_VALUE = 240
 MOST_MEASUREMENTS_READ = 5000  # of each run, for the versions of programs
 FACT = Qt.ItemDataRole.UserRole
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 TOP_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
 
 
@@ -49,19 +58,16 @@ class SystemsPage(QWidget):
         self.field = Chooser(16, self._choose_field)
         self.text = QLineEdit(placeholderText="any text", clearButtonEnabled=True)
         self.text.textChanged.connect(lambda text: self._filter(self._field, text))
-        self.remark = PlainLabel(role="muted")
+        self.remark = ElidedLabel("muted")
         self.minor = button("", self._toggle_minor, "link")
-        self.table = QTableWidget()
+        self.table = styled(QTableWidget(), "facts")
         self.table.setAccessibleName("Systems")
         self.table.setShowGrid(False)
         self.table.setTabKeyNavigation(False)
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.table.setProperty("role", "facts")
-        self.table.horizontalHeader().setDefaultAlignment(
-            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-        )
+        self.table.horizontalHeader().setDefaultAlignment(LEFT)
         self.table.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self.table.verticalHeader().setDefaultAlignment(TOP_LEFT)
         self.table.verticalHeader().setMaximumWidth(230)
@@ -69,21 +75,18 @@ class SystemsPage(QWidget):
             header.setHighlightSections(False)
         self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.table.customContextMenuRequested.connect(self._show_menu)
-        bar = FlowLayout()
-        bar.setContentsMargins(12, 7, 12, 7)
-        bar.addWidget(labelled("&Name runs by", self.label_by))
-        bar.addWidget(labelled("&Show only runs whose", self.field))
-        bar.addWidget(labelled("&contains", self.text))
-        bar.addWidget(self.remark)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(bar)
-        layout.addWidget(self.table, 1)
-        footer = QHBoxLayout()
-        footer.setContentsMargins(8, 3, 8, 3)
-        footer.addWidget(self.minor, alignment=Qt.AlignmentFlag.AlignLeft)
-        layout.addLayout(footer)
+        controls = (
+            labelled("&Name runs by", self.label_by),
+            labelled("&Show only runs whose", self.field),
+            labelled("&contains", self.text),
+        )
+        bar = arrange(
+            QHBoxLayout(), *controls, self.remark, stretch=self.remark, margins=(12, 7, 12, 7), spacing=12
+        )
+        footer = arrange(QHBoxLayout(), self.minor, margins=(8, 3, 8, 3))
+        footer.addStretch()
+        arrange(QVBoxLayout(self), bar, self.table, footer, stretch=self.table, spacing=0)
+        self.setMinimumWidth(400)  # the controls give way
         controller.compared.connect(self._refresh)
 
     def copy(self) -> None:
@@ -110,7 +113,7 @@ class SystemsPage(QWidget):
             self.table.scrollToBottom()
 
     def _label_by(self, field: str) -> None:
-        self._controller.change_view("Name runs", self._controller.view.changed(label_by=field))
+        self._controller.change("Name runs", label_by=field)
 
     def _choose_field(self, field: str) -> None:
         self._field = field
@@ -128,10 +131,8 @@ class SystemsPage(QWidget):
         names = [field.name for field in system_fields([label.run for label in labels])]
         self._field, text = next(iter(view.where.items()), (self._field, ""))
         self._field = self._field if text or self._field in names else next(iter(names), "")
-        self.label_by.show_choices(
-            [("Their own names", ""), ("What differs", AUTOMATIC), *((name, name) for name in names)],
-            view.label_by,
-        )
+        namings = [("Their own names", ""), ("What differs", AUTOMATIC), *((name, name) for name in names)]
+        self.label_by.show_choices(namings, view.label_by)
         self.field.show_choices([(name, name) for name in dict.fromkeys([*names, self._field])], self._field)
         self.text.setEnabled(bool(self._field))
         if self.text.text() != text:
@@ -178,9 +179,7 @@ class SystemsPage(QWidget):
     def _add_field(self, field: SystemField) -> None:
         row = self._add_row(field.name)
         for column, value in enumerate(field.values if field.differs else field.values[:1]):
-            item = QTableWidgetItem(
-                printable(value[:LONGEST_VALUE]) + "…" * (len(value) > LONGEST_VALUE) or "–"
-            )
+            item = QTableWidgetItem(printable(truncated(value, LONGEST_VALUE)) or "–")
             item.setData(FACT, [field.name, value])
             item.setTextAlignment(TOP_LEFT)
             item.setToolTip(tooltip(value[:4000]))
@@ -199,8 +198,7 @@ class SystemsPage(QWidget):
         item = self.table.itemAt(position) or self.table.currentItem()
         if item and item.data(FACT):
             field, value = item.data(FACT)
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu = popup_menu(self)
             menu.addAction("&Copy", self.copy)
             if value and self.field.findData(field) >= 0:  # a program's version is no field of the system
                 menu.addAction("&Name runs by this field", lambda: self._label_by(field))

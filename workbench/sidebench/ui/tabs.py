@@ -1,40 +1,29 @@
-"""The four tabs and the bar above them. A tab is made when first needed, so that starting imports none."""
+"""The four tabs. A tab is made when first needed, so that starting imports none."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
-    QHBoxLayout,
-    QProgressBar,
-    QSizePolicy,
     QStackedWidget,
-    QTabBar,
-    QToolBar,
     QVBoxLayout,
     QWidget,
 )
 
-from sidebench.results.text import counted, printable
 from sidebench.ui.controller import Controller
-from sidebench.ui.inputs import Opener, Stream
-from sidebench.ui.widgets import PlainLabel, button, menu_link, styled
+from sidebench.ui.widgets import arrange, styled
 
 if TYPE_CHECKING:
     from sidebench.ui.comparing.page import ComparePage
     from sidebench.ui.history.page import HistoryPage
     from sidebench.ui.kernels.panel import KernelsPanel
-    from sidebench.ui.menus import Menus
     from sidebench.ui.race import RaceStrip
     from sidebench.ui.systems import SystemsPage
     from sidebench.ui.train.panel import TrainPanel
 
 TITLES = ("Compare", "Systems", "Kernels", "Train")
 COMPARE, SYSTEMS, KERNELS, TRAIN = range(4)
-TICK_MS = 100
-REMARK_MS = 4000
-REMARK_WIDTH = 420
 
 
 class Tabs(QStackedWidget):
@@ -113,11 +102,8 @@ class Tabs(QStackedWidget):
 
     def _add_tab(self) -> QVBoxLayout:
         tab = QWidget()
-        layout = QVBoxLayout(tab)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
         self.addWidget(tab)
-        return layout
+        return arrange(QVBoxLayout(tab), spacing=0)
 
     def _create_page(self) -> None:
         from sidebench.ui.comparing.page import ComparePage
@@ -163,118 +149,3 @@ class Tabs(QStackedWidget):
     def _show_saved(self, path: Path) -> None:
         self.run_saved.emit(path)
         self.show_compare()
-
-
-class TopBar(QToolBar):
-    """The tabs' titles; what is going on; and the open files and the ways out for their answer."""
-
-    def __init__(self, controller: Controller, tabs: Tabs, activity: QWidget, menus: "Menus") -> None:
-        super().__init__(movable=False)
-        self._controller, self._tabs = controller, tabs
-        self.setObjectName("tabs")
-        self.titles = QTabBar(expanding=False, usesScrollButtons=False)
-        for title in TITLES:
-            self.titles.addTab(title)
-        self.files = menu_link("", menus.open_files)
-        self.question = button("", menus.toggle_history, "link")
-        self._links = [
-            self.question,
-            self.files,
-            button("Copy answer", menus.copy_answer.trigger, "link"),
-            menu_link("Export ▾", menus.export),
-        ]
-        row = QWidget()
-        layout = QHBoxLayout(row)
-        layout.setContentsMargins(8, 0, 12, 0)
-        layout.setSpacing(12)
-        layout.addWidget(self.titles)
-        layout.addWidget(activity, 1)
-        for link in self._links:
-            layout.addWidget(link)
-        self.addWidget(row)
-        self.titles.currentChanged.connect(tabs.setCurrentIndex)
-        for signal in (tabs.currentChanged, controller.edited, controller.compared):
-            signal.connect(self._update)
-        self._update()
-
-    def _update(self) -> None:
-        current, sources = self._tabs.currentIndex(), self._controller.workspace.sources
-        self.titles.setTabEnabled(SYSTEMS, self._controller.comparison is not None or current == SYSTEMS)
-        self.titles.setCurrentIndex(current)
-        self.files.setText(f"{counted(len(sources), 'file')} ▾")
-        for link in self._links:
-            link.setVisible(self._controller.has_results and current in (COMPARE, SYSTEMS))
-        in_history = self._controller.histories is not None
-        self.titles.setTabText(COMPARE, "History" if in_history else TITLES[COMPARE])
-        self.question.setText("Compare all runs" if in_history else "‹ History")
-        if not (in_history or self._controller.is_sequence):
-            self.question.hide()
-
-
-class Activity(QWidget):
-    """What is going on, how far it is, and Cancel."""
-
-    def __init__(self, controller: Controller, opener: Opener, stream: Stream) -> None:
-        super().__init__()
-        self._controller, self._opener, self._stream = controller, opener, stream
-        self._remark = ""
-        self.label = PlainLabel(role="muted")
-        self.label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setFixedSize(120, 6)
-        self.cancel = button("Cancel", self.cancel_work, "link")
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.label, 1)
-        layout.addWidget(self.bar)
-        layout.addWidget(self.cancel)
-        self._ticks = QTimer(self, singleShot=True, interval=TICK_MS)
-        self._fading = QTimer(self, singleShot=True, interval=REMARK_MS)
-        changes = (opener.changed, stream.changed, controller.compared)
-        for signal in (*changes, self._ticks.timeout, self._fading.timeout):
-            signal.connect(self._update)
-        controller.edited.connect(self._ticks.start)
-        controller.announced.connect(self._announce)
-        self._update()
-
-    @property
-    def loading(self) -> bool:
-        return bool(self._opener.requests) or self._controller.matching or self._stream.reading
-
-    def cancel_work(self) -> None:
-        if self._opener.can_cancel:
-            self._opener.cancel()
-            self._announce("Cancelled")
-        elif self._stream.reading:
-            self._stream.stop()
-
-    def _announce(self, remark: str) -> None:
-        self._remark = remark
-        self._fading.start()
-        self._update()
-
-    def _update(self) -> None:
-        text, fraction = self._state()
-        elided = self.fontMetrics().elidedText(printable(text), Qt.TextElideMode.ElideMiddle, REMARK_WIDTH)
-        self.label.setText(elided)
-        self.bar.setVisible(self.loading)
-        self.bar.setMaximum(0 if fraction is None else 1000)
-        self.bar.setValue(round(1000 * (fraction or 0)))
-        self.cancel.setVisible(self._opener.can_cancel or self._stream.reading)
-        if (self.loading or self._controller.busy) and not self._ticks.isActive():
-            self._ticks.start()
-
-    def _state(self) -> tuple[str, float | None]:
-        if self._opener.requests:
-            return f"Reading {self._opener.requests[0].name}", self._opener.requests[0].fraction
-        if self._controller.matching:
-            return "Matching the runs", None
-        if self._fading.isActive():
-            return self._remark, None
-        if self._stream.reading:
-            return "Following standard input", None
-        comparison = self._controller.comparison
-        if comparison and not comparison.judged:
-            return "Testing the differences…", None
-        return "Working…" if self._controller.busy else "", None

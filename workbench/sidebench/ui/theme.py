@@ -1,7 +1,6 @@
 """The light and dark looks. Widgets that paint themselves read `colours()` and repaint on PaletteChange."""
 
 import os
-from functools import cache
 from importlib.resources import files
 from string import Template
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
-from sidebench.ui.background import collection_paused
+from sidebench.ui.collector import collection_paused
 from sidebench.ui.settings import settings
 
 THEMES = ("system", "light", "dark")
@@ -120,7 +119,6 @@ def apply_theme(theme: str) -> None:
             application.setStyleSheet(sheet)
 
 
-@cache
 def _style_folder() -> str:
     return str(files("sidebench_resources") / "style").replace(os.sep, "/")
 

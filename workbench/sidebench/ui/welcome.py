@@ -13,7 +13,7 @@ from sidebench.results.errors import SidebenchError
 from sidebench.results.text import printable
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import recent_files
-from sidebench.ui.widgets import Choice, PlainLabel, button, clear_layout, styled, tooltip
+from sidebench.ui.widgets import Choice, PlainLabel, button, clear_layout, elided, styled, tooltip
 
 WIDTH = 620
 RECENT_SHOWN = 6
@@ -35,7 +35,7 @@ class DoubleClickOffer(QAction):
         self.link = button(self.TEXT, self.trigger, "link")
         self.triggered.connect(self._set)
 
-    def look(self) -> None:
+    def refresh(self) -> None:
         """Asks the desktop, which another program may have changed."""
         self.setChecked(is_installed())
         self.link.setHidden(self.isChecked())
@@ -48,7 +48,7 @@ class DoubleClickOffer(QAction):
         else:
             self._notices.report("associations")
             self._notices.tell(sentence)
-        self.look()
+        self.refresh()
 
 
 class Welcome(QWidget):
@@ -91,7 +91,7 @@ class Welcome(QWidget):
             centre.setRowStretch(place, down)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._double_click.look()
+        self._double_click.refresh()
         clear_layout(self._recent)
         paths = [Path(path) for path in recent_files()[:RECENT_SHOWN]]
         if paths:
@@ -104,7 +104,7 @@ class Welcome(QWidget):
             self._recent.addWidget(PlainLabel(self._elided(str(path.parent)), "muted"), row, 1)
 
     def _elided(self, text: str) -> str:
-        return self.fontMetrics().elidedText(printable(text), Qt.TextElideMode.ElideMiddle, WIDTH // 2 - 20)
+        return elided(self.fontMetrics(), printable(text), WIDTH // 2 - 20)
 
 
 def _masthead() -> QGridLayout:

@@ -51,28 +51,34 @@ def with_ids(view: View, ids: Mapping[str, str]) -> View:
     def renamed(runs: Sequence[str]) -> tuple[str, ...]:
         return tuple(ids.get(run, run) for run in runs)
 
+    def renamed_column(column: str) -> str:
+        """That of a group of repeats joins their ids."""
+        runs = column.split("+")
+        return "+".join(sorted(renamed(runs))) if ids.keys() >= set(runs) else column
+
+    key, colon, column = view.sort.partition(":")
+    by_run = {
+        field: {ids.get(run, run): each for run, each in getattr(view, field).items()} for field in _BY_RUN
+    }
     return view.changed(
-        baselines=renamed(view.baselines),
+        baselines=tuple(map(renamed_column, view.baselines)),
+        sort=key + colon + renamed_column(column),
         hidden=renamed(view.hidden),
         order=renamed(view.order),
         repeats=tuple(map(renamed, view.repeats)),
         charts=tuple(each.changed(runs=renamed(each.runs)) for each in view.charts),
-        **{
-            field: {ids.get(run, run): each for run, each in getattr(view, field).items()}
-            for field in _BY_RUN
-        },
+        **by_run,
     )
 
 
 def with_edits_of(view: View, other: View) -> View:
     """Adds what `other` says of its runs and rows, and keeps the way that `view` looks at them."""
+    mappings = (*_BY_RUN, "assumptions", "same")
     return view.changed(
         hidden=tuple(dict.fromkeys(view.hidden + other.hidden)),
         repeats=tuple(dict.fromkeys(view.repeats + other.repeats)),
         charts=tuple(dict.fromkeys(view.charts + other.charts)),
-        **{
-            field: getattr(other, field) | getattr(view, field) for field in (*_BY_RUN, "assumptions", "same")
-        },
+        **{field: getattr(other, field) | getattr(view, field) for field in mappings},
     )
 
 
@@ -80,7 +86,6 @@ def with_run_kept(view: View, live: str, kept: str) -> View:
     """After a re-run, a name that the user gave stays with the values that it was given to."""
     names = {kept if run == live else run: name for run, name in view.names.items()}
     hidden = (*view.hidden, kept) if live in view.hidden else view.hidden
-    prices, watts = (
-        each | {kept: each[live]} if live in each else each for each in (view.prices, view.watts)
-    )
+    prices = view.prices | {kept: view.prices[live]} if live in view.prices else view.prices
+    watts = view.watts | {kept: view.watts[live]} if live in view.watts else view.watts
     return view.changed(names=names, hidden=hidden, prices=prices, watts=watts)

@@ -85,11 +85,9 @@ def read_bytes(data: bytes, key: str, choices: "TableChoices" = None) -> Arrival
 
 
 def read_source(source: Source, choices: "TableChoices", earlier: "ReadFiles | None" = None) -> Arrival:
-    return (
-        read_path(source.path, None, choices, earlier)
-        if source.path
-        else read_bytes(source.data, source.key, choices)
-    )
+    if source.path:
+        return read_path(source.path, None, choices, earlier)
+    return read_bytes(source.data, source.key, choices)
 
 
 def stamps_of(paths: Iterable[Path]) -> Stamps:
@@ -111,9 +109,8 @@ def _arrival(source: Source, loaded: "Loaded | ReadError") -> Arrival:
     source = replace(source, tables=_tables_of(loaded))
     if isinstance(loaded, ReadError):
         return Arrival(replace(source, unreadable=True), errors=[str(loaded)])
-    source = replace(
-        source, runs=tuple(loaded.runs), stored_view=loaded.view or {}, read_files=loaded.read_files
-    )
+    runs, stored_view = tuple(loaded.runs), loaded.view or {}
+    source = replace(source, runs=runs, stored_view=stored_view, read_files=loaded.read_files)
     try:
         view = View.from_stored(loaded.view) if loaded.view else None
     except ReadError as error:

@@ -58,7 +58,7 @@ class Workspace:
         """The view, in which a re-run is measured against the run before it unless the user chose."""
         previous: dict[str, str] = {}
         for source in self.sources:
-            for run in self._kept(source.runs) if source.earlier else ():
+            for run in self._not_removed(source.runs) if source.earlier else ():
                 if source.earlier.get(run.id) in self._iterated and run.id not in self.view.hidden:
                     previous.setdefault(source.earlier[run.id], run.id)
         return self.view.changed(baselines=(*self.view.baselines, *previous.values()))
@@ -78,7 +78,7 @@ class Workspace:
 
     @property
     def runs(self) -> list[Run]:
-        return [run for source in self.sources for run in self._kept(source.runs)]
+        return [run for source in self.sources for run in self._not_removed(source.runs)]
 
     @property
     def unsaved_runs(self) -> list[Run]:
@@ -87,7 +87,7 @@ class Workspace:
         return [
             run
             for source in self.sources
-            for run in self._kept(source.runs)
+            for run in self._not_removed(source.runs)
             if not (source.holds_on_disk(run) or id(run.measurements) in saved)
         ]
 
@@ -117,17 +117,16 @@ class Workspace:
             self._step("Best view", replace(self.state, view=view))
 
     def undo(self) -> None:
-        self._travel(self.done, self.undone)
+        self._move_step(self.done, self.undone)
 
     def redo(self) -> None:
-        self._travel(self.undone, self.done)
+        self._move_step(self.undone, self.done)
 
     def open(self, arrivals: Sequence[Arrival]) -> None:
         """Adds sources, each with the view that was saved in it. What is open already stays as it is."""
         opened = dict(zip(self.state.opened, self.sources, strict=True))
-        places = {
-            place: source for source in (self.document, *self.sources) if source for place in _places(source)
-        }
+        known = filter(None, (self.document, *self.sources))
+        places = {place: source for source in known for place in _places(source)}
         removed, taken = set(self.state.removed), self.ids_outside()
         view, chosen_view = self.view, self.state.chosen_view
         for arrival in arrivals:
@@ -146,14 +145,14 @@ class Workspace:
             runs = identified(source.runs, taken)
             if arrival.view:
                 saved = with_ids(arrival.view, {a.id: b.id for a, b in zip(source.runs, runs, strict=True)})
-                view, chosen_view = with_edits_of(view, saved) if opened else saved, None
+                view = with_edits_of(view, saved) if opened else saved
+                chosen_view = None
             opened[source.key] = self._sources[source.key] = source = replace(source, runs=tuple(runs))
             places |= dict.fromkeys(_places(source), source)
             taken.update(run.id for run in runs)
             removed.difference_update(run.id for run in runs)
-        self._step(
-            "Open", Snapshot(tuple(opened), frozenset(removed), view, chosen_view, self.state.document)
-        )
+        state = Snapshot(tuple(opened), frozenset(removed), view, chosen_view, self.state.document)
+        self._step("Open", state)
 
     def adopt(self, key: str) -> None:
         """Makes an open document the one that Save writes."""
@@ -168,9 +167,8 @@ class Workspace:
 
     def replace_runs(self, key: str, runs: Sequence[Run], **fields: Any) -> None:
         """For a stream, of which more has arrived."""
-        self._sources[key] = replace(
-            self._sources[key], runs=tuple(identified(runs, self.ids_outside(key))), **fields
-        )
+        runs = identified(runs, self.ids_outside(key))
+        self._sources[key] = replace(self._sources[key], runs=tuple(runs), **fields)
 
     def reload(self, old: Source, arrival: Arrival) -> bool:
         """Takes what `watching.read_again` made of `old`. False if that is out of date."""
@@ -189,9 +187,8 @@ class Workspace:
         """Reads at once whatever has changed, for a decision that cannot wait for the watcher."""
         for source in self.watched:
             if stamps_of(source.stamps) != source.stamps:
-                self.reload(
-                    source, read_again(source, self.ids_outside(source.key), self.state.removed, choices)
-                )
+                taken = self.ids_outside(source.key)
+                self.reload(source, read_again(source, taken, self.state.removed, choices))
 
     def changed_on_disk(self, path: Path) -> bool:
         """Whether `path` is the document, and holds something that this window neither read nor wrote."""
@@ -243,12 +240,8 @@ class Workspace:
 
     def _note_re_run(self, live: str, kept: str) -> None:
         self._rewrite_history(lambda state: replace(state, view=with_run_kept(state.view, live, kept)))
-        current = {
-            run.id: run
-            for each in self.sources
-            for run in self._kept(each.runs)
-            if run.id not in each.earlier
-        }
+        earlier = {run_id for source in self.sources for run_id in source.earlier}
+        current = {run.id: run for run in self.runs if run.id not in earlier}
         if live in self._iterated or live not in current:
             return
         names = {each.name for each in current.pop(live).measurements}
@@ -267,10 +260,10 @@ class Workspace:
             lacks_it = state.document == document.key and document.key not in state.opened
             return replace(state, opened=(*state.opened, document.key)) if lacks_it else state
 
-        if self._kept(document.runs):
+        if self._not_removed(document.runs):
             self._rewrite_history(with_document_open)
 
-    def _kept(self, runs: Iterable[Run]) -> list[Run]:
+    def _not_removed(self, runs: Iterable[Run]) -> list[Run]:
         return [run for run in runs if run.id not in self.state.removed]
 
     def _step(self, label: str, state: Snapshot) -> None:
@@ -279,7 +272,7 @@ class Workspace:
             self.undone.clear()
             self.state, self.wants_best_view = state, False
 
-    def _travel(self, origin: list[UndoStep], destination: list[UndoStep]) -> None:
+    def _move_step(self, origin: list[UndoStep], destination: list[UndoStep]) -> None:
         if origin:
             step = origin.pop()
             destination.append(UndoStep(step.label, self.state))

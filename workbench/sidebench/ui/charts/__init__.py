@@ -1,1 +1,1 @@
-"""Charts. `kinds` decides what to draw, as the plain data of `figure`; `plot` and `export` draw it."""
+"""Shows and exports the figures that `present.charts` makes."""

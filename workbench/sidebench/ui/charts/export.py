@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF
 from PySide6.QtGui import QGuiApplication, QImage, QImageWriter, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgRenderer
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from sidebench.present.charts.figure import as_csv
 from sidebench.present.charts.layout import ChartLayout
@@ -14,24 +14,20 @@ from sidebench.present.charts.svg import svg_document
 from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.files import write_atomically
 from sidebench.results.text import printable
-from sidebench.ui.widgets import tooltip
+from sidebench.ui.settings import last_folder
+from sidebench.ui.widgets import ask_where_to_save, tooltip
 
 _DPI = 96
 _TALLEST_IMAGE = 32_000  # pixels; Qt paints no further
 _TALLEST_PAGE = 14_400  # points; PDF readers open no more
-_FILTERS = {
-    "PNG (*.png)": "png",
-    "SVG (*.svg)": "svg",
-    "PDF (*.pdf)": "pdf",
-    "Its data as CSV (*.csv)": "csv",
-}
+_KINDS = {"PNG": ".png", "SVG": ".svg", "PDF": ".pdf", "Its data as CSV": ".csv"}
 
 
 def export(pages: Sequence[ChartLayout], path: Path) -> None:
     """Writes the charts one below another; in a PDF, each on a page."""
     match path.suffix.lower():
         case ".png":
-            content = _buffered(lambda buffer: QImageWriter(buffer, b"png").write(image(pages)))
+            content = _buffered(lambda buffer: QImageWriter(buffer, b"png").write(_image(pages)))
         case ".pdf":
             content = _buffered(lambda buffer: _write_pdf(pages, buffer))
         case ".svg":
@@ -43,7 +39,7 @@ def export(pages: Sequence[ChartLayout], path: Path) -> None:
     write_atomically(path, content)
 
 
-def image(pages: Sequence[ChartLayout]) -> QImage:
+def _image(pages: Sequence[ChartLayout]) -> QImage:
     width, height = round(pages[0].width), round(sum(page.height for page in pages))
     scale = min(2, _TALLEST_IMAGE // height)
     if not scale:
@@ -55,7 +51,7 @@ def image(pages: Sequence[ChartLayout]) -> QImage:
 
 
 def copy(pages: Sequence[ChartLayout]) -> None:
-    QGuiApplication.clipboard().setImage(image(pages))
+    QGuiApplication.clipboard().setImage(_image(pages))
 
 
 def add_export_actions(
@@ -74,14 +70,7 @@ def add_export_actions(
         QGuiApplication.clipboard().setText(as_csv([page().figure]))
 
     def save() -> None:
-        dialog = QFileDialog(owner, "Export the chart", "", ";;".join(_FILTERS))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("png")
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(_FILTERS[chosen]))
-        dialog.selectFile("chart")
-        path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-        dialog.deleteLater()
-        if path:
+        if path := ask_where_to_save(owner, "Export the chart", _KINDS, Path(last_folder(), "chart")):
             check(path)
             export([page()], path)
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
@@ -16,9 +16,9 @@ from sidebench.present.charts.catalogue import KINDS, Chart, chart, offered_kind
 from sidebench.present.charts.figure import Figure
 from sidebench.present.charts.subject import Subject
 from sidebench.ui.charts.export import export
-from sidebench.ui.charts.plot import Plot, add_choice
+from sidebench.ui.charts.plot import Plot
 from sidebench.ui.table.view import MOST_NAMED
-from sidebench.ui.widgets import button, caption
+from sidebench.ui.widgets import add_choice, arrange, button, caption, popup_menu
 
 _MENUS = {"x": "&Across", "y": "&Upward", "series": "A &line for each", "panes": "A &pane for each"}
 
@@ -28,8 +28,8 @@ class ChartPanel(QWidget):
     settings_changed = Signal(ChartSettings)  # for the owner to keep in its view
     maximised = Signal(bool)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self.chart: Chart | None = None  # the one on show
         self._section: Section | None = None
         self._view = View()
@@ -52,15 +52,11 @@ class ChartPanel(QWidget):
         self.maximise_button.setAccessibleName("Maximise the chart")
         self.maximise_button.setToolTip("Maximise the chart, or restore it")
         self.maximise_button.toggled.connect(self.maximised)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.plot)
+        arrange(QVBoxLayout(self), self.plot)
         self._controls = QWidget(self)
-        bar = QHBoxLayout(self._controls)
-        bar.setContentsMargins(0, 0, 0, 0)
-        bar.setSpacing(2)
-        for control in (self.kind_button, self.log_button, self.maximise_button):
-            bar.addWidget(control)
+        arrange(
+            QHBoxLayout(self._controls), self.kind_button, self.log_button, self.maximise_button, spacing=2
+        )
         self.reset_button.setParent(self)
         self._redraw()
 
@@ -86,7 +82,9 @@ class ChartPanel(QWidget):
             moved = True
         # Rows picked in the chart are only highlighted, so that it stays under the pointer.
         if moved or not selected:
-            self._followed, self._picks = selected, [] if moved else self._picks
+            self._followed = selected
+        if moved:
+            self._picks.clear()
         is_new = section is not self._section
         self._section, self._selected, self._view = section, selected, view or self._view
         if is_new or (self._followed, self._view) != shown:
@@ -112,14 +110,6 @@ class ChartPanel(QWidget):
             self._redraw(reveal=True)
             self.settings_changed.emit(settings)
 
-    def kind_menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._add_kinds(menu)
-        menu.addSeparator()
-        self._add_options(menu)
-        return menu
-
     def _subject(self, section: Section, selected: list[int]) -> Subject:
         subject = replace(subject_of(section, self._view), selected=selected)
         known = self.chart.subject.memory if self.chart and self.chart.subject.section is section else {}
@@ -132,30 +122,28 @@ class ChartPanel(QWidget):
     def _redraw(self, reveal: bool = False) -> None:
         section = self._section
         self.chart = chart(self._subject(section, self._indices(self._followed))) if section else None
-        figure = (
-            self.chart.figure if self.chart else Figure([], subtitle="Nothing to chart." if section else "")
-        )
+        blank = Figure([], subtitle="Nothing to chart." if section else "")
         self.kind_button.setText(f"{self.kind.capitalize()} ▾")
         self.log_button.setChecked(self._is_log())
         self._controls.setVisible(self.chart is not None or self.maximise_button.isChecked())
         self._controls.adjustSize()
-        self.plot.corner = self._controls.width()
-        self.plot.show_figure(figure)
+        self.plot.controls_width = self._controls.width()
+        self.plot.show_figure(self.chart.figure if self.chart else blank)
         self._highlight(reveal)
 
     def _highlight(self, reveal: bool) -> None:
         """The selection, unless the chart shows nothing else."""
         rows = self._indices(self._selected)
-        drawn = (
-            each.rows for pane in self.plot.figure.panes for each in pane.series if each.rows is not None
-        )
+        series = (each for pane in self.plot.figure.panes for each in pane.series)
+        drawn = (each.rows for each in series if each.rows is not None)
         if rows and self._followed == self._selected and all(np.isin(each, rows).all() for each in drawn):
             rows = []
         self.plot.highlight(rows, reveal)
 
     def _pick(self, rows: list[int]) -> None:
         if len(rows) > MOST_NAMED:  # the table holds no more
-            self.plot.highlight(rows := rows[:MOST_NAMED])
+            rows = rows[:MOST_NAMED]
+            self.plot.highlight(rows)
         ids = [self._section.rows[row].id for row in rows] if self._section else []
         self._picks.append(frozenset(ids))
         self.rows_selected.emit(ids)
@@ -167,12 +155,15 @@ class ChartPanel(QWidget):
         self.change(scale="linear" if self._is_log() else "log")
 
     def _open_menu(self) -> None:
-        self.kind_menu().popup(self.kind_button.mapToGlobal(self.kind_button.rect().bottomLeft()))
+        menu = popup_menu(self)
+        self._add_kinds(menu)
+        menu.addSeparator()
+        self._add_options(menu)
+        menu.popup(self.kind_button.mapToGlobal(self.kind_button.rect().bottomLeft()))
 
     def _add_settings(self, menu: QMenu) -> None:
         self._add_kinds(menu.addMenu("&Kind"))
         self._add_options(menu)
-        add_choice(menu, "&Maximise", self.maximise_button.isChecked(), self.maximise_button.toggle)
         menu.addSeparator()
 
     def _add_kinds(self, menu: QMenu) -> None:
@@ -188,36 +179,34 @@ class ChartPanel(QWidget):
         if not self.chart:
             return
         choices, settings, panes = self.chart.choices, self.chart.subject.settings, self.chart.figure.panes
+
+        def add_setting(title: str, name: str, texts: dict[str, str]) -> None:
+            submenu = menu.addMenu(title)
+            for value, text in texts.items():
+                add_choice(
+                    submenu, text, value == getattr(settings, name), partial(self.change, **{name: value})
+                )
+
         if shows := choices.get("show"):
             plain = "Automatic" if "values" in shows else "Values"
-            self._add_setting(
-                menu, "&Show", "show", settings.show, {"": plain} | {s: s.capitalize() for s in shows}
-            )
+            add_setting("&Show", "show", {"": plain} | {each: each.capitalize() for each in shows})
         for name, title in _MENUS.items():
             if len(values := choices.get(name, ())) > 1:
-                texts = {"": "Automatic"} | {value: caption(value) for value in values}
-                self._add_setting(menu, title, name, getattr(settings, name), texts)
+                add_setting(title, name, {"": "Automatic"} | {value: caption(value) for value in values})
         scales = {"": "Automatic", "linear": "Linear", "log": "Log"}
-        self._add_setting(menu, "Scale of the &values", "scale", settings.scale, scales)
+        add_setting("Scale of the &values", "scale", scales)
         if not any(pane.sideways or pane.position.names for pane in panes):
-            self._add_setting(menu, "Scale a&cross", "x_scale", settings.x_scale, scales)
+            add_setting("Scale a&cross", "x_scale", scales)
         if len(panes) > 1:
             share = partial(self.change, shared_axes=not settings.shared_axes)
             add_choice(menu, "Panes of one unit s&hare axes", settings.shared_axes, share)
-
-    def _add_setting(self, menu: QMenu, title: str, name: str, current: str, texts: dict[str, str]) -> None:
-        submenu = menu.addMenu(title)
-        for value, text in texts.items():
-            add_choice(submenu, text, value == current, partial(self.change, **{name: value}))
 
     def _place_controls(self) -> None:
         self._controls.move(self.width() - self._controls.width() - 8, 9)
         self.reset_button.setVisible(bool(self.plot.laid_out.zooms))
         self.reset_button.adjustSize()
-        size = self.reset_button.size()
-        self.reset_button.move(
-            self.width() - size.width() - 14, round(self.plot.laid_out.body.bottom) - size.height() + 4
-        )
+        corner = QPoint(self.width() - 15, round(self.plot.laid_out.body.bottom) + 3)
+        self.reset_button.move(corner - self.reset_button.rect().bottomRight())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_controls()

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -29,9 +29,10 @@ from sidebench.results.errors import WriteError
 from sidebench.ui.charts.export import add_export_actions, copy
 from sidebench.ui.charts.scene import Layer, measure_in
 from sidebench.ui.theme import colours
+from sidebench.ui.widgets import add_choice, popup_menu
 
 Drag = Literal["select", "zoom", "pan"]
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
+Cursor, Key, Modifier = Qt.CursorShape, Qt.Key, Qt.KeyboardModifier
 
 _ARROWS = {Key.Key_Left: (-1, 0), Key.Key_Right: (1, 0), Key.Key_Up: (0, -1), Key.Key_Down: (0, 1)}
 _ZOOM_KEYS = {Key.Key_Plus: 0.7, Key.Key_Equal: 0.7, Key.Key_Minus: 1 / 0.7}
@@ -48,11 +49,11 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     _ready = False  # pyqtgraph's constructor already sends events
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent, background=None)
+    def __init__(self) -> None:
+        super().__init__(background=None)
         self.figure = Figure([])
         self.hidden: set[str] = set()  # keys of legend entries
-        self.corner = 0  # pixels kept free at the top right, for the owner's controls
+        self.controls_width = 0  # pixels kept free at the top right
         self.drag: Drag = "select"
         self.check_output: Callable[[Path], None] = lambda _: None  # may refuse the path of an export
         self.laid_out = ChartLayout(self.figure)
@@ -111,17 +112,17 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         font = Font(max(11, round(info.pixelSize() * 0.95)), measure=measure_in(self._family))
         hidden = self.hidden & {entry.key for entry in self.figure.legend}
         width, height = max(self.width(), 200), max(self.height(), 100)
-        self.laid_out = layout = ChartLayout(
-            self.figure, width, height, font, hidden, self.laid_out.zooms, self.corner
+        layout = ChartLayout(
+            self.figure, width, height, font, hidden, self.laid_out.zooms, self.controls_width
         )
+        self.laid_out = layout
         zoom.keep_marks_in_view(layout)
         layout.select(self._rows)
         self._mark, bar = None, self.scroll_bar
-        bar.blockSignals(True)
-        bar.setRange(0, layout.overflow)
-        bar.setPageStep(round(layout.body.height))
-        bar.setValue(bar.value() if scroll is None else scroll)
-        bar.blockSignals(False)
+        with QSignalBlocker(bar):
+            bar.setRange(0, layout.overflow)
+            bar.setPageStep(round(layout.body.height))
+            bar.setValue(bar.value() if scroll is None else scroll)
         bar.setGeometry(width - _BAR_WIDTH, round(layout.body.top), _BAR_WIDTH, round(layout.body.height))
         bar.setVisible(layout.overflow > 0)
         self.setBackgroundBrush(QColor(colours().base))
@@ -129,8 +130,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self._draw()
 
     def menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         add_export_actions(menu, self, self.page, self.check_output)
         menu.addSeparator()
         self.menu_opening.emit(menu)
@@ -207,11 +207,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             self._hover(self._last.x(), self._last.y())
             return
         start, drag = self._press
-        if (
-            drag != "pan"
-            and (self._last - start).manhattanLength() >= _CLICK
-            and (pane := self._pane_at(start))
-        ):
+        pane = self._pane_at(start)
+        if pane and drag != "pan" and (self._last - start).manhattanLength() >= _CLICK:
             box = self._dragged_box(start, self._last, pane, drag)
             self._show_overlay([Rectangles(np.array([box]), "accent", 0.12, "accent")])
 
@@ -219,10 +216,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         pane = explore.pane_at(self.laid_out, x, y)
         marks = explore.marks_at(pane, x, y) if pane else []
         self._show_overlay(explore.crosshair(self.laid_out, marks, x, y) if marks else [])
-        toggles = self.laid_out.toggle_at(x, y) is not None
-        self.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor if toggles else Qt.CursorShape.ArrowCursor
-        )
+        on_label = self.laid_out.toggle_at(x, y) is not None
+        self.viewport().setCursor(Cursor.PointingHandCursor if on_label else Cursor.ArrowCursor)
 
     def _dragged_box(self, start: QPointF, end: QPointF, pane: PaneLayout, drag: Drag) -> Box:
         clip = pane.view.clip
@@ -258,19 +253,20 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         if not self._press:
             return
         (start, drag), self._press = self._press, None
-        pane = self._pane_at(start)
-        if (event.position() - start).manhattanLength() < _CLICK:
+        end, pane = event.position(), self._pane_at(start)
+        if (end - start).manhattanLength() < _CLICK:
             self._click(start, pane)
         elif pane and drag == "select":
-            self._select(
-                explore.rows_in(pane, self._dragged_box(start, event.position(), pane, drag)).tolist()
-            )
+            self._select(explore.rows_in(pane, self._dragged_box(start, end, pane, drag)).tolist())
         elif pane and drag == "zoom":
-            zoom.zoom_to_box(self.laid_out, pane, self._dragged_box(start, event.position(), pane, drag))
+            zoom.zoom_to_box(self.laid_out, pane, self._dragged_box(start, end, pane, drag))
             self._zoomed()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.reset_zoom()
+        if self.laid_out.toggle_at(event.position().x(), event.position().y()) is None:
+            self.reset_zoom()
+        else:  # a quick second click on the legend
+            self.mousePressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolls if there is more to see. Otherwise, or with Ctrl, it zooms."""
@@ -292,9 +288,6 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             left, top, right, bottom = pane.view.clip
             zoom.zoom_about(self.laid_out, pane, (left + right) / 2, (top + bottom) / 2, _ZOOM_KEYS[key])
             self._zoomed()
-        elif key in (Key.Key_PageUp, Key.Key_PageDown):
-            step = self.scroll_bar.pageStep()
-            self.scroll_bar.setValue(self.scroll_bar.value() + (step if key == Key.Key_PageDown else -step))
         elif key in (Key.Key_0, Key.Key_Home):
             self.reset_zoom()
         elif Key.Key_1 <= key <= Key.Key_9 and key - Key.Key_1 < len(legend):
@@ -334,10 +327,3 @@ def copy_in_sight(window: QWidget) -> str:
     except WriteError as error:
         return f"Not copied: {error}"
     return "Copied the chart" if len(plots) == 1 else f"Copied {len(plots)} charts"
-
-
-def add_choice(menu: QMenu, text: str, chosen: bool, choose: Callable[[], object]) -> None:
-    action = menu.addAction(text)
-    action.setCheckable(True)
-    action.setChecked(chosen)
-    action.triggered.connect(lambda: choose())

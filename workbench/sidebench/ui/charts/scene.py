@@ -25,7 +25,7 @@ from sidebench.present.charts.marks import SPECK
 from sidebench.ui.theme import Colours
 
 _SYMBOLS = {"circle": "o", "ring": "o", "diamond": "d", "up": "t1", "down": "t", "cross": "x"}
-_MOST_SCALED = 200
+_MOST_SCALED = 200  # points of a thin line; more are drawn with a cosmetic pen
 _MOST_SMOOTHED = 3000  # points of a line; antialiasing more would not keep up with the mouse
 
 
@@ -65,11 +65,9 @@ class Layer:
         specks = [shape for shape in shapes if isinstance(shape, Points) and not shape.symbol]
         counts: Counter[str] = Counter()
         for depth, shape in enumerate(shapes):
-            kind = type(shape).__name__
-            if isinstance(shape, Text) or (isinstance(shape, Points) and not shape.symbol):
-                if not specks or shape is not specks[0]:
-                    continue
-                kind = "Specks"
+            kind = "Specks" if isinstance(shape, Points) and not shape.symbol else type(shape).__name__
+            if isinstance(shape, Text) or (kind == "Specks" and counts[kind]):  # one item has them all
+                continue
             counts[kind] += 1
             key = kind, counts[kind]
             item, self._shown[key] = self._item(key), shape
@@ -104,9 +102,7 @@ class Layer:
         colour.setAlphaF(opacity)
         return colour
 
-    def _set(self, item: Any, shape: Shape) -> None:
-        if isinstance(shape, Text):
-            return
+    def _set(self, item: Any, shape: Lines | Area | Rectangles | Points) -> None:
         colour, no_pen = self._colour(shape.colour, shape.opacity), QPen(Qt.PenStyle.NoPen)
         match shape:
             case Lines():
@@ -115,12 +111,10 @@ class Layer:
                 pen.setCosmetic(shape.width == 1 and shape.x.size > _MOST_SCALED)
                 pen.setCapStyle(Qt.PenCapStyle.FlatCap if shape.dash else Qt.PenCapStyle.RoundCap)
                 # Separate segments are far quicker than a path, but would restart dashes and darken joints.
-                item.setSegmentedLineMode(
-                    "on" if shape.width > 1 and shape.opacity == 1 and not shape.dash else "off"
-                )
-                item.setData(
-                    shape.x, shape.y, pen=pen, connect="finite", antialias=shape.x.size < _MOST_SMOOTHED
-                )
+                segmented = shape.width > 1 and shape.opacity == 1 and not shape.dash
+                item.setSegmentedLineMode("on" if segmented else "off")
+                smooth = shape.x.size < _MOST_SMOOTHED
+                item.setData(shape.x, shape.y, pen=pen, connect="finite", antialias=smooth)
             case Area():
                 item.setPath(pg.arrayToQPath(shape.x, shape.y))
                 item.setPen(no_pen)
@@ -131,10 +125,8 @@ class Layer:
                 item.setOpts(x0=left, y0=top, x1=right, y1=bottom, pen=pen, brush=colour)
             case Points():
                 pen, brush = _pen_and_brush(colour.rgba(), hollow=shape.symbol == "ring")
-                symbol = _SYMBOLS[shape.symbol]
-                item.setData(
-                    shape.x, shape.y, symbol=symbol, size=shape.size, pen=pen, brush=brush, antialias=True
-                )
+                symbol, size = _SYMBOLS[shape.symbol], shape.size
+                item.setData(shape.x, shape.y, symbol=symbol, size=size, pen=pen, brush=brush, antialias=True)
 
     def _set_specks(self, item: Any, specks: list[Points]) -> None:
         """As one image, whose cost does not grow with their number."""

@@ -18,10 +18,19 @@ from PySide6.QtWidgets import (
 
 from sidebench.analysis.comparison import Section
 from sidebench.present.lead import Place, places_of
-from sidebench.results.text import counted, printable
-from sidebench.ui.table.geometry import bold
+from sidebench.results.text import counted, printable, truncated
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import PlainLabel, button, markup, styled, tooltip
+from sidebench.ui.widgets import (
+    ElidedLabel,
+    PlainLabel,
+    arrange,
+    bold,
+    button,
+    elided,
+    markup,
+    styled,
+    tooltip,
+)
 
 MARGIN = 20
 GAP = 8
@@ -75,9 +84,7 @@ class Answer(QWidget):
         self.basis = PlainLabel(role="muted", wrap=True)
         self.ranking = RankingBars()
         layout, self._floor = QVBoxLayout(), QSpacerItem(0, 0)
-        self._frame = QHBoxLayout(self)
-        self._frame.setContentsMargins(MARGIN, 0, MARGIN, 0)
-        self._frame.addLayout(layout, 1)
+        self._frame = arrange(QHBoxLayout(self), layout, stretch=layout, margins=(MARGIN, 0, MARGIN, 0))
         self._frame.addSpacerItem(self._floor)
         layout.setSpacing(4)
         for label in (self.headline, self.basis):
@@ -97,7 +104,7 @@ class Answer(QWidget):
         basis = section.basis.replace("`sidebench race`", "File › Race commands") if section else ""
         texts = (section.answer if section else "", basis)
         for label, text in zip((self.headline, self.basis), texts, strict=True):
-            label.setText(printable(text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…"))
+            label.setText(printable(truncated(text, LONGEST_TEXT)))
             label.setVisible(bool(text))
         self.ranking.show_places(places_of(section) if section else [])
 
@@ -132,8 +139,9 @@ class RankingBars(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         step, offset, look = self._step(), self.verticalScrollBar().value(), colours()
         plain, strong = self.fontMetrics(), QFontMetrics(bold(self.font()))
+        measured = self.places[:50]
         widths = (
-            strong.horizontalAdvance(p.name) + plain.horizontalAdvance(p.detail) for p in self.places[:50]
+            strong.horizontalAdvance(each.name) + plain.horizontalAdvance(each.detail) for each in measured
         )
         left = min(max(widths, default=0) + 2 * GAP + MARGIN, self.viewport().width() * 2 // 5)
         track = min(self.viewport().width() - left - strong.horizontalAdvance("9,999×") - GAP, LONGEST_BAR)
@@ -144,9 +152,7 @@ class RankingBars(QAbstractScrollArea):
             def write(text: str, rect: QRectF, ink: str, font: QFont) -> float:
                 painter.setFont(font)
                 painter.setPen(QColor(ink))
-                shown = painter.fontMetrics().elidedText(
-                    text, Qt.TextElideMode.ElideMiddle, int(rect.width())
-                )
+                shown = elided(painter.fontMetrics(), text, rect.width())
                 painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, shown)
                 return painter.fontMetrics().horizontalAdvance(shown)
 
@@ -158,33 +164,11 @@ class RankingBars(QAbstractScrollArea):
                 path = QPainterPath()
                 path.addRoundedRect(bar, 3, 3)
                 painter.fillPath(path, QColor(place.colour))
-                write(
-                    place.score,
-                    QRectF(bar.right() + GAP, label.top(), 200, step),
-                    look.text,
-                    bold(self.font()),
-                )
+                after = QRectF(bar.right() + GAP, label.top(), 200, step)
+                write(place.score, after, look.text, bold(self.font()))
 
     def _step(self) -> int:
         return self.fontMetrics().height() + (12 if len(self.places) <= 4 else 4)
-
-
-class OneLine(PlainLabel):
-    """Takes whatever width is left, and shortens its text to fit."""
-
-    clicked = Signal()
-
-    def __init__(self, role: str) -> None:
-        super().__init__(role=role)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text()[:1000], Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
-
-    def mouseReleaseEvent(self, event: QEvent) -> None:
-        self.clicked.emit()
 
 
 class Notes(QWidget):
@@ -196,14 +180,10 @@ class Notes(QWidget):
         self._summary: Sequence[str] = []
         self._unfolded = False
         self.link = button("", self._toggle, "notes")
-        self.line = OneLine("warning")
+        self.line = ElidedLabel("warning")
         self.line.clicked.connect(self._toggle)
-        self.text = Prose()
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(2)
-        layout.addWidget(self.link)
-        layout.addWidget(self.line, 1)
+        self.text = NotesText()
+        arrange(QHBoxLayout(self), self.link, self.line, stretch=self.line, spacing=2)
 
     def show_section(self, section: Section | None) -> None:
         self._caveats, self._summary = (section.caveats, section.summary) if section else ([], [])
@@ -225,16 +205,15 @@ class Notes(QWidget):
         self.link.setVisible(bool(self._caveats or self._summary))
         self.line.setText("" if self._unfolded else printable("".join(self._caveats[:1])))
         self.line.setToolTip(tooltip("\n".join(self._caveats[:8])))
-        inked = (
-            [(self._caveats, colours().warning), (self._summary, colours().text)] if self._unfolded else []
+        inked = [(each, colours().warning) for each in self._caveats]
+        inked += [(each, colours().text) for each in self._summary]
+        paragraphs = (
+            f'<p style="margin: 0 0 3px 0; color: {ink}">{markup(printable(text))}</p>' for text, ink in inked
         )
-        paragraph = '<p style="margin: 0 0 3px 0; color: {}">{}</p>'.format
-        self.text.show_html(
-            "".join(paragraph(ink, markup(printable(each))) for texts, ink in inked for each in texts)
-        )
+        self.text.show_html("".join(paragraphs) if self._unfolded else "")
 
 
-class Prose(QTextBrowser):
+class NotesText(QTextBrowser):
     """Text as tall as it needs to be, up to a limit."""
 
     def __init__(self) -> None:

@@ -1,31 +1,24 @@
 """The Compare tab. It shows one section of the controller's comparison at a time."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSplitter, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QTabBar, QVBoxLayout, QWidget
 
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.present.details import cell_in_brief, cell_topics
-from sidebench.results.text import counted, printable
-from sidebench.ui.comparing.answer import MARGIN, Answer, OneLine, Title
-from sidebench.ui.comparing.chart_slot import ChartSlot
+from sidebench.results.text import counted, printable, truncated
+from sidebench.ui.comparing.answer import MARGIN, Answer, Title
+from sidebench.ui.comparing.chart_slot import ChartSlot, Divider
 from sidebench.ui.comparing.commands import TableCommands
 from sidebench.ui.comparing.toolbar import Toolbar, run_ids
 from sidebench.ui.controller import Controller
 from sidebench.ui.facts import FactsView
-from sidebench.ui.table.grid import TableRoom
 from sidebench.ui.table.view import ComparisonTable
-from sidebench.ui.widgets import button, caption, menu_link, styled, tooltip
+from sidebench.ui.widgets import ElidedLabel, arrange, button, caption, menu_link, styled, tooltip
 
-LEAST_CHART_WIDTH = 400
-LEAST_HEIGHT = 270  # of the table and of the chart, one above the other
-LEAST_SCROLLING_WIDTH = 600
-SPARE_HEIGHT = 45  # under a short table, for a scroll bar and the line of details
-TABLE_SHARES = (0.54, 0.62)  # the least, and the most that it gets without need
 LONGEST_TITLE = 36
 MOST_TABS_WITHOUT_LIST = 3
 DETAILS_LINES = 10
@@ -46,11 +39,12 @@ class ComparePage(QFrame):
         self.details = CellDetails()
         self.chart = ChartSlot(controller)
         self.commands = TableCommands(controller, self.table, self.toolbar.menu)
-        self._beside = _stacked(QWidget(), self.table, self.details, stretching=self.table)
+        self._above, self._beside = QWidget(), QWidget()  # of the chart
+        arrange(QVBoxLayout(self._beside), self.table, self.details, stretch=self.table, spacing=0)
         self.divider = Divider(self._beside, self.chart)
         parts = (self.sections, self.answer, self.toolbar, self.toolbar.notes.text)
-        self._above = _stacked(QWidget(), *parts, stretching=self.answer)
-        _stacked(styled(self, "page"), self._above, self.divider, stretching=self.divider)
+        arrange(QVBoxLayout(self._above), *parts, stretch=self.answer, spacing=0)
+        arrange(QVBoxLayout(styled(self, "page")), self._above, self.divider, stretch=self.divider, spacing=0)
         self.setFocusProxy(self.table)
         self._picking = QTimer(self, singleShot=True, interval=0)  # one click moves selection and cursor
         self._picking.timeout.connect(self._follow_selection)
@@ -59,7 +53,7 @@ class ComparePage(QFrame):
         self.chart.rows_selected.connect(self.table.select_rows)
         self.chart.maximised.connect(self._maximise_chart)
         self.sections.tabs.currentChanged.connect(self._show_section_at)
-        self.sections.title.retitled.connect(self._retitle)
+        self.sections.title.retitled.connect(lambda title: controller.change("Title", title=title))
         self.sections.title.returnPressed.connect(self.table.setFocus)
         self.toolbar.filter.returnPressed.connect(self.table.setFocus)
         controller.compared.connect(self.show_comparison)
@@ -85,9 +79,6 @@ class ComparePage(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.answer.ranking.fit()
-
-    def _retitle(self, title: str) -> None:
-        self._controller.change_view("Title", self._controller.view.changed(title=title))
 
     def _section_to_show(self, comparison: Comparison) -> int:
         """The one with runs that just arrived, or else the one most like the last, or with the most runs."""
@@ -137,12 +128,8 @@ class SectionBar(QFrame):
         self._menu = QMenu(self)
         self._menu.aboutToShow.connect(self._fill_menu)
         self._list = menu_link("", self._menu)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(MARGIN - 6, 8, 12, 2)
-        layout.addWidget(self.title)
-        layout.addStretch(1)
-        layout.addWidget(self.tabs)
-        layout.addWidget(self._list)
+        layout = arrange(QHBoxLayout(self), self.title, self.tabs, self._list, margins=(MARGIN - 6, 8, 12, 2))
+        layout.insertStretch(1, 1)
 
     def show_sections(self, sections: Sequence[Section], current: int) -> None:
         tabs = self.tabs
@@ -173,25 +160,22 @@ class CellDetails(QFrame):
         super().__init__()
         self._cell: tuple[Section, int, int] | None = None
         self._unfolded = False
-        self.line = OneLine("muted")
+        self.line = ElidedLabel("muted")
         self.line.clicked.connect(self.toggle)
         self.link = button("", self.toggle, "link")
         self.facts = styled(FactsView(), "side")
         self.facts.setViewportMargins(MARGIN - round(self.facts.document().documentMargin()), 0, 0, 0)
         self.facts.setFixedHeight(DETAILS_LINES * (self.fontMetrics().lineSpacing() + 2))
-        bar = QWidget()
-        layout = QHBoxLayout(bar)
-        layout.setContentsMargins(MARGIN, 3, 8, 3)
-        layout.addWidget(self.line, 1)
-        layout.addWidget(self.link)
-        _stacked(self, bar, self.facts, stretching=self.facts)
+        bar = arrange(
+            QHBoxLayout(), self.line, self.link, stretch=self.line, margins=(MARGIN, 3, 8, 3), spacing=6
+        )
+        arrange(QVBoxLayout(self), bar, self.facts, stretch=self.facts, spacing=0)
 
     def show_cell(self, section: Section | None, row: int | None, column: int) -> None:
         if section and row is not None and column < 0:
             # From its name, a row opens on the first column that is measured against the baseline.
-            column = min(
-                section.present[row].nonzero()[0].tolist(), key=lambda each: each == section.baseline
-            )
+            columns = section.present[row].nonzero()[0].tolist()
+            column = next((each for each in columns if each != section.baseline), section.baseline)
         self._cell = (section, row, column) if section and row is not None else None
         self._update()
 
@@ -207,70 +191,10 @@ class CellDetails(QFrame):
         self.facts.show_topics(cell_topics(*self._cell) if self._cell and self._unfolded else [])
 
 
-class Divider(QSplitter):
-    """Puts the chart beside the table where both fit, and else below it. The user's dragging is kept."""
-
-    def __init__(self, table: QWidget, chart: QWidget) -> None:
-        super().__init__()
-        self._chart, self._needed = chart, TableRoom()
-        self._dragged = [0.0, 0.0]  # the table's share beside and above the chart; 0 if not dragged
-        self.addWidget(table)
-        self.addWidget(chart)
-        self.setChildrenCollapsible(False)
-        self.splitterMoved.connect(self._note_drag)
-
-    def fit(self, needed: TableRoom) -> None:
-        self._needed = needed
-        spare = self.width() - max(LEAST_CHART_WIDTH, self._chart.minimumSizeHint().width())
-        # In a low window neither would be of use above the other, so the table scrolls sideways.
-        too_low = self.height() < min(needed.height + SPARE_HEIGHT, LEAST_HEIGHT) + LEAST_HEIGHT
-        stacked = max(needed.width, LEAST_CHART_WIDTH) > spare and (
-            spare < LEAST_SCROLLING_WIDTH or not too_low
-        )
-        self.setOrientation(Qt.Orientation.Vertical if stacked else Qt.Orientation.Horizontal)
-        room = self.height() if stacked else self.width()
-        least, most = (share * room for share in TABLE_SHARES)
-        if stacked:
-            wanted = min(needed.height + SPARE_HEIGHT, most, max(room - LEAST_HEIGHT, least))
-        else:
-            wanted = min(max(least, needed.width, min(needed.width_for_whole_names, most)), spare)
-        table = round(self._dragged[stacked] * room or wanted)
-        self.setSizes([table, room - table])
-
-    def toggle_chart(self) -> None:
-        self._chart.setVisible(self._chart.isHidden())
-
-    def stored(self) -> QByteArray:
-        return QByteArray(" ".join(map(str, [*self._dragged, int(self._chart.isHidden())])).encode())
-
-    def restore(self, stored: QByteArray) -> None:
-        with suppress(ValueError):
-            beside, above, hidden = map(float, bytes(stored.data()).split())
-            self._dragged = [share if 0 < share < 1 else 0.0 for share in (beside, above)]
-            self._chart.setHidden(bool(hidden))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.fit(self._needed)
-
-    def _note_drag(self) -> None:
-        self._dragged[self.orientation() == Qt.Orientation.Vertical] = self.sizes()[0] / sum(self.sizes())
-
-
-def _stacked(parent: QWidget, *widgets: QWidget, stretching: QWidget) -> QWidget:
-    layout = QVBoxLayout(parent)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(0)
-    for widget in widgets:
-        layout.addWidget(widget, int(widget is stretching))
-    return parent
-
-
 def _tab_text(section: Section) -> str:
     names = ", ".join(column.name for column in section.columns)
     title = section.title if len(section.title) <= LONGEST_TITLE else names
-    title = title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE]}…"
-    return caption(f"{title}  ·  {counted(len(run_ids(section)), 'run')}")
+    return caption(f"{truncated(title, LONGEST_TITLE)}  ·  {counted(len(run_ids(section)), 'run')}")
 
 
 def _why_empty(comparison: Comparison, section: Section | None) -> str:
@@ -281,8 +205,5 @@ def _why_empty(comparison: Comparison, section: Section | None) -> str:
         return "No row matches."
     if not comparison.judged:
         return "Testing the differences…"
-    return (
-        "No row that matches has changed."
-        if comparison.view.filter or comparison.view.search
-        else "No row has changed."
-    )
+    searching = comparison.view.filter or comparison.view.search
+    return "No row that matches has changed." if searching else "No row has changed."

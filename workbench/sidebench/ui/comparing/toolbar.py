@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QPushButton, QWidget
 
@@ -14,16 +13,26 @@ from sidebench.analysis.comparison import Offer, Section
 from sidebench.analysis.view import EVERY_ROW, Assumption, View
 from sidebench.results.model import Direction
 from sidebench.ui.comparing.answer import MARGIN, Notes
-from sidebench.ui.comparing.view_menu import ViewMenu, add_choice
+from sidebench.ui.comparing.view_menu import ViewMenu
 from sidebench.ui.controller import Controller
-from sidebench.ui.controls import action
 from sidebench.ui.theme import image_path
-from sidebench.ui.widgets import button, clear_layout, menu_link, tooltip
+from sidebench.ui.widgets import (
+    action,
+    add_choice,
+    arrange,
+    button,
+    caption,
+    clear_layout,
+    menu_link,
+    popup_menu,
+    tooltip,
+)
 from sidebench.workspace.edits import pattern_for
 
 LONGEST_CHIP = 36
 CHIP_GAP = 6
 REGEX_SIGNS = re.compile(r"[|^$\\]|\.[*+]")
+TURNS: list[tuple[int, str, Direction]] = [(-1, "times", "higher"), (1, "rates", "lower")]
 NOTES_ROOM = 160  # for their link, and that of the other chips
 
 
@@ -54,12 +63,8 @@ class Toolbar(QWidget):
         self.filter.textChanged.connect(self._search)
         self.menu = ViewMenu(controller, self)
         self._view = menu_link("View ▾", self.menu)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(MARGIN, 8, 12, 10)
-        layout.setSpacing(CHIP_GAP)
-        layout.addLayout(self._row)
-        for widget in (self._more, self.notes, self.filter, self._view):
-            layout.addWidget(widget, int(widget is self.notes))
+        parts = self._row, self._more, self.notes, self.filter, self._view
+        arrange(QHBoxLayout(self), *parts, stretch=self.notes, margins=(MARGIN, 8, 12, 10), spacing=CHIP_GAP)
         self.setMinimumWidth(400)  # the chips give way
 
     def show_section(self, section: Section | None) -> None:
@@ -67,10 +72,8 @@ class Toolbar(QWidget):
         self.menu.section = section
         self.notes.show_section(section)
         if self.filter.text() != (view.search or view.filter):
-            self._restoring = True
-            self.filter.setText(
-                view.search or view.filter
-            )  # with signals blocked, its clear button would stay
+            self._restoring = True  # with its signals blocked, its clear button would stay
+            self.filter.setText(view.search or view.filter)
             self._restoring = False
         self._pick.setVisible(bool(comparison and comparison.choices))
         self._show_chips(list(self._chips_for(view, section)))
@@ -80,9 +83,7 @@ class Toolbar(QWidget):
 
     def _chips_for(self, view: View, section: Section | None) -> Iterator[Chip]:
         runs = run_ids(section)
-        ways = [
-            way for way in self._controller.offers if not (way.runs and runs and runs.isdisjoint(way.runs))
-        ]
+        ways = [way for way in self._controller.offers if not way.runs or not runs or runs & {*way.runs}]
         chips = [Chip(way.text, partial(self._take, way.view), way.current) for way in ways]
         yield from chips[:-1]
         yield from self._cost_chips(view, section) if section else ()
@@ -95,39 +96,29 @@ class Toolbar(QWidget):
             yield Chip("Say which way is better…", partial(self.menu.ask_for_units, []))
 
     def _turning_chips(self, section: Section) -> Iterator[Chip]:
+        """They reverse a direction that was only assumed."""
         signs = set(section.signs[section.assumed & section.counted].tolist())
-        for sign in sorted(signs):
-            one, both = (
-                ("Turn: higher is better", "Turn times")
-                if sign < 0
-                else ("Turn: lower is better", "Turn rates")
-            )
-            yield Chip(one if len(signs) == 1 else both, partial(self._turn, section, sign))
+        for sign, rows, better in TURNS:
+            if sign in signs:
+                text = f"Turn: {better} is better" if len(signs) == 1 else f"Turn {rows}"
+                yield Chip(text, partial(self._turn, section, sign, better))
 
-    def _turn(self, section: Section, sign: int) -> None:
+    def _turn(self, section: Section, sign: int, better: Direction) -> None:
         view, comparison = self._controller.view, self._controller.comparison
         rows = section.assumed & (section.signs == sign)
-        is_all = (
-            rows.all() and comparison and len(comparison.sections) == 1 and len(rows) == section.total_rows
-        )
+        is_all = comparison and len(comparison.sections) == 1 and rows.sum() == section.total_rows
         keys = [EVERY_ROW] if is_all else [section.rows[row].id for row in np.flatnonzero(rows).tolist()]
-        better: Direction = "higher" if sign < 0 else "lower"
         turned = {key: Assumption(view.assumptions.get(key, Assumption()).unit, better) for key in keys}
-        self._controller.change_view("Direction", view.changed(assumptions=view.assumptions | turned))
+        self._controller.change("Direction", assumptions=view.assumptions | turned)
 
     def _cost_chips(self, view: View, section: Section) -> Iterator[Chip]:
         """Prices are asked for where machines are ranked, and are otherwise left to the menu."""
         columns = section.columns
         known = {"price": [each.price for each in columns], "watt": [each.watts for each in columns]}
-        usable = [
-            per for per, figures in known.items() if section.per == per or len([*filter(None, figures)]) > 1
-        ]
+        usable = [per for per, figures in known.items() if section.per == per or sum(map(bool, figures)) > 1]
         for per in usable:
-            yield Chip(
-                f"Per {per}",
-                partial(self._take, view.changed(per="" if section.per == per else per)),
-                section.per == per,
-            )
+            lit = section.per == per
+            yield Chip(f"Per {per}", partial(self._take, view.changed(per="" if lit else per)), lit)
         machines = any(each.processor or each.hardware or each.runs[0].contender for each in columns)
         if usable or (machines and section.ranking and not section.judgement.grid.pivoted):
             yield Chip("Price and watts…" if usable else "Per price…", self.menu.ask_for_costs)
@@ -143,8 +134,7 @@ class Toolbar(QWidget):
         self._controller.change_view("Search", view, continuing=True)
 
     def _show_parameters(self) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = popup_menu(self)
         self.menu.add_parameters(menu)
         menu.popup(self.filter.mapToGlobal(self.filter.rect().bottomLeft()))
 
@@ -162,11 +152,9 @@ class Toolbar(QWidget):
         self._fit_chips()
 
     def _add_button(self, place: int, text: str) -> QPushButton:
-        too_long = len(text) > LONGEST_CHIP
-        half = LONGEST_CHIP // 2
-        chip = button(
-            f"{text[: half - 1]}…{text[-half:]}" if too_long else text, partial(self._press, place), "offer"
-        )
+        too_long, half = len(text) > LONGEST_CHIP, LONGEST_CHIP // 2
+        shown = f"{text[: half - 1]}…{text[-half:]}" if too_long else text
+        chip = button(shown, partial(self._press, place), "offer")
         chip.setCheckable(True)
         chip.setToolTip(tooltip(text) if too_long else "")
         self._row.addWidget(chip)
@@ -188,7 +176,7 @@ class Toolbar(QWidget):
         for place, (chip, each) in enumerate(zip(self._chips, self._buttons, strict=True)):
             each.setVisible(place in shown)
             if place not in shown:
-                add_choice(self._more_menu, chip.text, chip.lit, chip.take)
+                add_choice(self._more_menu, caption(chip.text), chip.lit, chip.take)
         self._more.setVisible(len(shown) < len(self._chips))
 
 
@@ -217,8 +205,7 @@ def _restrictions(view: View, section: Section | None, way: View | None) -> Iter
     if view.search and view.filter:
         yield Offer(view.filter, view.changed(filter=""))
     if view.where:
-        yield Offer(
-            ", ".join(f"{field}: {text}" for field, text in view.where.items()), view.changed(where={})
-        )
+        conditions = ", ".join(f"{field}: {text}" for field, text in view.where.items())
+        yield Offer(conditions, view.changed(where={}))
     if view.hidden and section is None:
         yield Offer("Hidden runs", view.changed(hidden=()))

@@ -1,19 +1,16 @@
 """The View menu of the Compare tab: the controls that are seldom needed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.analysis.view import View
-from sidebench.ui.comparing.dialogs import AssumptionDialog, CostsDialog, FamiliesDialog
-from sidebench.ui.comparing.matching import MatchingDialog
+from sidebench.ui.comparing.dialogs import AssumptionDialog, CostsDialog, FamiliesDialog, MatchingDialog
 from sidebench.ui.controller import Controller
-from sidebench.ui.controls import action
-from sidebench.ui.widgets import caption
+from sidebench.ui.widgets import action, add_choice, caption
 
 STATISTICS = {
     "": "The tool's own",
@@ -36,31 +33,21 @@ class ViewMenu(QMenu):
         self.aboutToShow.connect(self._fill)
 
     def ask_for_units(self, row_ids: Sequence[str]) -> None:
-        controller = self._controller
-        dialog = AssumptionDialog(self._owner, controller.view, row_ids)
-        dialog.accepted.connect(
-            lambda: controller.change_view("Unit and direction", dialog.applied_to(controller.view))
-        )
-        dialog.open()
+        AssumptionDialog(self._owner, self._controller.view, row_ids).ask(self._controller)
 
     def ask_for_costs(self) -> None:
         if self.section:
-            controller = self._controller
-            dialog = CostsDialog(self._owner, self.section.columns, controller.view.per or "price")
-            dialog.accepted.connect(
-                lambda: controller.change_view("Price and watts", dialog.applied_to(controller.view))
-            )
-            dialog.open()
+            per = self._controller.view.per or "price"
+            CostsDialog(self._owner, self.section.columns, per).ask(self._controller)
 
     def add_parameters(self, menu: QMenu) -> None:
         """A list for each parameter, to narrow the results to one of its values."""
         comparison, view = self._controller.comparison, self._controller.view
         for name, values in comparison.choices.items() if comparison else ():
             others = {other: value for other, value in view.only.items() if other != name}
-            choices = [(value, view.changed(only=others | {name: value})) for value in values]
-            self._add_choices(
-                menu.addMenu(caption(name)), "Only", [("Any", view.changed(only=others)), *choices]
-            )
+            choices = [("Any", view.changed(only=others))]
+            choices += [(value, view.changed(only=others | {name: value})) for value in values]
+            self._add_choices(menu.addMenu(caption(name)), "Only", choices)
 
     def _fill(self) -> None:
         for submenu in self.findChildren(QMenu, options=Qt.FindChildOption.FindDirectChildrenOnly):
@@ -77,7 +64,7 @@ class ViewMenu(QMenu):
         self.addSeparator()
         self._only_changes.setChecked(view.only_changes)
         self.addAction(self._only_changes)
-        shared = partial(self._change, "Shared rows", common_rows=not view.common_rows)
+        shared = partial(self._controller.change, "Shared rows", common_rows=not view.common_rows)
         add_choice(self, "Means over shared rows", view.common_rows, shared)
         self.addAction(f"&Threshold: {view.threshold:g}%…", self._ask_for_threshold)
         self.addSeparator()
@@ -88,59 +75,43 @@ class ViewMenu(QMenu):
         self.addAction("&Match benchmarks…", partial(self._ask_for_pairs, comparison)).setEnabled(has_runs)
 
     def _ask_for_pairs(self, comparison: Comparison) -> None:
-        controller, dialog = self._controller, MatchingDialog(self._owner, comparison)
-        dialog.accepted.connect(lambda: controller.change_view("Match", dialog.applied_to(controller.view)))
-        dialog.open()
+        MatchingDialog(self._owner, comparison).ask(self._controller)
 
     def _add_layouts(self, comparison: Comparison, view: View) -> None:
         by_run, columns = view.changed(columns="", families=()), self.addMenu("&Columns")
         pivots = [
             (name, by_run.changed(columns=name, best_of="" if name == view.best_of else view.best_of))
-            for name in _with(comparison.parameters, view.columns)
+            for name in _including(comparison.parameters, view.columns)
         ]
         self._add_choices(columns, "Columns", [("Runs", by_run), *pivots])
         if len(comparison.families) > 1:
-            add_choice(
-                columns,
-                "Families…",
-                bool(view.families),
-                partial(self._ask_for_families, comparison.families),
-            )
-        if parameters := _with(comparison.parameters, view.best_of):
-            best = [(name, view.changed(best_of=name)) for name in parameters if name != view.columns]
-            self._add_choices(
-                self.addMenu("Each at its b&est"), "Best of", [("None", view.changed(best_of="")), *best]
-            )
+            ask = partial(self._ask_for_families, comparison.families)
+            add_choice(columns, "Families…", bool(view.families), ask)
+        if parameters := _including(comparison.parameters, view.best_of):
+            names = ["", *(name for name in parameters if name != view.columns)]
+            best = [(name or "None", view.changed(best_of=name)) for name in names]
+            self._add_choices(self.addMenu("Each at its b&est"), "Best of", best)
             self.add_parameters(self.addMenu("&Only"))
 
     def _add_references(self, section: Section, view: View) -> None:
         baselines = self.addMenu("&Baseline")
         for place, column in enumerate(section.columns):
-            choose = partial(self._controller.change_view, "Baseline", view.with_baseline(column.id))
-            add_choice(baselines, column.name, place == section.baseline, choose)
-        names = _with([*section.parameters, "family"], view.subtotals)
-        subtotals = [
-            ("None", view.changed(subtotals="")),
-            *((name, view.changed(subtotals=name)) for name in names),
-        ]
+            choose = partial(self._controller.choose_baseline, column.id)
+            add_choice(baselines, caption(column.name), place == section.baseline, choose)
+        names = ["", *_including([*section.parameters, "family"], view.subtotals)]
+        subtotals = [(name or "None", view.changed(subtotals=name)) for name in names]
         self._add_choices(self.addMenu("&Subtotals"), "Subtotals", subtotals)
 
     def _add_choices(self, menu: QMenu, label: str, choices: Sequence[tuple[str, View]]) -> None:
         for text, view in choices:
-            add_choice(
-                menu, text, view == self._controller.view, partial(self._controller.change_view, label, view)
-            )
-
-    def _change(self, label: str, **fields: Any) -> None:
-        self._controller.change_view(label, self._controller.view.changed(**fields))
+            choose = partial(self._controller.change_view, label, view)
+            add_choice(menu, caption(text), view == self._controller.view, choose)
 
     def _toggle_only_changes(self) -> None:
-        self._change("Only changes", only_changes=not self._controller.view.only_changes)
+        self._controller.change("Only changes", only_changes=not self._controller.view.only_changes)
 
     def _ask_for_families(self, families: Sequence[str]) -> None:
-        dialog = FamiliesDialog(self._owner, families, self._controller.view.families)
-        dialog.accepted.connect(lambda: self._change("Columns", columns="", families=dialog.chosen()))
-        dialog.open()
+        FamiliesDialog(self._owner, families, self._controller.view.families).ask(self._controller)
 
     def _ask_for_threshold(self) -> None:
         dialog = QInputDialog(self._owner)
@@ -150,17 +121,12 @@ class ViewMenu(QMenu):
         dialog.setDoubleRange(0, 999)
         dialog.setDoubleDecimals(2)
         dialog.setDoubleValue(self._controller.view.threshold)
-        dialog.doubleValueSelected.connect(lambda percent: self._change("Threshold", threshold=percent))
+        dialog.doubleValueSelected.connect(
+            lambda percent: self._controller.change("Threshold", threshold=percent)
+        )
         dialog.open()
 
 
-def add_choice(menu: QMenu, text: str, is_chosen: bool, choose: Callable[[], object]) -> None:
-    entry = action(menu, caption(text), choose)
-    entry.setCheckable(True)
-    entry.setChecked(is_chosen)
-    menu.addAction(entry)
-
-
-def _with(names: Sequence[str], chosen: str) -> list[str]:
+def _including(names: Sequence[str], chosen: str) -> list[str]:
     """The choice stays on show where the present runs lack it."""
     return [name for name in dict.fromkeys([*names, chosen]) if name]

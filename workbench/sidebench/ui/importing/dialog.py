@@ -23,10 +23,9 @@ from sidebench.formats.tables.layout import Choices, Column, Role, Table
 from sidebench.results.model import Direction
 from sidebench.results.text import printable
 from sidebench.ui.background import Background
-from sidebench.ui.controls import Chooser, labelled
 from sidebench.ui.importing.sheet import SheetView
 from sidebench.ui.table.view import ComparisonTable
-from sidebench.ui.widgets import PlainLabel, styled
+from sidebench.ui.widgets import Chooser, PlainLabel, labelled, styled
 from sidebench.workspace.sources import Source, read_source
 
 Button = QDialogButtonBox.StandardButton

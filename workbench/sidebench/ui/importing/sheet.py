@@ -16,9 +16,8 @@ from PySide6.QtWidgets import (
 from sidebench.formats.tables.heads import usual_direction
 from sidebench.formats.tables.layout import FIGURES, Column, Role, ShownRow, Table
 from sidebench.results.text import printable
-from sidebench.ui.controls import Chooser
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import tooltip
+from sidebench.ui.widgets import Chooser, tooltip
 
 ROLE_NAMES: dict[Role, str] = {
     "name": "Benchmark",

@@ -10,8 +10,9 @@ from PySide6.QtGui import QFont, QFontMetrics
 
 from sidebench.present.cells import sole_choice
 from sidebench.present.sheet import bar_reach
-from sidebench.results.text import SEPARATOR, printable
-from sidebench.ui.table.model import SAMPLED_COLUMNS, Content, Field, Heading, Kind, Line, SectionModel
+from sidebench.results.text import joined, printable
+from sidebench.ui.table.model import SAMPLED_COLUMNS, Content, Field, FieldKind, Heading, Line, SectionModel
+from sidebench.ui.widgets import bold
 
 MARGIN = 20  # left of the names
 PAD = 8
@@ -25,7 +26,7 @@ LONGEST_UNIT, LONGEST_CHOICE = 130, 110
 REPORTED_HEAD = ("change, as its", "own file reports")
 
 
-class Span(NamedTuple):
+class RunFields(NamedTuple):
     """The fields of one run."""
 
     column: int
@@ -33,11 +34,9 @@ class Span(NamedTuple):
     headed: list[int]  # those under its name
     name: list[str]  # in one line or two
 
-
-def bold(font: QFont) -> QFont:
-    result = QFont(font)
-    result.setWeight(QFont.Weight.DemiBold)
-    return result
+    def width(self, widths: list[int]) -> int:
+        """Of the fields under its name."""
+        return sum(widths[field] for field in self.headed)
 
 
 class Geometry:
@@ -49,10 +48,10 @@ class Geometry:
         self.head_lines = 1 + max(len(span.name) for span in self.spans)
         self.reach = bar_reach(model.section)
         lines: list[Line] = [*model.sample, *map(model.line, range(min(2, model.rowCount())))]
-        contents = [(field, model.content(line, field)) for line, field in self._telling_places(lines)]
+        contents = [(field, model.content(line, field)) for line, field in self._places_to_measure(lines)]
         self.text_widths = {
             kind: self._widest([content for field, content in contents if field.kind == kind])
-            for kind in get_args(Kind)
+            for kind in get_args(FieldKind)
         }
         units = {(field.column, content.unit[:60]) for field, content in contents if content.unit}
         unit_widths = [(column, self.plain.horizontalAdvance(f" {unit}")) for column, unit in units]
@@ -70,13 +69,13 @@ class Geometry:
         outline = self.model.outline
         shared = outline.shared_by_all
         arrows = "↑ higher, ↓ lower is better" if np.isfinite(outline.section.values[:1000]).any() else ""
-        return [outline.prefix, ", ".join(filter(None, [shared.unit, shared.direction or arrows]))]
+        return [outline.prefix, joined([shared.unit, shared.direction or arrows], ", ")]
 
     def subtitle(self, column: int) -> str:
         section = self.model.section
         baseline = "baseline" if column == section.baseline and len(section.columns) > 1 else ""
         detail = sole_choice(section, column) or printable(section.columns[column].detail)
-        return SEPARATOR.join(filter(None, [baseline, detail]))
+        return joined([baseline, detail])
 
     def needed_widths(self) -> tuple[int, int]:
         """To show every run with shortened names, and with whole ones."""
@@ -90,7 +89,7 @@ class Geometry:
             widths = self._least_widths(with_spreads=False)
         room = max(available - sum(widths), min(available // 3, USUAL_NAME))
         widths[0] = name_width or max(LEAST_NAME, min(self._name, room))
-        lacking = [max(0, self._whole_head(s) - sum(widths[at] for at in s.headed)) for s in self.spans]
+        lacking = [max(0, self._whole_head(span) - span.width(widths)) for span in self.spans]
         if wanted := sum(lacking):
             granted = min(1, max(0, available - PAD - sum(widths)) / wanted)
             for span, width in zip(self.spans, lacking, strict=True):
@@ -99,36 +98,30 @@ class Geometry:
             widths[[field.kind for field in self.model.fields].index("ratio")] += min(LONGEST_BAR, spare)
         share = max(0, available - PAD - sum(widths)) // len(self.spans)
         for span in self.spans:
-            widths[span.fields[0]] += min(
-                share, max(ROOMY_COLUMN - sum(widths[at] for at in span.headed), PAD)
-            )
+            widths[span.fields[0]] += min(share, max(ROOMY_COLUMN - span.width(widths), PAD))
         return widths
 
-    def _span(self, column: int, fields: list[int]) -> Span:
+    def _span(self, column: int, fields: list[int]) -> RunFields:
         # The name of one of two runs stays over its values, which a bar may part from the ratios.
-        apart = (
-            ("ratio", "reported-change")
-            if len(self.model.section.columns) == 2
-            else ("throughput", "reported-change")
-        )
+        apart = ("ratio" if len(self.model.section.columns) == 2 else "throughput", "reported-change")
         headed = takewhile(lambda at: self.model.fields[at].kind not in apart, fields)
         name = [printable(self.model.section.columns[column].short[:200])]
         if self._head_width(name) > (USUAL_HEAD if len(self.model.section.columns) > 2 else USUAL_NAME):
             cuts = [found.end() for found in re.finditer(r"[ _/-](?=\w)", name[0])]
             halves = ([name[0][:cut].rstrip(), name[0][cut:]] for cut in cuts)
             name = min(halves, key=lambda lines: max(map(len, lines)), default=name)
-        return Span(column, fields, list(headed), name)
+        return RunFields(column, fields, list(headed), name)
 
     def _head_width(self, name: list[str]) -> int:
         return max(map(self.strong.horizontalAdvance, name)) + MARK + 2 * PAD + 2
 
-    def _whole_head(self, span: Span) -> int:
+    def _whole_head(self, span: RunFields) -> int:
         subtitle = min(self.plain.horizontalAdvance(self.subtitle(span.column)) + 2 * PAD + 2, USUAL_NAME)
         return max(self._head_width(span.name), subtitle)
 
     def _least_widths(self, *, with_spreads: bool) -> list[int]:
         texts, reported_head = self.text_widths, max(map(self.plain.horizontalAdvance, REPORTED_HEAD))
-        by_kind: dict[Kind, int] = {
+        by_kind: dict[FieldKind, int] = {
             "name": 0,
             "value": texts["value"] + 3 * PAD,
             "spread": texts["spread"] + 2 if with_spreads else 0,
@@ -142,15 +135,15 @@ class Geometry:
         for span in self.spans:
             widths[span.fields[0]] += self.unit_width(span.column)
             head = min(max(self._head_width(span.name), LEAST_HEAD), USUAL_HEAD)
-            widths[span.fields[0]] += max(0, head - sum(widths[at] for at in span.headed))
+            widths[span.fields[0]] += max(0, head - span.width(widths))
         return widths
 
-    def _telling_places(self, lines: list[Line]) -> list[tuple[Line, Field]]:
+    def _places_to_measure(self, lines: list[Line]) -> list[tuple[Line, Field]]:
         section = self.model.section
         fields = [field for field in self.model.fields[1:] if field.column < SAMPLED_COLUMNS]
         fields += [Field("reported-change", column) for column in section.reporting_columns[-1:]]
         places = [(line, field) for field in fields for line in lines]
-        extremes: list[tuple[Kind, float]] = [("value", 1), ("ratio", 1), ("ratio", -1)]
+        extremes: list[tuple[FieldKind, float]] = [("value", 1), ("ratio", 1), ("ratio", -1)]
         for kind, sign in extremes if len(section.rows) else []:
             numbers = section.values if kind == "value" else section.ratios
             row, column = divmod(int(np.fmax(numbers * sign, -np.inf).argmax()), len(section.columns))
@@ -168,10 +161,5 @@ class Geometry:
         if isinstance(line, Heading):  # it has the whole line
             return 0
         content = self.model.content(line, Field("name"))
-        return (
-            MARGIN
-            + INDENT * self.model.depth(line)
-            + self._width(content)
-            + PAD
-            + (MARK if content.mark else 0)
-        )
+        before, after = MARGIN + INDENT * self.model.depth(line), PAD + (MARK if content.mark else 0)
+        return before + self._width(content) + after

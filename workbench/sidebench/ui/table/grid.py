@@ -7,14 +7,15 @@ from PySide6.QtGui import QFocusEvent, QHelpEvent, QMouseEvent, QPainter, QPaint
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView, QToolTip
 
 from sidebench.analysis.comparison import Mean
-from sidebench.ui.table.geometry import MARK, PAD, Geometry, Span
-from sidebench.ui.table.model import Heading, Index, Kind, SectionModel
+from sidebench.results.text import joined
+from sidebench.ui.table.geometry import MARK, PAD, Geometry, RunFields
+from sidebench.ui.table.model import FieldKind, Heading, Index, SectionModel
 from sidebench.ui.table.painting import TablePainter
 from sidebench.ui.widgets import tooltip
 
 ENSURE_VISIBLE = QAbstractItemView.ScrollHint.EnsureVisible
 GRIP = 4  # how near the edge of the names a press resizes them
-HINTS: dict[Kind, str] = {
+HINTS: dict[FieldKind, str] = {
     "name": "Click a head to sort by it.",
     "spread": "± is how far the error bar reaches from the value.",
     "ratio": "Above 1× is better than the baseline, whichever way the unit runs.\n"
@@ -128,8 +129,8 @@ class PaintedTable(QTableView):
         is_selected = self.selectionModel().isSelected(model.index(place, 0))
         painter.setClipping(False)
         if is_selected or isinstance(line, Heading | Mean):
-            ink = "selection" if is_selected else "window" if isinstance(line, Heading) else "tint"
-            painter.fillRect(rect, cells.inks[ink])
+            ink = "window" if isinstance(line, Heading) else "tint"
+            painter.fillRect(rect, cells.inks["selection" if is_selected else ink])
         painter.fillRect(rect.left(), rect.bottom(), rect.width(), 1, cells.inks["line"])
         has_cursor = current.row() == place and self.hasFocus() and (self._tabbed_in or is_selected)
         parted = len(model.section.columns) > 1 and model.section.reporting_columns
@@ -204,7 +205,7 @@ class TableHeader(QHeaderView):
             for column in {fields[index].column for index in self._table.fields_in_sight()}:
                 self._paint_span(heads, measured.model, measured.spans[column])
 
-    def _paint_span(self, heads: TablePainter, model: SectionModel, span: Span) -> None:
+    def _paint_span(self, heads: TablePainter, model: SectionModel, span: RunFields) -> None:
         heads.head(self._rect(span.headed), span)
         if model.fields[span.fields[-1]].kind == "reported-change":
             heads.reported_head(self._rect(span.fields[-1:]))
@@ -230,4 +231,4 @@ class TableHeader(QHeaderView):
         kind, column = measured.model.fields[index]
         columns = measured.model.section.columns
         heads = [columns[column].name, measured.subtitle(column)] if column >= 0 else measured.corner()
-        return "\n".join(filter(None, [*heads, HINTS.get(kind, "")]))
+        return joined([*heads, HINTS.get(kind)], "\n")

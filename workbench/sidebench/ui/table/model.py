@@ -28,11 +28,14 @@ from sidebench.results.text import printable
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 DISPLAY, SPOKEN = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole
-Kind = Literal["name", "value", "spread", "throughput", "chosen", "ratio", "interval", "p", "reported-change"]
+FieldKind = Literal[
+    "name", "value", "spread", "throughput", "chosen", "ratio", "interval", "p", "reported-change"
+]
 DOUBT = "!"
 # With more runs than these, the figure is left to the details, so that the runs fit side by side.
 MOST_RUNS_WITH_SPREAD = 3
-SAMPLED_CELLS = (240, 72)  # of a small section, and of a large one, which has other work to wait for
+SAMPLED_CELLS = 240
+SAMPLED_CELLS_IF_LARGE = 72  # there is other work to wait for
 LARGE_SECTION = 2000
 SAMPLED_COLUMNS = 12
 MOST_LEADING_MEANS = 12
@@ -42,7 +45,7 @@ _INKS: dict[Verdict, str] = {"better": "better", "worse": "worse", "same": "mute
 class Field(NamedTuple):
     """One of the table's own columns."""
 
-    kind: Kind
+    kind: FieldKind
     column: int = -1  # of the section
 
     def sort_key(self, section: Section) -> str:
@@ -79,7 +82,7 @@ class Folding:
 
     headings_open: bool = True
     rows_open: bool | None = None  # None opens those that hide something worth seeing
-    other_headings: frozenset[str] = frozenset()  # those that are otherwise
+    other_headings: frozenset[str] = frozenset()  # the exceptions to those two
     other_rows: frozenset[str] = frozenset()
 
 
@@ -134,14 +137,11 @@ class SectionModel(QAbstractTableModel):
 
     def places(self, keys: list[tuple[str, str]]) -> Indices:
         """Where the lines with these keys are."""
-        rows, firsts = (
-            self.rows_with([name for kind, name in keys if kind == k]) for k in ("row", "heading")
-        )
-        headings = self.outline.headings[firsts]
+        rows = self.rows_with(name for kind, name in keys if kind == "row")
+        headings = self.outline.headings[self.rows_with(name for kind, name in keys if kind == "heading")]
         means = [~place for place, mean in enumerate(self._means) if ("mean", mean.label) in keys]
-        return np.flatnonzero(
-            np.isin(self.codes, [*rows, *means, *~(headings[headings >= 0] + len(self._means))])
-        )
+        codes = [*rows, *means, *~(headings[headings >= 0] + len(self._means))]
+        return np.flatnonzero(np.isin(self.codes, codes))
 
     def is_open(self, line: Line) -> bool | None:
         """None for a line with nothing under it."""
@@ -195,12 +195,8 @@ class SectionModel(QAbstractTableModel):
         if role not in (DISPLAY, SPOKEN) or not index.isValid():
             return None
         line, field = self.line(index.row()), self.fields[index.column()]
-        if (
-            role == SPOKEN
-            and isinstance(line, int)
-            and field.kind == "name"
-            and not self.section.folded[line]
-        ):
+        speaks_name = role == SPOKEN and field.kind == "name"
+        if speaks_name and isinstance(line, int) and not self.section.folded[line]:
             return printable(self.section.rows[line].name)
         return self.content(line, field).text
 
@@ -220,20 +216,18 @@ class SectionModel(QAbstractTableModel):
         section, parents = self.section, self.outline.parents
         if self.folding.rows_open is not None or not section.folded.any():
             return np.full(len(parents), bool(self.folding.rows_open))
-        # Such as more allocations in the same time.
+        is_lone = np.count_nonzero(~section.folded) == 1 and section.total_rows == len(parents)
+        is_open = np.full(len(parents), is_lone)
+        # Rows under which only a side figure changed, such as more allocations in the same time.
         changed = np.atleast_1d(section.changed.any(axis=1))
-        is_open = np.full(
-            len(parents), np.count_nonzero(~section.folded) == 1 and section.total_rows == len(parents)
-        )
         is_open[parents[changed & ~changed[parents]]] = True
         return is_open
 
     def _codes(self) -> Indices:
         """A number per line: a row's index, or below zero the means and then the headings."""
         outline, means = self.outline, len(self._means)
-        shown = self._open_headings[outline.headings] & (
-            ~self.section.folded | self._open_rows[outline.parents]
-        )
+        unfolded = ~self.section.folded | self._open_rows[outline.parents]
+        shown = unfolded & self._open_headings[outline.headings]
         headings = ~(np.arange(len(outline.starts)) + means)
         codes = np.insert(outline.order, outline.starts, headings)
         kept = np.insert(shown[outline.order], outline.starts, True)
@@ -242,16 +236,16 @@ class SectionModel(QAbstractTableModel):
 
     def _sample(self) -> list[int]:
         """The rows by which fields are chosen and measured: wording them all would take seconds."""
-        cells = SAMPLED_CELLS[self.section.values.size > LARGE_SECTION]
+        cells = SAMPLED_CELLS_IF_LARGE if self.section.values.size > LARGE_SECTION else SAMPLED_CELLS
         count = cells // min(len(self.section.columns), SAMPLED_COLUMNS)
         rows = self.codes[self.codes >= 0]
         sample: list[int] = rows[:: len(rows) // count + 1].tolist()
         return sample
 
-    def _kinds(self, column: int) -> list[Kind]:
+    def _kinds(self, column: int) -> list[FieldKind]:
         section, count = self.section, len(self.section.columns)
         texts = [self.text(row, column) for row in self.sample] if count <= MOST_RUNS_WITH_SPREAD else []
-        wanted: dict[Kind, bool] = {
+        wanted: dict[FieldKind, bool] = {
             "value": True,
             "spread": any(text.spread for text in texts),
             "throughput": any(text.throughput if count == 1 else flop_rates(text.cell) for text in texts),
@@ -293,14 +287,8 @@ class SectionModel(QAbstractTableModel):
             case "reported-change":
                 verdict = REPORTED_VERDICTS.get(text.reported_verdict, "unknown")
                 return _judged(text.reported_change or text.reported_verdict, verdict)
-            case "spread":
-                return Content(text.spread, "muted")
-            case "interval":
-                return Content(text.interval, "muted")
-            case "chosen":
-                return Content(text.chosen, "muted")
-            case "throughput":
-                return Content(text.throughput, "muted")
+            case "spread" | "interval" | "chosen" | "throughput":
+                return Content(getattr(text, field.kind), "muted")
         return Content()
 
 

@@ -16,12 +16,11 @@ from sidebench.ui.table.geometry import (
     PAD,
     REPORTED_HEAD,
     Geometry,
-    Span,
-    bold,
+    RunFields,
 )
 from sidebench.ui.table.model import Content, Field, Heading, Line
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import draw_swatch
+from sidebench.ui.widgets import bold, draw_swatch, elided
 
 LEAST_PART = 24  # of a shortened name
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -37,11 +36,11 @@ def shortened(name: str, metrics: QFontMetrics, width: int) -> str:
     parts = name.split(SEPARATOR)
     room = width - metrics.horizontalAdvance(SEPARATOR) * (len(parts) - 1)
     if room < len(parts) * LEAST_PART:
-        return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, width)
+        return elided(metrics, name, width)
     by_length = sorted(range(len(parts)), key=lambda index: metrics.horizontalAdvance(parts[index]))
     for done, index in enumerate(by_length):
         share = room // (len(parts) - done)
-        parts[index] = metrics.elidedText(parts[index], Qt.TextElideMode.ElideMiddle, share)
+        parts[index] = elided(metrics, parts[index], share)
         room -= metrics.horizontalAdvance(parts[index])
     return SEPARATOR.join(parts)
 
@@ -75,7 +74,7 @@ class TablePainter:
         for line, text, ink in zip(lines, self._geometry.corner(), ("text", "muted"), strict=True):
             self._elided(line, Content(text, ink))
 
-    def head(self, rect: QRect, span: Span) -> None:
+    def head(self, rect: QRect, span: RunFields) -> None:
         """A run's colour and name, over what sets it apart."""
         *uppers, lower = self._head_lines(rect.adjusted(PAD, 0, -PAD, 0), len(span.name) + 1)
         used = [
@@ -123,9 +122,8 @@ class TablePainter:
     def _name(self, rect: QRect, content: Content, line: Line) -> None:
         room = rect.adjusted(MARGIN + INDENT * self._model.depth(line), 0, -2, 0)
         if (is_open := self._model.is_open(line)) is not None:
-            self.chevron(
-                QPointF(room.left() - 9, QRectF(rect).center().y()), "down" if is_open else "right", "faint"
-            )
+            centre = QPointF(room.left() - 9, QRectF(rect).center().y())
+            self.chevron(centre, "down" if is_open else "right", "faint")
         unit = Content(content.unit, "muted")
         if isinstance(line, Heading):  # nothing else is on its line
             room.setRight(self._painter.viewport().width() - PAD)
@@ -143,10 +141,8 @@ class TablePainter:
         self._text(number, content, RIGHT)
         after = QRect(number.right() + 1, rect.top(), unit_width + PAD - 2, rect.height())
         if content.unit:  # a unit that the sample missed runs over, unless it is a long one
-            self._elided(
-                after if unit_width >= LONGEST_UNIT else after.adjusted(0, 0, LEAST_BAR, 0),
-                Content(f" {content.unit}", "muted"),
-            )
+            room = after if unit_width >= LONGEST_UNIT else after.adjusted(0, 0, LEAST_BAR, 0)
+            self._elided(room, Content(f" {content.unit}", "muted"))
         if content.mark:
             self._text(after, Content(content.mark, "warning", bold=True), RIGHT)
 

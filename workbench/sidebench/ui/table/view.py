@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QToolTip
 from sidebench.analysis.comparison import Section
 from sidebench.present.cells import DIRECTIONS
 from sidebench.present.outline import Indices, Outline
+from sidebench.results.text import joined
 from sidebench.ui.table.geometry import INDENT, MARGIN
 from sidebench.ui.table.grid import PaintedTable
 from sidebench.ui.table.model import Field, Folding, Index, SectionModel
@@ -61,11 +62,9 @@ class ComparisonTable(PaintedTable):
     def selected_ids(self) -> list[str]:
         """Those of the selected rows, or none if they are too many to name."""
         rows = self.selected_rows()
-        return (
-            [self.shown.section.rows[row].id for row in rows]
-            if self.shown and len(rows) <= MOST_NAMED
-            else []
-        )
+        if not self.shown or len(rows) > MOST_NAMED:
+            return []
+        return [self.shown.section.rows[row].id for row in rows]
 
     def select_rows(self, ids: Sequence[str], column: int | None = None) -> None:
         """Selects rows, and unfolds and scrolls to the first."""
@@ -169,11 +168,12 @@ class ComparisonTable(PaintedTable):
         if not isinstance(line, int):
             return model.content(line, Field("name")).text
         row = model.section.rows[line]
-        notes = [", ".join(filter(None, [row.unit, DIRECTIONS[row.better]])), row.note]
-        if field.column >= 0 and (cell := (text := model.text(line, field.column)).cell):
+        notes = [joined([row.unit, DIRECTIONS[row.better]], ", "), row.note]
+        text = model.text(line, field.column) if field.column >= 0 else None
+        if text and (cell := text.cell):
             reported = f"its file says: {text.reported_verdict} {text.reported_p}"
             notes = [reported if field.kind == "reported-change" else cell.reason, cell.message]
-        return "\n".join(filter(None, [row.name, *notes]))
+        return joined([row.name, *notes], "\n")
 
     def _activate(self) -> None:
         if self.current_field().kind != "name" or not self._toggle(self.currentIndex().row()):

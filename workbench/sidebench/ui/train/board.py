@@ -25,10 +25,10 @@ from sidebench.present.charts.catalogue import scaled
 from sidebench.present.charts.figure import Figure
 from sidebench.results.model import Run
 from sidebench.results.units import format_value
-from sidebench.ui.charts.plot import Plot, add_choice
+from sidebench.ui.charts.plot import Plot
 from sidebench.ui.train.charts import loss_figure, modulus_figure, residual_figure, wave_figure
 from sidebench.ui.train.session import TrainingRecord
-from sidebench.ui.widgets import PlainLabel, button, styled, tooltip
+from sidebench.ui.widgets import PlainLabel, add_choice, button, styled, tooltip
 from sidebench_kernels.diagnosis import SIGN_CONVENTION
 
 _WAVE_HINTS = {  # by whether the problem is the inverse one
