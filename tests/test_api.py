@@ -161,6 +161,9 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, value in (("old", 1.0), ("new", 0.5)):
         write_document(tmp_path / f"{name}.json", [run(name, measurement("x", value))])
+    (tmp_path / ".asv").mkdir()
+    commits = [run(f"c{index}", measurement("x", 1.0)) for index in range(12)]
+    write_document(tmp_path / ".asv" / "results", commits)
     printed = []
     names = {"print": printed.append}
     for example in re.findall(r"```python\n(.*?)```", MANUAL, re.S):

@@ -141,7 +141,7 @@ def test_every_report_renders(cases):
         )
         ids = [row["id"] for section in json.loads(reports["json"])["sections"] for row in section["rows"]]
         assert len(set(ids)) == len(ids)
-        for offer in (*comparer.offers(view), *comparer.ways(view)):
+        for offer in (*comparer.hints(view), *comparer.ways(view)):
             assert all(section.answer for section in comparer.compare(offer.view).sections)
 
 

@@ -35,16 +35,16 @@ def test_five_files_give_three_sections_in_any_order(core):
 
 def test_gpu_against_cpu_is_offered_with_its_figure(core):
     comparer = Comparer(core(RYZEN))
-    (offer,) = comparer.offers(View())
+    (offer,) = comparer.hints(View())
     assert offer.text == "NVIDIA CUDA GPU against CPU: 7.77×, ahead on all 18"
     assert len(comparer.compare(offer.view).sections[0].rows) == 18
 
 
 def test_deeprec_tells_its_story(core):
     comparer = Comparer(core(DEEPREC))
-    repeats = comparer.offers(View())[0]
+    repeats = comparer.hints(View())[0]
     assert repeats.text == "a, b, c are one machine: treat them as repeats"
-    (types,) = comparer.offers(repeats.view)
+    (types,) = comparer.hints(repeats.view)
     (found,) = comparer.compare(types.view.with_baseline("FP32")).sections
     assert {row.note for row in found.rows if row.parent} == {"the same result: Throughput divided by 512"}
     assert (found.columns[0].name, found.columns[0].shared, found.columns[0].losses) == ("BF16", 6, 6)
@@ -53,7 +53,7 @@ def test_deeprec_tells_its_story(core):
 
 def test_the_criterion_log_reports_its_own_changes(core):
     comparer = Comparer(core(CRITERION))
-    (found,) = comparer.compare(comparer.offers(View())[0].view).sections
+    (found,) = comparer.compare(comparer.hints(View())[0].view).sections
     assert len(found.rows) == 24
     assert found.cell(0, 0).reported.estimate == pytest.approx(211.05)
     assert "9 regressions and 15 improvements" in found.summary[0]

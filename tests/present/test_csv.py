@@ -5,7 +5,7 @@ import io
 import pytest
 
 from sidebench.formats.load import load_path
-from sidebench.present.formats import export, render
+from sidebench.present.formats import file_content, render
 from sidebench.results.text import printable
 from tests.analysis.builders import load, measurement, run
 from tests.present.samples import AWKWARD, comparison, named_everywhere, old_and_new, several_metrics
@@ -24,7 +24,7 @@ def figures(compared):
 @pytest.fixture
 def read_back(tmp_path):
     def through_a_file(compared):
-        export(compared, "csv", tmp_path / "out.csv")
+        (tmp_path / "out.csv").write_bytes(file_content(compared, "csv"))
         loaded = load_path(tmp_path / "out.csv")
         assert not loaded.warnings
         return loaded.runs
@@ -83,9 +83,8 @@ def test_names_are_no_formulas_and_come_back_as_they_were(name, read_back):
 
 
 @pytest.mark.parametrize(("unit", "marked"), [("µs", True), ("ms", False)])
-def test_a_byte_order_mark_comes_only_where_excel_needs_it(tmp_path, unit, marked):
-    export(comparison(run("a", measurement("x", 1.0, unit=unit))), "csv", tmp_path / "out.csv")
-    content = (tmp_path / "out.csv").read_bytes()
+def test_a_byte_order_mark_comes_only_where_excel_needs_it(unit, marked):
+    content = file_content(comparison(run("a", measurement("x", 1.0, unit=unit))), "csv")
     assert content.startswith(codecs.BOM_UTF8) == marked
     assert f"x,,{unit},lower,1.0,x\r\n" in content.decode()
 

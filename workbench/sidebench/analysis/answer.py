@@ -15,7 +15,7 @@ from sidebench.analysis.table import SIGNS, STATUSES
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.names import POSITIONAL, quantity
-from sidebench.results.text import SEPARATOR, counted, listed, sentence
+from sidebench.results.text import SEPARATOR, counted, joined, listed, sentence
 from sidebench.results.units import is_speed, scale_for
 
 SMALL_FACTOR = 1.195  # below it, a percentage reads better
@@ -48,7 +48,7 @@ def answer(question: Question, ranking: Ranking, before_and_after: bool) -> Answ
     if not question.rows.any():
         return Answer("Only side figures are shown", "They count in no mean and no ranking.")
     if len(question.columns) == 1:
-        headline, basis = _reported(question) or _lone(question)
+        headline, basis = _reported(question) or _range_of_results(question)
         return Answer(_capitalised(headline), basis)
     found = _changes(question) if before_and_after else None
     if not found:
@@ -59,7 +59,7 @@ def answer(question: Question, ranking: Ranking, before_and_after: bool) -> Answ
     in_doubt = (unclear & question.rows[judgement.grid.row]).any()
     resolution = judgement.resolution_sentence(question.rows) if in_doubt else ""
     lacking = left_out(judgement, question.rows, question.names)
-    return Answer(_capitalised(found.headline), _joined(lacking, found.basis, resolution))
+    return Answer(_capitalised(found.headline), joined([lacking, found.basis, resolution], " "))
 
 
 def left_out(judgement: Judgement, rows: Mask, names: Sequence[str]) -> str:
@@ -80,7 +80,7 @@ def _times(factor: float) -> str:
     return f"{factor:,.{0 if factor >= 99.95 else 1 if factor >= 1.995 else 2}f}×"
 
 
-def _by(factor: float) -> str:
+def _size_of(factor: float) -> str:
     return _times(factor) if factor >= SMALL_FACTOR else f"{factor - 1:.{0 if factor >= 1.0095 else 1}%}"
 
 
@@ -90,10 +90,6 @@ def _rounded(value: float, unit: str) -> str:
     value /= divisor
     number = f"{value:,.0f}" if 99.95 <= abs(value) < 1e12 else f"{value:.3g}"
     return f"{number} {unit}".rstrip()
-
-
-def _joined(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
 
 
 def _tally(counts: Iterable[tuple[str, int]]) -> str:
@@ -121,13 +117,12 @@ def _gain_and_loss(grid: Grid, rows: Mask | Codes) -> tuple[str, str]:
 
 def _row_name(grid: Grid, row: int) -> str:
     described = grid.describe_row(row)
-    name = f"{described.name} ({described.metric})" if described.metric else described.name
-    if len(name) <= _LONG_NAME:
-        return name
+    if len(described.whole_name) <= _LONG_NAME:
+        return described.whole_name
     if described.label == described.family:
         return _brief(described.family)
     family = _brief(described.family) if len(grid.families.labels) > 1 else ""
-    return SEPARATOR.join(filter(None, [family, described.label]))
+    return joined([family, described.label])
 
 
 def _brief(name: str, longest: int = _LONG_NAME) -> str:
@@ -152,13 +147,13 @@ def _ranked(question: Question, ranking: Ranking) -> Answer:
     # The tests are of the results, and say nothing of results per price.
     unclear = not question.view.per and _is_noise(judgement, ranking, ranking.entrants)
     sweep = "" if unclear else _sweep(question, ranking)
-    headline = _standings(question, ranking, unclear) + sweep
+    headline = _who_leads(question, ranking, unclear) + sweep
     reversal = _reversed(question, ranking.reversal) if ranking.reversal and not unclear else ""
-    ground = _ground(question, ranking, counted_already=bool(sweep))
-    return Answer(headline, _joined(ground, reversal, _not_ranked(question, ranking)))
+    coverage = _coverage(question, ranking, counted_already=bool(sweep))
+    return Answer(headline, joined([coverage, reversal, _not_ranked(question, ranking)], " "))
 
 
-def _standings(question: Question, ranking: Ranking, unclear: bool) -> str:
+def _who_leads(question: Question, ranking: Ranking, unclear: bool) -> str:
     judgement, names, per, scores = question.judgement, question.names, question.view.per, ranking.scores
     first, second, *rest = scores
     last = rest[-1] if rest else second
@@ -168,7 +163,7 @@ def _standings(question: Question, ranking: Ranking, unclear: bool) -> str:
 
     def gap(ahead: int, behind: int) -> str:
         factor, name = scores[ahead] / scores[behind], names[behind]
-        return f"{_times(factor)} {name}" if factor >= SMALL_FACTOR else f"{_by(factor)} ahead of {name}"
+        return f"{_times(factor)} {name}" if factor >= SMALL_FACTOR else f"{_size_of(factor)} ahead of {name}"
 
     if unclear:
         return f"No clear winner{scope}: {names[first]} is {gap(first, last)}, which may be noise"
@@ -190,12 +185,7 @@ def _standings(question: Question, ranking: Ranking, unclear: bool) -> str:
     factor, place = scores[first] / scores[second], f" on {question.machine}" if question.machine else ""
     if is_race:
         return f"{names[first]} is {_times(factor)} as fast as {names[second]}{place}"
-    return f"{names[first]} leads {names[second]} by {_by(factor)}{scope}{place}"
-
-
-def _shared_cells(grid: Grid, ranking: Ranking, column: int) -> Codes:
-    cells = grid.in_column(column)
-    return cells[ranking.shared[grid.row[cells]]]
+    return f"{names[first]} leads {names[second]} by {_size_of(factor)}{scope}{place}"
 
 
 def _is_noise(judgement: Judgement, ranking: Ranking, columns: Sequence[int]) -> bool:
@@ -203,7 +193,7 @@ def _is_noise(judgement: Judgement, ranking: Ranking, columns: Sequence[int]) ->
     if judgement.baseline not in columns:
         return False
     others = [column for column in columns if column != judgement.baseline]
-    cells = np.concatenate([_shared_cells(judgement.grid, ranking, column) for column in others])
+    cells = np.concatenate([judgement.grid.in_column(column, ranking.shared) for column in others])
     verdicts = judgement.verdicts[cells]
     changed = np.isin(verdicts, (BETTER, WORSE)).any()
     return bool(judgement.tested[cells].all() and not changed and (verdicts != SAME).any())
@@ -218,7 +208,7 @@ def _is_too_close(judgement: Judgement, ranking: Ranking) -> bool:
     if judgement.baseline in (first, second):
         return _is_noise(judgement, ranking, [first, second])
     # They were tested against a third, and not each other, so the noise in those tests sets the bar.
-    cells = np.array([_shared_cells(judgement.grid, ranking, column) for column in (first, second)])
+    cells = np.array([judgement.grid.in_column(column, ranking.shared) for column in (first, second)])
     noise = np.maximum(evidence.drift[cells], evidence.arms[cells]).max(axis=0)
     return bool((np.abs(ranking.leads) <= noise).all())
 
@@ -229,7 +219,7 @@ def _wins(question: Question, ranking: Ranking) -> tuple[int, int]:
     clear = np.abs(ranking.leads) > judgement.margin
     if judgement.baseline in ranking.scores and not question.view.per:
         (other,) = ranking.scores.keys() - {judgement.baseline}
-        clear &= judgement.changed[_shared_cells(judgement.grid, ranking, other)]
+        clear &= judgement.changed[judgement.grid.in_column(other, ranking.shared)]
     return int((ranking.leads[clear] > 0).sum()), int((ranking.leads[clear] < 0).sum())
 
 
@@ -247,7 +237,7 @@ def _sweep(question: Question, ranking: Ranking) -> str:
     return f", ahead on both {noun}s" if len(rows) == 2 else f", ahead on all {len(rows):,} {noun}s"
 
 
-def _ground(question: Question, ranking: Ranking, *, counted_already: bool) -> str:
+def _coverage(question: Question, ranking: Ranking, *, counted_already: bool) -> str:
     """Which results the ranking is over. Nothing, if that is all of them and the headline shows how many."""
     grid, view = question.judgement.grid, question.view
     count, entrants = int(ranking.shared.sum()), len(ranking.scores)
@@ -266,7 +256,7 @@ def _ground(question: Question, ranking: Ranking, *, counted_already: bool) -> s
         rows = f"{count:,} of {rows}; the rest cannot be compared"
     families = grid.families.take(np.flatnonzero(ranking.shared)).labels
     family = _brief(families[0]) if len(families) == 1 else ""
-    text = ", ".join(filter(None, [family, *limits, f"over {rows}."]))
+    text = joined([family, *limits, f"over {rows}."], ", ")
     return sentence(text) if text.startswith(("over ", "each at ")) else text
 
 
@@ -311,7 +301,7 @@ def _unranked(question: Question, ranking: Ranking) -> Answer:
         shared = f"only {counted(count, noun)}" if count else f"no {noun}"
         cause = f"the {len(ranking.entrants):,} columns have {shared} in common"
         advice = "Compare each with the baseline, or hide some of them."
-        return Answer(f"No ranking holds: {cause}", _joined(_not_ranked(question, ranking), advice))
+        return Answer(f"No ranking holds: {cause}", joined([_not_ranked(question, ranking), advice], " "))
     if len(question.columns) - len(_unpriced(question)) < 2:
         needed = "a price" if per == "price" else "watts"
         return Answer(f"No ranking per {per} yet", f"It takes {needed} for two runs or more.")
@@ -326,7 +316,7 @@ def _unranked(question: Question, ranking: Ranking) -> Answer:
 
 
 def _between(low: float, high: float, gain: str, loss: str) -> str:
-    by = _times if max(high, 1 / low) >= SMALL_FACTOR else _by  # both ends alike
+    by = _times if max(high, 1 / low) >= SMALL_FACTOR else _size_of  # both ends alike
     if low >= 1:
         return f"between {by(low)} and {by(high)} {gain}"
     if high <= 1:
@@ -339,7 +329,7 @@ def _changes(question: Question) -> Answer | None:
     judgement, grid = question.judgement, question.judgement.grid
     column = 0 if judgement.baseline else 1
     new, old = question.names[column], question.names[judgement.baseline]
-    cells, others = _sort_out(question, column)
+    cells, others = _comparable_cells(question, column)
     if not (len(cells) or others["failed"] or others["with errors"]):
         return None
     if judgement.pending:
@@ -359,7 +349,7 @@ def _changes(question: Question) -> Answer | None:
     def change(cell: int) -> str:
         ratio = float(judgement.ratios[cell])
         better, worse = _gain_and_loss(grid, grid.row[[cell]])
-        return f"{_by(max(ratio, 1 / ratio))} {better if ratio > 1 else worse}"
+        return f"{_size_of(max(ratio, 1 / ratio))} {better if ratio > 1 else worse}"
 
     basis = []
     if total > 1 or not len(cells):
@@ -368,7 +358,7 @@ def _changes(question: Question) -> Answer | None:
         headline += _tally(tally.items())
         # A mean is fair where all went one way, and are of one metric.
         if total in (tally[gain], tally[loss]) and not np.ptp(grid.metrics.codes[grid.row[cells]]):
-            headline += f", by {_by(float(np.exp(abs(logs.mean()))))} overall"
+            headline += f", by {_size_of(float(np.exp(abs(logs.mean()))))} overall"
         if tally[gain] or tally[loss]:
             largest = int(cells[np.argmax(np.abs(logs) * changed)])
             basis.append(f"Largest: {_row_name(grid, grid.row[largest])}, {change(largest)}.")
@@ -391,12 +381,11 @@ def _changes(question: Question) -> Answer | None:
     return Answer(headline, " ".join(basis))
 
 
-def _sort_out(question: Question, column: int) -> tuple[Codes, dict[str, int]]:
+def _comparable_cells(question: Question, column: int) -> tuple[Codes, dict[str, int]]:
     """A column's cells with a ratio that can be trusted; and how many of the other rows went each way."""
     judgement, grid, table = question.judgement, question.judgement.grid, question.judgement.grid.table
-    own, in_baseline = (grid.in_column(each) for each in (column, judgement.baseline))
-    own = own[question.rows[grid.row[own]]]
-    valued = in_baseline[question.rows[grid.row[in_baseline]] & np.isfinite(grid.values[in_baseline])]
+    own, in_baseline = (grid.in_column(each, question.rows) for each in (column, judgement.baseline))
+    valued = in_baseline[np.isfinite(grid.values[in_baseline])]
     failed = grid.failures[own]
     paired = own[~failed & (judgement.bases[own] >= 0)]
     entries, base_entries = grid.entry[paired], grid.entry[judgement.bases[paired]]
@@ -423,8 +412,7 @@ def _sort_out(question: Question, column: int) -> tuple[Codes, dict[str, int]]:
 def _reported(question: Question) -> Answer | None:
     """The file's own comparison with an earlier run."""
     grid = question.judgement.grid
-    reported = reported_changes(grid, 0)
-    changes = {row: change for row, change in reported.items() if question.rows[row] and change.verdict}
+    changes = {row: each for row, each in reported_changes(grid, 0, question.rows).items() if each.verdict}
     if not changes:
         return None
     gain, loss = _gain_and_loss(grid, np.array(list(changes)))
@@ -443,13 +431,13 @@ def _reported(question: Question) -> Answer | None:
         return Answer(f"No change is reported since the run before{failed}", basis)
     (factor, row), word = (max(worse), loss) if worse else (max(better), gain)
     name, count = _row_name(grid, row), len(worse or better)
-    by = f" {_by(factor)}" if factor > 1 else ""
+    by = f" {_size_of(factor)}" if factor > 1 else ""
     if count == 1:
         return Answer(f"{name} got{by} {word}{failed}", basis)
     return Answer(f"{count:,} benchmarks got {word}; most of all {name},{by} {word}{failed}", basis)
 
 
-def _lone(question: Question) -> Answer:
+def _range_of_results(question: Question) -> Answer:
     grid, name = question.judgement.grid, question.names[0]
     cells = np.flatnonzero(question.rows[grid.row])
     void = grid.table.voids[grid.entry[cells]]
@@ -485,7 +473,7 @@ def _lone(question: Question) -> Answer:
             if has_sound_ends and least != most:
                 ends_named = _ends(grid, int(grid.row[least]), int(grid.row[most]))
     headline = f"{name}: {extent}; {others}" if others else f"{name}: {extent}"
-    return Answer(headline, _joined(ends_named, OPEN_ANOTHER))
+    return Answer(headline, joined([ends_named, OPEN_ANOTHER], " "))
 
 
 def _figure(grid: Grid, cell: int) -> str:

@@ -32,6 +32,16 @@ class Coded(Generic[_Label]):
         keys = [key(label) for label in self.labels]
         return inverse(np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp))[self.codes]
 
+    def grouped_by(self, name: Callable[[_Label], str | None]) -> "Coded[str]":
+        """Each item's name, with the code −1 where it has none."""
+        known: dict[str, int] = {}
+        names = map(name, self.labels)
+        codes = [-1 if each is None else known.setdefault(each, len(known)) for each in names]
+        return Coded(list(known), np.array(codes, np.intp)[self.codes])
+
+    def tolist(self) -> list[_Label]:
+        return pick(self.labels, self.codes)
+
     def take(self, indices: Codes) -> "Coded[_Label]":
         """Those items, with only their labels, in order of appearance."""
         codes = self.codes[indices]
@@ -44,13 +54,6 @@ def coded(items: Iterable[_Label]) -> Coded[_Label]:
     labels: dict[_Label, int] = {}
     codes = np.fromiter((labels.setdefault(item, len(labels)) for item in items), np.intp)
     return Coded(list(labels), codes)
-
-
-def grouping(labels: Sequence[str | None], codes: Codes) -> Coded[str]:
-    """The items `labels[codes[i]]`, with the code −1 for None."""
-    known: dict[str, int] = {}
-    recoded = [-1 if label is None else known.setdefault(label, len(known)) for label in labels]
-    return Coded(list(known), np.array(recoded, np.intp)[codes])
 
 
 def distinct(codes: Codes) -> tuple[Codes, Codes]:

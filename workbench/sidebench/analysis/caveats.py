@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from sidebench.analysis.arrays import Mask, groups
+from sidebench.analysis.arrays import groups
 from sidebench.analysis.comparison import Column
 from sidebench.analysis.grid import Grid
 from sidebench.analysis.verdicts import Judgement, workload_against
@@ -54,34 +54,25 @@ def _doubts(grid: Grid) -> dict[str, list[int]]:
     disputed = grid.rows_with(directed)
     recurring = np.array([key.occurrence > 1 for key in grid.row_keys()]) & grid.headlines
     no_ratio = "whether higher or lower is better, so there is no ratio"
-    doubts = {
-        "A file states no unit, so that of the other runs is assumed": _rows(
-            grid.rows_with(table.borrowed_units[entry])
-        ),
-        "A result only restates another in a second unit, and is counted once": sorted(grid.notes),
-        "A benchmark failed": _rows(grid.rows_with(grid.failures)),
-        f"The files disagree on {no_ratio}": _rows(undirected & disputed),
-        f"No file says {no_ratio}": _rows(undirected & ~disputed),
-        "Lower is assumed to be better for times, and higher for rates": _rows(
-            grid.assumed_signs & grid.counted
-        ),
-        "A name recurs within one run; its results are matched in order, and marked #2 and on": _rows(
-            recurring
-        ),
-        "A value is zero or negative, and gives no ratio": _rows(
-            grid.rows_with(valued & (table.values[entry] <= 0))
-        ),
+    borrowed, restating = grid.rows_with(table.borrowed_units[entry]), np.zeros(grid.size, bool)
+    restating[list(grid.notes)] = True
+    not_positive = grid.rows_with(valued & (table.values[entry] <= 0))
+    masks = {
+        "A file states no unit, so that of the other runs is assumed": borrowed,
+        "A result only restates another in a second unit, and is counted once": restating,
+        "A benchmark failed": grid.rows_with(grid.failures),
+        f"The files disagree on {no_ratio}": undirected & disputed,
+        f"No file says {no_ratio}": undirected & ~disputed,
+        "Lower is assumed to be better for times, and higher for rates": grid.assumed_signs & grid.counted,
+        "A name recurs within one run; its results are matched in order, and marked #2 and on": recurring,
+        "A value is zero or negative, and gives no ratio": not_positive,
     }
+    doubts = {doubt: np.flatnonzero(rows).tolist() for doubt, rows in masks.items()}
     messages: dict[str, dict[int, None]] = defaultdict(dict)
     cells = np.flatnonzero(valued & table.with_message[entry])
     for row, measurement in zip(grid.row[cells].tolist(), grid.measurements(cells), strict=True):
         messages[measurement.message][row] = None
     return doubts | {message: list(rows) for message, rows in messages.items()}
-
-
-def _rows(mask: Mask) -> list[int]:
-    rows: list[int] = np.flatnonzero(mask).tolist()
-    return rows
 
 
 def workload_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
@@ -93,15 +84,14 @@ def workload_caveats(judgement: Judgement, columns: list[Column]) -> list[str]:
         workloads = workload_against(grid.measurement(cell), grid.measurement(judgement.bases[cell]))
         names[len(group), workloads].append(columns[grid.column[cell]].name)
     base = columns[judgement.baseline].name
-    return [
-        (
-            f"{listed(own)} are not like for like with {base}"
-            if own[1:]
-            else f"{own[0]} and {base} are not like for like"
-        )
-        + f" in {counted(rows, 'row')} ({workloads}): those get no verdict and stay out of the means."
-        for (rows, workloads), own in names.items()
-    ]
+    caveats = []
+    for (rows, workloads), own in names.items():
+        who = f"{own[0]} and {base} are not like for like"
+        if len(own) > 1:
+            who = f"{listed(own)} are not like for like with {base}"
+        effect = "those get no verdict and stay out of the means"
+        caveats.append(f"{who} in {counted(rows, 'row')} ({workloads}): {effect}.")
+    return caveats
 
 
 def statistic_caveats(grid: Grid, statistic: Statistic) -> list[str]:

@@ -7,9 +7,9 @@ Each step depends on more of the view than the one before, and is cached on just
 4. filter, sort and summarise (the rest; never cached).
 """
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 from sidebench.analysis import offers, pairs, repeats
@@ -37,7 +37,7 @@ from sidebench.results.errors import ViewError
 from sidebench.results.identity import identified
 from sidebench.results.model import Run
 from sidebench.results.names import value_key
-from sidebench.results.text import listed
+from sidebench.results.text import joined, listed
 
 _Made = TypeVar("_Made")
 _CHOICES_LISTED = 40
@@ -82,7 +82,7 @@ class Comparer:
             builder.build(builder.judge(view, labels, judge), view, labels)
             for builder in self._builders(view)
         ]
-        sections = _with_matching_said(sections, view)
+        sections = _with_matching_caveats(sections, view)
         choices = {
             name: sorted(values, key=value_key)
             for name, values in table.parameters.items()
@@ -111,13 +111,13 @@ class Comparer:
 
     def ways(self, view: View) -> list[Offer]:
         """A few ways to look, with short labels, the current one marked."""
-        return [*self.match_offer(view), *offers.ways(self, view)]
+        return [*self._match_offer(view), *offers.ways(self, view)]
 
-    def offers(self, view: View) -> list[Offer]:
+    def hints(self, view: View) -> list[Offer]:
         """Single steps from this view that are worth a look."""
-        return [*self.match_offer(view), *offers.hints(self, view)]
+        return [*self._match_offer(view), *offers.hints(self, view)]
 
-    def match_offer(self, view: View) -> list[Offer]:
+    def _match_offer(self, view: View) -> list[Offer]:
         """For two runs that share no row, the view in which their likely pairs are matched."""
         grids = self.grids(view)
         if len(grids) != 2 or any(len(grid.heads) > 1 or grid.pivoted for grid in grids):
@@ -125,10 +125,8 @@ class Comparer:
         first, second = (self.labels(view)[grid.heads[0].runs[0]].run for grid in grids)
         if not (found := pairs.likely_pairs(*pairs.unmatched(first, [second], view.same))):
             return []
-        text = f"Match {found[0][0]} with {found[0][1]}" + (
-            f", and {len(found) - 1:,} more" if found[1:] else ""
-        )
-        return [Offer(text, pairs.with_same(view, found))]
+        more = f", and {len(found) - 1:,} more" if len(found) > 1 else ""
+        return [Offer(f"Match {found[0][0]} with {found[0][1]}{more}", pairs.with_same(view, found))]
 
     def same_machines(self, view: View) -> tuple[tuple[str, ...], ...]:
         shown = [label.run for label in self.labels(view).values() if label.shown]
@@ -192,7 +190,7 @@ class Comparer:
         if view.best_of:
             table, members = at_their_best(table, members, view.best_of)
         return [
-            SectionBuilder(table, dataclasses.replace(each, caveats=[*caveats, *each.caveats]), restatements)
+            SectionBuilder(table, replace(each, caveats=[*caveats, *each.caveats]), restatements)
             for each in lay_out(table, members, view.columns, view.families)
         ]
 
@@ -202,28 +200,16 @@ def _matching(view: View) -> object:
     return view.assumptions, view.statistic, view.same
 
 
-def _with_matching_said(sections: list[Section], view: View) -> list[Section]:
+def _with_matching_caveats(sections: list[Section], view: View) -> list[Section]:
     """Says so where two runs share no row, and where names were matched by hand."""
-    if (
-        len(sections) == 2
-        and not (view.columns or view.families)
-        and all(len(s.columns) == 1 for s in sections)
-    ):
+    if [len(each.columns) for each in sections] == [1, 1] and not (view.columns or view.families):
         said = f"{listed([section.columns[0].name for section in sections])} share no benchmark."
-        return [
-            dataclasses.replace(
-                each,
-                basis=f"{said} {each.basis.removesuffix(OPEN_ANOTHER)}".rstrip(),
-                caveats=[said, *each.caveats],
-            )
-            for each in sections
-        ]
+        bases = (joined([said, each.basis.removesuffix(OPEN_ANOTHER).rstrip()], " ") for each in sections)
+        both = zip(sections, bases, strict=True)
+        return [replace(each, basis=basis, caveats=[said, *each.caveats]) for each, basis in both]
     if view.same:
         said = f"Matched by hand: {listed([f'{first} = {second}' for first, second in view.same.items()])}."
-        return [
-            dataclasses.replace(each, caveats=[*each.caveats, said]) if len(each.columns) > 1 else each
-            for each in sections
-        ]
+        return [replace(s, caveats=[*s.caveats, said]) if len(s.columns) > 1 else s for s in sections]
     return sections
 
 
@@ -233,11 +219,8 @@ def _title(sections: list[Section]) -> str:
         return listed(list(dict.fromkeys(section.title for section in sections)))
     (section,) = sections
     names = [column.short for column in section.columns]
-    who = (
-        f"{names[1 - section.baseline]} against {names[section.baseline]}"
-        if len(names) == 2
-        else listed(names)
-    )
+    base = section.baseline
+    who = f"{names[1 - base]} against {names[base]}" if len(names) == 2 else listed(names)
     if len(who) > _LONG_TITLE:
         return section.title
     families = section.judgement.grid.families.labels
@@ -295,19 +278,16 @@ def _check_columns(view: View, labels: Labels, grids: Sequence[Grid]) -> None:
             raise _unknown("column", reference, (head_name(h, labels) for grid in grids for h in grid.heads))
         for heads in matches:
             if len(heads) > 1:
-                raise ViewError(
-                    f"{reference!r} could be any of {_choices(head_name(h, labels) for h in heads)}"
-                )
+                choices = _choices(head_name(head, labels) for head in heads)
+                raise ViewError(f"{reference!r} could be any of {choices}")
 
 
 def _unknown(what: str, name: str, valid: Iterable[str]) -> ViewError:
-    choices = _choices(valid)
-    return ViewError(
-        f"there is no {what} {name!r}; " + (f"choose from {choices}" if choices else "there are none")
-    )
+    advice = f"choose from {choices}" if (choices := _choices(valid)) else "there are none"
+    return ViewError(f"there is no {what} {name!r}; {advice}")
 
 
 def _choices(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _CHOICES_LISTED:,} more" if len(listed) > _CHOICES_LISTED else ""
-    return ", ".join(map(repr, listed[:_CHOICES_LISTED])) + more
+    every = list(names)
+    more = f" and {len(every) - _CHOICES_LISTED:,} more" if len(every) > _CHOICES_LISTED else ""
+    return ", ".join(map(repr, every[:_CHOICES_LISTED])) + more

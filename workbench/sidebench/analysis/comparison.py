@@ -10,7 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidebench.analysis.arrays import Codes, Floats, Mask, pick
-from sidebench.analysis.table import STATUSES, Key
+from sidebench.analysis.table import Key
 from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Change, Direction, Measurement, Run, Status, Throughput
@@ -18,7 +18,7 @@ from sidebench.results.model import Change, Direction, Measurement, Run, Status,
 if TYPE_CHECKING:
     from sidebench.analysis.verdicts import Judgement
 
-__all__ = ["STATUSES", "Floats", "Mask"]
+__all__ = ["Mask"]
 
 MOST_EMPTY_CELLS = 5_000_000
 # A grid of more cells than this, with under a tenth of them filled, reads better as a list.
@@ -96,6 +96,10 @@ class Row(Struct, frozen=True, gc=False):
     @property
     def id(self) -> str:
         return self.key.id
+
+    @property
+    def whole_name(self) -> str:
+        return f"{self.name} ({self.metric})" if self.metric else self.name
 
 
 class Cell(Struct, frozen=True):
@@ -228,9 +232,10 @@ class Section:
         found: list[list[str]] = [[] for _ in self.columns]
         if choice := grid.table.choice:
             codes = choice.values.codes[grid.entry]
-            pairs = (codes * count + grid.column)[(codes >= 0) & (self.positions[grid.row] >= 0)]
-            for pair in set(pairs.tolist()):
-                found[pair % count].append(choice.values.labels[pair // count])
+            shown = (codes >= 0) & (self.positions[grid.row] >= 0)
+            for pair in set((codes * count + grid.column)[shown].tolist()):
+                code, column = divmod(pair, count)
+                found[column].append(choice.values.labels[code])
         return found
 
     def cell(self, row: int, column: int) -> Cell | None:
@@ -356,15 +361,11 @@ class Section:
         sparse = empty > MOST_EMPTY_CELLS or (cells > _LARGE_GRID and empty > 0.9 * cells)
         return self.as_listing() if sparse and len(self.columns) > 2 else None
 
-    def _places(self) -> Codes:
-        """Where each cell goes in a flat grid; those that are not shown go to a spare row at its end."""
-        grid = self.judgement.grid
-        return self.positions[grid.row] % (len(self.order) + 1) * len(self.columns) + grid.column
-
     def _dense(self, cells: NDArray[Any], absent: object) -> NDArray[Any]:
         self.require_grid()
         dense = np.full((len(self.order) + 1, len(self.columns)), absent, cells.dtype)
-        dense.ravel()[self._places()] = cells
+        grid = self.judgement.grid
+        dense[self.positions[grid.row], grid.column] = cells  # hidden rows go to the spare last one
         return dense[:-1]
 
 

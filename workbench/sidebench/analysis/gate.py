@@ -16,7 +16,7 @@ from sidebench.analysis.selection import matching_rows
 from sidebench.analysis.table import STATUSES
 from sidebench.analysis.verdicts import WAY_OUT, margin_of, rounded_change
 from sidebench.results.names import age_of
-from sidebench.results.text import counted
+from sidebench.results.text import counted, joined
 from sidebench.results.units import format_p, format_ratio, format_value
 
 Outcome = Literal["passed", "failed", "undecided"]
@@ -24,10 +24,6 @@ Kind = Literal["regressed", "failed", "vanished", "not significant", "not judged
 _MISSING: tuple[Kind, ...] = ("failed", "vanished")
 _LISTED = 3
 _DIGITS = re.compile(r"\d+")
-
-
-def _name_of(row: Row) -> str:
-    return f"{row.name} ({row.metric})" if row.metric else row.name
 
 
 class Finding(NamedTuple):
@@ -39,7 +35,7 @@ class Finding(NamedTuple):
 
     @property
     def name(self) -> str:
-        return _name_of(self.row)
+        return self.row.whole_name
 
     @property
     def text(self) -> str:
@@ -75,17 +71,17 @@ class Gate:
 
     @property
     def summary(self) -> str:
-        return " ".join(filter(None, [self._decision(), self.doubt, self._blindness(), *self.omissions]))
+        return joined([self._decision(), self.doubt, self._resolution(), *self.omissions], " ")
 
-    def _blindness(self) -> str:
+    def _resolution(self) -> str:
         count = len(self.unresolved)
         # A few noisy rows are beside the point of a failure.
         if not count or (self.outcome != "passed" and 2 * count <= self.judged):
             return ""
         typical = sorted(self.unresolved)[count // 2]
-        unseen = (
-            f"changes under {rounded_change(typical)}" if typical < log(100) else "even the largest changes"
-        )
+        unseen = "even the largest changes"
+        if typical < log(100):
+            unseen = f"changes under {rounded_change(typical)}"
         limit = "its limit" if self.limits else f"{self.percent:g}%"
         where = "" if count == self.judged else f" in {count:,} of them"
         if self.outcome == "undecided" and where:
@@ -132,7 +128,7 @@ def check_gate(
     named = compared or comparison.sections[:1]
     gate.baselines = list(dict.fromkeys(section.columns[section.baseline].name for section in named))
     gate.omissions = _omissions(comparison)
-    gate.faults += _idle_options(gate, compared)
+    gate.faults += _unmatched_options(gate, compared)
     for section in compared:
         _check_section(gate, section)
     if compared and not comparison.view.baselines:
@@ -204,9 +200,8 @@ def _unnamed_baselines(comparison: Comparison) -> str:
 
 
 def _why_nothing(comparison: Comparison, gate: Gate) -> str:
-    if (comparison.view.filter or comparison.view.search) and not any(
-        section.rows for section in comparison.sections
-    ):
+    is_filtered = comparison.view.filter or comparison.view.search
+    if is_filtered and not any(section.rows for section in comparison.sections):
         return "the filter matches none"
     if sum(len(section.columns) for section in comparison.sections) < 2:
         return "there is no second column"
@@ -215,19 +210,17 @@ def _why_nothing(comparison: Comparison, gate: Gate) -> str:
     return "the columns share no benchmark"
 
 
-def _idle_options(gate: Gate, sections: list[Section]) -> list[str]:
+def _unmatched_options(gate: Gate, sections: list[Section]) -> list[str]:
     """A mistyped metric or pattern would leave rows unguarded without a word."""
     held = [(section.judgement.grid, _held_rows(gate, section)) for section in sections]
     found = {metric for grid, rows in held for metric in grid.metrics.take(np.flatnonzero(rows)).labels}
     known = dict.fromkeys(repr(metric) for grid, _ in held for metric in grid.metrics.labels if metric)
     choices = f" (choose from {', '.join(known)})" if known else ""
-    return [
-        f"no row has the metric {metric!r}{choices}" for metric in gate.metrics if metric not in found
-    ] + [
-        f"the pattern {pattern!r} matches no row that the gate holds"
-        for pattern, _ in gate.limits
-        if not any((matching_rows(grid, pattern) & rows).any() for grid, rows in held)
-    ]
+    faults = [f"no row has the metric {metric!r}{choices}" for metric in gate.metrics if metric not in found]
+    for pattern, _ in gate.limits:
+        if not any((matching_rows(grid, pattern) & rows).any() for grid, rows in held):
+            faults.append(f"the pattern {pattern!r} matches no row that the gate holds")
+    return faults
 
 
 def _held_rows(gate: Gate, section: Section) -> Mask:
@@ -262,16 +255,13 @@ def _check_section(gate: Gate, section: Section) -> None:
         judged = int(held[plain_rows].sum())
         others = np.setdiff1d(np.append(base_rows, grid.row[cells]), plain_rows)
         for position in np.sort(section.positions[others[held[others]]]).tolist():
-            row, old, new = (
-                section.rows[position],
-                section.cell(position, section.baseline),
-                section.cell(position, index),
-            )
+            row = section.rows[position]
+            old, new = section.cell(position, section.baseline), section.cell(position, index)
             kind, detail = _assess(row, old, new, float(percents[section.order[position]]))
             judged += kind in ("held", "regressed", "not significant")
             if kind == "ignored":
                 if new and new.value is not None:
-                    gate.unmatched.append(_name_of(row))
+                    gate.unmatched.append(row.whole_name)
             elif kind != "held":
                 trips = kind == "regressed" or (kind in _MISSING and not gate.allow_missing)
                 gate.findings.append(Finding(kind, row, column, detail, trips))
@@ -337,7 +327,9 @@ def _assess_values(row: Row, old: Cell, new: Cell, percent: float) -> _Assessmen
         change += f", {format_ratio(new.ratio)}"
     if new.significant is None:
         return _Assessment("regressed", f"{change}, judged by size alone")
-    evidence = new.test if new.p is None else f"{new.test}, p {'= ' * (new.p >= 0.001)}{format_p(new.p)}"
+    evidence = new.test
+    if new.p is not None:
+        evidence += f", p {format_p(new.p)}" if new.p < 0.001 else f", p = {format_p(new.p)}"
     if new.significant:
         return _Assessment("regressed", f"{change}, {evidence}")
     return _Assessment("not significant", f"{change}, {evidence}: {new.reason}")

@@ -8,25 +8,14 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from sidebench.analysis.arrays import (
-    Coded,
-    Codes,
-    Floats,
-    Mask,
-    coded,
-    compact,
-    distinct,
-    grouping,
-    inverse,
-    pick,
-)
+from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, compact, distinct, inverse, pick
 from sidebench.analysis.comparison import Row
 from sidebench.analysis.repeats import repeat_span
 from sidebench.analysis.restatements import Restatement, holds_throughout
 from sidebench.analysis.table import SIGNS, STATUSES, Description, Key, Keys, Parameters, Table
 from sidebench.results.model import Measurement
 from sidebench.results.names import POSITIONAL, quantity, value_key
-from sidebench.results.text import SEPARATOR
+from sidebench.results.text import joined
 
 FAMILY = "family"
 SWITCHES = ("yes", "no", "true", "false", "on", "off", "none", "")
@@ -70,9 +59,9 @@ class Grid:
         parents, notes = self._folds(restatements)
         places = inverse(self._reading_order(parents, notes))
         self._arrange(placed, places[rows])
-        self.tops: Codes = places[parents][inverse(places)]  # each row's parent, or else itself
+        self.parents: Codes = places[parents][inverse(places)]  # each row's parent, or else itself
         self.notes = {int(places[row]): note for row, note in notes.items()}
-        self.folded: Mask = self.tops != np.arange(self.size)
+        self.folded: Mask = self.parents != np.arange(self.size)
         self.counted: Mask = self.headlines & ~self.folded
         self.signs, self.assumed_signs = table.agreed_signs(self.entry, self.row, self.size)
         self.units = table.units.take(self._first_entries)
@@ -104,9 +93,8 @@ class Grid:
             return parents, {}
         keys, owners = self.row_keys(), self.owners.codes.tolist()
         restating = np.flatnonzero(np.isin(self.entry, list(restatements)))
-        rows = (
-            {place: row for row, place in enumerate(zip(keys, owners, strict=True))} if len(restating) else {}
-        )
+        places = zip(keys, owners, strict=True) if len(restating) else ()
+        rows = {place: row for row, place in enumerate(places)}
         claims = {}
         for cell in restating[distinct(self.row[restating])[0]].tolist():
             row, relation = int(self.row[cell]), restatements[int(self.entry[cell])]
@@ -140,7 +128,7 @@ class Grid:
             ~comparing,
             owners,
             values.ranks(lambda texts: [value_key(text) for text in texts]),
-            keys.namesake_ranks[self.key],
+            keys.tie_breaks[self.key],
         ]
         depth = 2 * (parents != np.arange(self.size))
         depth[list(notes)] = 1
@@ -174,10 +162,11 @@ class Grid:
         cell = int(start + self.column[start:stop].searchsorted(column))
         return cell if cell < stop and self.column[cell] == column else None
 
-    def in_column(self, column: int) -> Codes:
-        """Its cells, from the top."""
+    def in_column(self, column: int, rows: Mask | None = None) -> Codes:
+        """Its cells from the top, or those of them that are in `rows`."""
         order, starts = self._by_column
-        return order[starts[column] : starts[column + 1]]
+        cells = order[starts[column] : starts[column + 1]]
+        return cells if rows is None else cells[rows[self.row[cells]]]
 
     @cached_property
     def _by_column(self) -> tuple[Codes, Codes]:
@@ -235,9 +224,9 @@ class Grid:
 
     def describe_row(self, row: int) -> Row:
         key, run = self._owned_key(row), self.owners[row][1]
-        parameters, unit, top = self._parameter_sets[row], self.units[row], int(self.tops[row])
+        parameters, unit, top = self._parameter_sets[row], self.units[row], int(self.parents[row])
         words = [key.name] if key.name else [parameter_phrase(*each) for each in parameters] or [key.family]
-        label = SEPARATOR.join(filter(None, [run, *words, key.metric])) + _suffix(key)
+        label = joined([run, *words, key.metric]) + _suffix(key)
         return Row(
             key=key,
             name=self.names[row],
@@ -265,7 +254,7 @@ class Grid:
     @cached_property
     def names(self) -> list[str]:
         """The file's own, with the parameters added where only those tell two rows apart."""
-        keys, parameters = self.row_keys(), pick(self._parameter_sets.labels, self._parameter_sets.codes)
+        keys, parameters = self.row_keys(), self._parameter_sets.tolist()
         if self.pivoted:
             names = [key.name or _name(key.family, own) for key, own in zip(keys, parameters, strict=True)]
         else:
@@ -282,10 +271,9 @@ class Grid:
                 name for name, key in pairs if first.setdefault(name, key.parameters) != key.parameters
             }
             names = [_name(n, own) if n in clashes else n for n, own in zip(names, parameters, strict=True)]
-        runs = pick([name for _, name in self.owners.labels], self.owners.codes)
         return [
             (f"{run}: {name}" if run and name else run or name or key.metric or "result") + _suffix(key)
-            for run, name, key in zip(runs, names, keys, strict=True)
+            for (_, run), name, key in zip(self.owners.tolist(), names, keys, strict=True)
         ]
 
     @cached_property
@@ -294,10 +282,8 @@ class Grid:
 
     @cached_property
     def search_texts(self) -> list[str]:
-        metrics = pick(self.metrics.labels, self.metrics.codes)
-        return [
-            f"{name} {metric}" if metric else name for name, metric in zip(self.names, metrics, strict=True)
-        ]
+        pairs = zip(self.names, self.metrics.tolist(), strict=True)
+        return [f"{name} {metric}" if metric else name for name, metric in pairs]
 
     @cached_property
     def words(self) -> list[str]:
@@ -333,16 +319,14 @@ class Grid:
     @cached_property
     def by_run(self) -> Coded[str]:
         """The code is −1 where the run is not part of the row's name."""
-        owners = self.owners.take(np.arange(self.size))
-        return grouping([name for _, name in owners.labels], owners.codes)
+        return self.owners.take(np.arange(self.size)).grouped_by(lambda owner: owner[1])
 
     def by_parameter(self, name: str) -> Coded[str]:
         """The code is −1 where a row lacks it. FAMILY groups by family, unless a parameter has that name."""
         if name == FAMILY and name not in self.parameters:
             return self.families
         if name not in self._groupings:
-            sets = self._parameter_sets
-            self._groupings[name] = grouping([dict(each).get(name) for each in sets.labels], sets.codes)
+            self._groupings[name] = self._parameter_sets.grouped_by(lambda each: dict(each).get(name))
         return self._groupings[name]
 
     def groupings(self) -> Iterator[tuple[str, Coded[str]]]:
@@ -357,7 +341,7 @@ def _suffix(key: Key) -> str:
 
 
 def _name(family: str, parameters: Parameters) -> str:
-    return " - ".join(filter(None, [family, *(f"{name}: {value}" for name, value in parameters)]))
+    return joined([family, *(f"{name}: {value}" for name, value in parameters)], " - ")
 
 
 def parameter_phrase(name: str, value: str) -> str:

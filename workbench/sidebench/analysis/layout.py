@@ -19,6 +19,7 @@ from sidebench.results.errors import ViewError
 from sidebench.results.identity import short_hash
 from sidebench.results.model import Run
 from sidebench.results.names import value_key
+from sidebench.results.text import joined
 
 MOST_PIVOT_COLUMNS = 200
 _SEPARATOR = r"(?:/|::|\.)"
@@ -160,7 +161,7 @@ def listing(grid: Grid, baseline: int, names: Sequence[str]) -> Placement:
     owners: list[tuple[str, str | None]] = []
     for code, index in zip(owner[firsts].tolist(), column[firsts].tolist(), strict=True):
         run_id, run_name = grid.owners.labels[code]
-        owners.append((f"{run_id}/{grid.heads[index].id}", ": ".join(filter(None, [run_name, names[index]]))))
+        owners.append((f"{run_id}/{grid.heads[index].id}", joined([run_name, names[index]], ": ")))
     others = [head for index, head in enumerate(grid.heads) if index != baseline]
     runs = tuple(dict.fromkeys(run for head in others for run in head.runs))
     return Placement(

@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,12 +41,12 @@ _HOW = re.compile(
 )
 _METHOD = re.compile(r"(\w+\.)*[A-Z]\w*\.[a-z]\w*")
 # What a way of looking sets, and so what must match for it to be the current one.
-_WAY = ("columns", "families", "best_of", "only", "only_changes")
+_WAY_FIELDS = ("columns", "families", "best_of", "only", "only_changes")
 
 
 def best_view(comparer: "Comparer", start: View) -> View:
     """The view that answers what these files most likely ask. It is `start` where nothing betters that."""
-    view = _with_outsiders_last(comparer, _tidied(comparer, start))
+    view = _with_outsiders_last(comparer, _with_repeats_and_names(comparer, start))
     view = view.changed(best_of=_parameter_to_take_best_of(comparer, view))
     grids = comparer.grids(view)
     if len(grids) == 1 and (reported := _reported_offer(grids, view)):
@@ -52,26 +54,23 @@ def best_view(comparer: "Comparer", start: View) -> View:
     # The columns are chosen for all sections at once, so those that already compare runs must not mind.
     taken = {name for grid in grids if len(grid.heads) > 1 for name in grid.parameters}
     lone = [grid for grid in grids if len(grid.heads) == 1]
-    stories = (each for grid in lone for each in _rivals(grid, view) if each.columns not in taken)
-    view = next((each for each in stories if _holds_a_ranking(comparer, each)), view)
+    rival_views = (each for grid in lone for each in _rivals(grid, view) if each.columns not in taken)
+    view = next((each for each in rival_views if _holds_a_ranking(comparer, each)), view)
     return _with_best_baselines(comparer, view)
 
 
 def ways(comparer: "Comparer", view: View) -> list[Offer]:
     """A few ways to look, the best first. The list stays the same whichever of them is current."""
-    blank = View()
+    blank, cleared = View(), (*_WAY_FIELDS, "sort", "descending", "baselines", "repeats")
     plain = view.changed(
-        **{name: getattr(blank, name) for name in (*_WAY, "sort", "descending", "baselines", "repeats")},
+        **{name: getattr(blank, name) for name in cleared},
         label_by="" if view.label_by == AUTOMATIC else view.label_by,
     )
     best = best_view(comparer, plain)
     side_by_side = best.changed(columns="", families=(), only_changes=False, sort="", descending=False)
     grids = comparer.grids(side_by_side)
-    found = (
-        [Offer(_label(best, grid), best, _runs_of(grid)) for grid in comparer.grids(best)]
-        if best != plain
-        else []
-    )
+    best_grids = comparer.grids(best) if best != plain else []
+    found = [Offer(_label(best, grid), best, _runs_of(grid)) for grid in best_grids]
     contested = frozenset[str]().union(*(_runs_of(grid) for grid in grids if grid.has_choices))
     if contested:
         for value in _contested_values(grids):
@@ -83,16 +82,14 @@ def ways(comparer: "Comparer", view: View) -> list[Offer]:
     found = list({(offer.text, offer.runs): offer for offer in reversed(found)}.values())[::-1]
     if not found:
         return []
-    found.append(Offer("As in the files", plain.changed(per="")))
-    fits = [all(getattr(offer.view, name) == getattr(view, name) for name in _WAY) for offer in found]
-    if fits[-1] and (view.repeats, view.label_by) == (plain.repeats, plain.label_by):
+    as_in_files = plain.changed(per="")
+    found.append(Offer("As in the files", as_in_files))
+    way_of = attrgetter(*_WAY_FIELDS)
+    fitting = [offer.view for offer in found if way_of(offer.view) == way_of(view)]
+    if as_in_files in fitting and (view.repeats, view.label_by) == (plain.repeats, plain.label_by):
         # The best view may differ from the files' by its baseline alone.
-        fits[:-1] = [
-            fit and offer.view.baselines == view.baselines
-            for fit, offer in zip(fits[:-1], found, strict=False)
-        ]
-    current = found[fits.index(True)].view if True in fits else None
-    return [replace(offer, current=offer.view == current) for offer in found]
+        fitting = [each for each in fitting if each.baselines == view.baselines] or [as_in_files]
+    return [replace(offer, current=offer.view in fitting[:1]) for offer in found]
 
 
 def hints(comparer: "Comparer", view: View) -> list[Offer]:
@@ -139,7 +136,7 @@ def _label(view: View, grid: Grid | None = None) -> str:
     return "All results" if grid and len(grid.heads) == 1 else "Side by side"
 
 
-def _tidied(comparer: "Comparer", view: View) -> View:
+def _with_repeats_and_names(comparer: "Comparer", view: View) -> View:
     """Repeats merged, and runs named for what sets them apart. Runs that someone named are not repeats."""
     labels, table = comparer.labels(view), comparer.table(view)
     repeats = [
@@ -196,10 +193,12 @@ def _rivals(grid: Grid, view: View) -> Iterator[View]:
     if _are_rivals(grid):
         if len(grid.families.labels) > 1:
             yield view.changed(families=tuple(grid.families.labels))
-        elif len(grid.parameters) == 1 and None in map(
-            quantity, grid.by_parameter(grid.parameters[0]).labels
-        ):
+        elif len(grid.parameters) == 1 and _has_words(grid.by_parameter(grid.parameters[0]).labels):
             yield view.changed(columns=grid.parameters[0])
+
+
+def _has_words(values: Sequence[str]) -> bool:
+    return any(quantity(value) is None for value in values)
 
 
 def _are_rivals(grid: Grid) -> bool:
@@ -231,9 +230,8 @@ def _best_baseline(grid: Grid, labels: Labels) -> int:
     # A row that only one column has gets no ratio, whatever the baseline.
     contested = np.bincount(grid.row[valued], minlength=grid.size) > 1
     kept = np.bincount(grid.column[valued & contested[grid.row]], minlength=len(grid.heads))
-    names = [labels[head.runs[0]].run.name for head in grid.heads]
-    first = max(earlier_first(names), key=lambda column: kept[column])
     runs = [labels[head.runs[0]].run for head in grid.heads]
+    first = max(earlier_first([run.name for run in runs]), key=lambda column: kept[column])
     if not (grid.pivoted or are_contenders(runs) or len(set(distinguishing_hardware(runs))) == len(runs)):
         return first  # revisions or settings: the first is the one to beat
     held = np.bincount(grid.column[valued], minlength=len(grid.heads))
@@ -273,10 +271,8 @@ def _pivot_offers(comparer: "Comparer", view: View) -> list[Offer]:
         return []
     offers: dict[str, Offer] = {}
     for grid in grids:
-        found = (
-            _pivot_offer(candidate, _pivoted(comparer, candidate)) for candidate in _candidates(grid, view)
-        )
-        for _, offer in zip(range(_MOST_OFFERS), filter(None, found), strict=False):
+        found = (_pivot_offer(each, _pivoted(comparer, each)) for each in _candidates(grid, view))
+        for offer in islice(filter(None, found), _MOST_OFFERS):
             offers.setdefault(offer.text, replace(offer, runs=_runs_of(grid)))
     return list(offers.values())
 
@@ -284,7 +280,7 @@ def _pivot_offers(comparer: "Comparer", view: View) -> list[Offer]:
 def _candidates(grid: Grid, view: View) -> Iterator[View]:
     """Numeric parameters are left to the scaling chart."""
     choices = {name: grid.by_parameter(name).labels for name in grid.parameters[:10]}
-    named = {name: len(values) for name, values in choices.items() if None in map(quantity, values)}
+    named = {name: len(values) for name, values in choices.items() if _has_words(values)}
     pairs = [name for name, count in named.items() if count == 2]
     yield from (view.changed(columns=name) for name in pairs)
     if len(grid.heads) > 1:
@@ -314,11 +310,8 @@ def _rival_families(grid: Grid) -> Iterator[list[str]]:
     for families in [*groups.values(), list(inputs)]:
         same_inputs = all(inputs[family] == inputs[families[0]] for family in families)
         # Functions that take no input at all have nothing to show that they are related.
-        if (
-            2 <= len(families) <= _MOST_RIVALS
-            and same_inputs
-            and (_are_rivals(grid) or one_class or len(inputs[families[0]]) > 2)
-        ):
+        related = _are_rivals(grid) or one_class or len(inputs[families[0]]) > 2
+        if 2 <= len(families) <= _MOST_RIVALS and same_inputs and related:
             yield families
 
 

@@ -117,17 +117,17 @@ class _RunFinder:
     def __init__(self, runs: Sequence[Run], view: View, held: Mapping[str, Sequence[str]]) -> None:
         self._labels, self._held = label_runs(runs, view), held
 
-    def behind(self, name: str) -> list[str]:
+    def in_path(self, name: str) -> list[str]:
         if runs_called([name], self._labels):
             return []
         paths = [path for path in self._held if Path(name) in (Path(path), Path(Path(path).name or path))]
         return [run for path in paths for run in self._held[path]]
 
     def ids(self, names: Iterable[str]) -> set[str]:
-        return {run for name in names for run in runs_called([name], self._labels) or self.behind(name)}
+        return {run for name in names for run in runs_called([name], self._labels) or self.in_path(name)}
 
     def resolved(self, names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(run for name in names for run in self.behind(name) or [name])
+        return tuple(run for name in names for run in self.in_path(name) or [name])
 
     def group(self, given: str | list[str]) -> tuple[str, ...]:
         if isinstance(given, str):
@@ -142,7 +142,7 @@ class _RunFinder:
 
     def column(self, name: str, view: View) -> str:
         """A path stands for a column if it gave one run, or one group of repeats."""
-        ids = [] if view.columns or view.families else self.behind(name)
+        ids = [] if view.columns or view.families else self.in_path(name)
         is_one = len(ids) == 1 or any(self.ids(group) >= set(ids) for group in view.repeats)
         return ids[0] if ids and is_one else name
 

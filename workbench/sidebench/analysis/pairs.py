@@ -15,6 +15,8 @@ _LEAST_LIKENESS = 0.6
 
 def group_of(name: str, same: Mapping[str, str]) -> str:
     """One name for all that are the same."""
+    if name not in same:
+        return name
     seen = [name]
     while (name := same.get(name, name)) not in seen:
         seen.append(name)
@@ -36,9 +38,9 @@ def pair_meant(readings: Sequence[tuple[str, str]], runs: Sequence[Run]) -> tupl
     families = {each.family for run in runs for each in run.measurements}
 
     def meant(word: str) -> list[str]:
-        return (
-            [word] if word in names or word in families else [name for name in names if word and word in name]
-        )
+        if word in names or word in families:
+            return [word]
+        return [name for name in names if word and word in name]
 
     for words in readings:
         first, second = map(meant, words)
@@ -60,10 +62,8 @@ def unmatched(
         return dict(reversed({each.name: parse_unit(each.unit).kind for each in results}.items()))
 
     def without(own: dict[str, str], other: dict[str, str]) -> dict[str, str]:
-        groups = {group_of(name, same) for name in other} if same else other.keys()
-        return {
-            name: kind for name, kind in own.items() if (group_of(name, same) if same else name) not in groups
-        }
+        groups = {group_of(name, same) for name in other}
+        return {name: kind for name, kind in own.items() if group_of(name, same) not in groups}
 
     left, right = names([first]), names(others)
     return without(left, right), without(right, left)

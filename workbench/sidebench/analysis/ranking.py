@@ -81,7 +81,7 @@ def rank(judgement: Judgement, rows: Mask, costs: Mapping[int, float] | None = N
         return unranked
     # Where the first two are level, a lead over either of them is news.
     favourites = order[:2] if means[order[0]] - means[order[1]] <= judgement.margin else order[:1]
-    margin = max(judgement.margin, _typical_drift(judgement, shared))
+    margin = max(judgement.margin, judgement.typical_drift(shared))
     most_telling_first: list[Iterable[_Part]] = [
         (_Part("", name, merits_in(own)) for name, own in other_metrics),
         _passed_over(grid, entrants, shared) if costs is None else [],
@@ -145,12 +145,6 @@ def _is_enough(shared: int, sizes: Codes) -> bool:
     """One row in common says little of runs that hold dozens."""
     typical = np.sort(sizes)[len(sizes) // 2]
     return bool(shared >= typical / 2 or (shared >= 3 and shared >= sizes.min() / 5))
-
-
-def _typical_drift(judgement: Judgement, rows: Mask) -> float:
-    evidence = judgement.evidence
-    drifts = np.sort(evidence.drift[evidence.drifting & rows[judgement.grid.row]])
-    return float(drifts[len(drifts) // 2]) if len(drifts) else 0.0
 
 
 def _reversal(parts: Iterable[_Part], entrants: Codes, favourites: Codes, margin: float) -> Reversal | None:

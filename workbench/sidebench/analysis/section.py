@@ -21,15 +21,15 @@ from sidebench.analysis.ranking import rank
 from sidebench.analysis.restatements import Restatement
 from sidebench.analysis.selection import SORT_KEYS, default_sort_column, found_rows, matching_rows, shown_rows
 from sidebench.analysis.summary import Summary
-from sidebench.analysis.systems import are_contenders, distinguishing_hardware, hardware_of
+from sidebench.analysis.systems import are_contenders, distinguishing_hardware, hardware_differs, hardware_of
 from sidebench.analysis.table import Table
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
 from sidebench.results.model import Run
 from sidebench.results.names import quantity, shortened
-from sidebench.results.text import counted
+from sidebench.results.text import counted, joined
 
-_TIMED = re.compile(r" \d\d:\d\d:\d\d$")  # the name of a re-run
+_RERUN_NAME = re.compile(r" \d\d:\d\d:\d\d$")
 
 
 def head_name(head: Head, labels: Labels) -> str:
@@ -57,7 +57,7 @@ def _origin(run: Run) -> str:
     return PurePath(run.source).stem or run.name
 
 
-def _amount(given: Mapping[str, float], stated: str, head: Head, labels: Labels) -> float | None:
+def _cost(given: Mapping[str, float], stated: str, head: Head, labels: Labels) -> float | None:
     """A column's price or watts: the user's figure, or else the file's."""
     if head.name is not None:
         return None
@@ -72,18 +72,17 @@ def _amount(given: Mapping[str, float], stated: str, head: Head, labels: Labels)
 def _is_before_and_after(columns: Sequence[Column], baseline: int) -> bool:
     """Two runs of one machine are, and so is a file's latest re-run among its earlier ones."""
     runs = [column.runs[0] for column in columns]
-    if baseline and _TIMED.search(columns[0].name) and len({run.source for run in runs}) == 1:
+    if baseline and _RERUN_NAME.search(columns[0].name) and len({run.source for run in runs}) == 1:
         return True
-    return len(runs) == 2 and not are_contenders(runs) and not any(distinguishing_hardware(runs))
+    return len(runs) == 2 and not are_contenders(runs) and not hardware_differs(runs)
 
 
 def columns_called(reference: str, heads: Sequence[Head], labels: Labels) -> list[int]:
     """Exact ids and names win over a run's other names."""
-    exact = [i for i, head in enumerate(heads) if reference in (head.id, head_name(head, labels))]
+    if exact := [i for i, head in enumerate(heads) if reference in (head.id, head_name(head, labels))]:
+        return exact
     runs = runs_called([reference], labels.values())
-    return exact or [
-        i for i, head in enumerate(heads) if head.name is None and not runs.isdisjoint(head.runs)
-    ]
+    return [i for i, head in enumerate(heads) if head.name is None and not runs.isdisjoint(head.runs)]
 
 
 class SectionBuilder:
@@ -109,9 +108,8 @@ class SectionBuilder:
         return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1:,} more"
 
     def judge(self, view: View, labels: Labels, run_tests: bool) -> Judgement:
-        called = (
-            column for name in view.baselines for column in columns_called(name, self.grid.heads, labels)
-        )
+        heads = self.grid.heads
+        called = (column for name in view.baselines for column in columns_called(name, heads, labels))
         return self._judged(next(called, 0), view.threshold, run_tests)
 
     def _judged(self, baseline: int, threshold: float, run_tests: bool) -> Judgement:
@@ -135,7 +133,7 @@ class SectionBuilder:
         matching = matching_rows(grid, view.filter) & found_rows(grid, view.search)
         summary = Summary(judgement, matching, view.common_rows)
         columns = self._columns(summary, view, labels)
-        names = [self._spoken_name(column.name, view) for column in columns]
+        names = [self._in_prose(column.name, view) for column in columns]
         costs = {index: cost for index, each in enumerate(columns) if (cost := each.cost(view.per))}
         if not costs:  # the figures are another section's, which must not cost this one its answer
             view = view.changed(per="")
@@ -159,7 +157,7 @@ class SectionBuilder:
             before_and_after=before_and_after,
             per=view.per,
             summary=[*filter(None, [left_out(judgement, summary.rows, names)]), *summary.sentences(names)],
-            metrics=[Mean(name, each.mean.geomeans, each.mean.counts) for name, each in summary.by_metric()],
+            metrics=[Mean(name, each.mean.geomeans, each.mean.counts) for name, each in summary.by_metric],
             subtotals=summary.subtotals(view.subtotals),
             highlights=summary.highlights(),
             caveats=[
@@ -177,9 +175,7 @@ class SectionBuilder:
     def _question(
         self, judgement: Judgement, matching: Mask, columns: list[Column], view: View, labels: Labels
     ) -> Question:
-        names = [
-            f"the {each.short}" if each.processor else self._spoken_name(each.short, view) for each in columns
-        ]
+        names = [f"the {c.short}" if c.processor else self._in_prose(c.short, view) for c in columns]
         one_machine = self.grid.pivoted or len(columns) == 1
         machine = _machine(self.grid.heads[0].runs, labels) if one_machine else None
         # Between a machine's devices, the name of one of them would mislead.
@@ -206,7 +202,7 @@ class SectionBuilder:
             return default_sort_column(judgement, key)
         return next(iter(columns_called(reference, self.grid.heads, labels)), None)
 
-    def _spoken_name(self, name: str, view: View) -> str:
+    def _in_prose(self, name: str, view: View) -> str:
         """In a sentence, "16" needs its "Batch Size"."""
         by_parameter = self.grid.pivoted and not view.families
         return f"{view.columns} {name}" if by_parameter and quantity(name) is not None else name
@@ -215,20 +211,21 @@ class SectionBuilder:
         heads = self.grid.heads
         differences = distinguishing_hardware([labels[head.runs[0]].run for head in heads])
         columns = []
-        shorts = shortened([head_name(head, labels) for head in heads])
-        for index, (head, difference) in enumerate(zip(heads, differences, strict=True)):
-            of_runs, first, name = head.name is None, labels[head.runs[0]], head_name(head, labels)
+        names = [head_name(head, labels) for head in heads]
+        shorts = shortened(names)
+        for index, (head, name, difference) in enumerate(zip(heads, names, differences, strict=True)):
+            of_runs, first = head.name is None, labels[head.runs[0]]
             machine = _machine(head.runs, labels) if of_runs else None
             hardware = difference if of_runs and not machine else ""
             repeats = f"{len(head.runs)} repeats" if machine and len(head.runs) > 1 else ""
             runs = tuple(labels[run].run for run in head.runs)
-            detail = machine.detail if machine else hardware if of_runs else hardware_behind(name, runs)
+            detail = hardware if of_runs else hardware_behind(name, runs)
             columns.append(
                 Column(
                     id=head.id,
                     name=name,
                     short=machine.short if machine else shorts[index],
-                    detail=", ".join(filter(None, [detail, repeats])),
+                    detail=joined([machine.detail if machine else detail, repeats], ", "),
                     processor=hardware_of(first.run)[0] if machine else "",
                     hardware=hardware,
                     colour=first.colour if of_runs else colour(index),
@@ -237,8 +234,8 @@ class SectionBuilder:
                     shared=summary.mean.counts[index],
                     wins=summary.wins[index],
                     losses=summary.losses[index],
-                    price=_amount(view.prices, "price", head, labels),
-                    watts=_amount(view.watts, "watts", head, labels),
+                    price=_cost(view.prices, "price", head, labels),
+                    watts=_cost(view.watts, "watts", head, labels),
                 )
             )
         return columns

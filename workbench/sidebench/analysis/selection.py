@@ -13,17 +13,8 @@ from sidebench.analysis.view import View
 from sidebench.results.errors import ViewError
 from sidebench.results.model import Change
 
-SORT_KEYS = (
-    "unit",
-    "value",
-    "spread",
-    "throughput",
-    "ratio",
-    "p",
-    "reported-change",
-    "reported-p",
-    "reported-verdict",
-)
+_REPORTED_KEYS = ("reported-change", "reported-p", "reported-verdict")
+SORT_KEYS = ("unit", "value", "spread", "throughput", "ratio", "p", *_REPORTED_KEYS)
 _REPORTED_RANKS = {"regressed": 0, "within noise": 1, "no change": 2, "improved": 3, None: None}
 
 
@@ -49,9 +40,9 @@ def found_rows(grid: Grid, search: str) -> Mask:
         whole = rf"(?<![\d.]){word}(?!\.?\d)" if word.isdecimal() else re.escape(word)
         holds = re.compile(whole).search
         rows = np.array([holds(text) is not None for text in grid.words])
-        rows |= np.array([unit != "s" and bool(holds(unit.casefold())) for unit in grid.units.labels])[
-            grid.units.codes
-        ]
+        # Times are held in seconds, but shown in whichever unit suits them.
+        units = [unit != "s" and holds(unit.casefold()) is not None for unit in grid.units.labels]
+        rows |= np.array(units)[grid.units.codes]
         if choice := grid.table.choice:
             values = [holds(value.casefold()) is not None for value in choice.values.labels]
             rows |= grid.rows_with(np.array([*values, False])[choice.values.codes[grid.entry]])
@@ -69,7 +60,7 @@ def default_sort_column(judgement: Judgement, key: str) -> int:
 def shown_rows(judgement: Judgement, matching: Mask, view: View, sort_column: int | None) -> Codes:
     grid = judgement.grid
     shown = matching & grid.rows_with(judgement.changed) if view.only_changes else matching.copy()
-    shown[grid.tops[shown]] = True  # a folded row needs its parent
+    shown[grid.parents[shown]] = True  # a folded row needs its parent
     rows = np.flatnonzero(shown)
     if view.sort == "name":
         keys = np.arange(len(shown), dtype=float)
@@ -78,12 +69,12 @@ def shown_rows(judgement: Judgement, matching: Mask, view: View, sort_column: in
     else:
         return rows
     # Stable, so folded rows stay behind their parent; NaN sorts last in either direction.
-    return rows[np.argsort((-keys if view.descending else keys)[grid.tops[rows]], kind="stable")]
+    return rows[np.argsort((-keys if view.descending else keys)[grid.parents[rows]], kind="stable")]
 
 
-def reported_changes(grid: Grid, column: int) -> dict[int, Change]:
+def reported_changes(grid: Grid, column: int, rows: Mask | None = None) -> dict[int, Change]:
     """By row."""
-    cells = grid.in_column(column)
+    cells = grid.in_column(column, rows)
     cells = cells[grid.table.with_change[grid.entry[cells]]]
     pairs = zip(grid.row[cells].tolist(), grid.measurements(cells), strict=True)
     return {row: each.change for row, each in pairs if each.change}
@@ -94,6 +85,7 @@ def _sort_keys(judgement: Judgement, key: str, column: int) -> Floats:
     grid = judgement.grid
     if key == "unit":
         names = coded(unit.casefold() for unit in grid.units.labels).ranks(str)
+        # By unit, and within one by its three possible directions.
         return (3.0 * names[grid.units.codes] + grid.signs % 3).astype(float)
     cells, keys = grid.in_column(column), np.full(grid.size, np.nan)
     keys[grid.row[cells]] = _figures(judgement, key, cells)
@@ -111,9 +103,7 @@ def _figures(judgement: Judgement, key: str, cells: Codes) -> Floats:
     if key == "spread":
         return np.array([relative_spread(each) for each in measurements])
     if key == "throughput":
-        return np.array(
-            [each.throughput[0].value if each.throughput else None for each in measurements], float
-        )
+        return np.array([each.throughput[0].value if each.throughput else np.nan for each in measurements])
     changes = [each.change or Change(None) for each in measurements]
     if key == "reported-verdict":
         return np.array([_REPORTED_RANKS[change.verdict] for change in changes], float)

@@ -1,6 +1,8 @@
 """Means, wins and losses, the largest changes, and the sentences that tell them."""
 
 from collections import Counter
+from functools import cached_property
+from math import isnan
 
 import numpy as np
 
@@ -33,19 +35,16 @@ class Summary:
         self._cells = np.flatnonzero(self._known)
         self.mean = self._mean("", self._cells)
         logs, columns = judgement.logs[self._cells], grid.column[self._cells]
-        self.wins: list[int] = np.bincount(columns[logs > judgement.margin], minlength=self._width).tolist()
-        self.losses: list[int] = np.bincount(
-            columns[logs < -judgement.margin], minlength=self._width
-        ).tolist()
+        ahead, behind = logs > judgement.margin, logs < -judgement.margin
+        self.wins: list[int] = np.bincount(columns[ahead], minlength=self._width).tolist()
+        self.losses: list[int] = np.bincount(columns[behind], minlength=self._width).tolist()
 
     def _mean(self, label: str, cells: Codes) -> Mean:
         logs, counts = _mean_logs(self._grid.column[cells], self._judgement.logs[cells], self._width)
-        geomeans = [
-            ratio if count else None for ratio, count in zip(np.exp(logs).tolist(), counts, strict=True)
-        ]
+        geomeans = [None if isnan(ratio) else ratio for ratio in np.exp(logs).tolist()]
         return Mean(label, geomeans, counts.tolist())
 
-    def means(self, grouping: Coded[str]) -> list[Mean]:
+    def _means(self, grouping: Coded[str]) -> list[Mean]:
         """One for each group that has a ratio."""
         codes = grouping.codes[self._grid.row[self._cells]]
         return [
@@ -57,9 +56,10 @@ class Summary:
     def subtotals(self, parameter: str) -> list[Mean]:
         if self._width < 2:
             return []
-        by_parameter = self.means(self._grid.by_parameter(parameter)) if parameter else []
-        return self.means(self._grid.by_run) + sorted(by_parameter, key=lambda mean: value_key(mean.label))
+        by_parameter = self._means(self._grid.by_parameter(parameter)) if parameter else []
+        return self._means(self._grid.by_run) + sorted(by_parameter, key=lambda mean: value_key(mean.label))
 
+    @cached_property
     def by_metric(self) -> list[tuple[str, "Summary"]]:
         """A summary of each headline metric, where there are several."""
         grid = self._grid
@@ -91,17 +91,17 @@ class Summary:
 
     def sentences(self, names: list[str]) -> list[str]:
         others = [column for column in range(len(names)) if column != self._judgement.baseline]
-        parts = self.by_metric() or [("", self)]
+        parts = self.by_metric or [("", self)]
         unlike = [column for column in others if self._is_unlike(column)]
         if len(unlike) < 2:
             unlike = []
         others = [column for column in others if column not in unlike]
-        sentences = [part.against(column, names, metric) for column in others for metric, part in parts]
+        sentences = [part._against(column, names, metric) for column in others for metric, part in parts]
         if unlike:  # said once for them all
             who, base = listed([names[column] for column in unlike]), names[self._judgement.baseline]
             sentences.append(f"{who} are not like for like with {base}, so there is no mean and no verdict.")
         sentences += [self._reported(column, names[column]) for column in self._grid.reporting_columns]
-        sentences += [self._noise(), self._judgement.resolution_sentence(self.rows)]
+        sentences += [self._spread_of_repeats(), self._judgement.resolution_sentence(self.rows)]
         return [sentence for sentence in sentences if sentence]
 
     def standing(self, column: int) -> str:
@@ -117,10 +117,9 @@ class Summary:
     def _is_unlike(self, column: int) -> bool:
         if self.mean.geomeans[column] is not None:
             return False
-        cells = self._grid.in_column(column)
-        return not self._judgement.comparable[cells[self.rows[self._grid.row[cells]]]].all()
+        return not self._judgement.comparable[self._grid.in_column(column, self.rows)].all()
 
-    def against(self, column: int, names: list[str], metric: str) -> str:
+    def _against(self, column: int, names: list[str], metric: str) -> str:
         judgement, cells = self._judgement, self._grid.in_column(column)
         geomean, base = self.mean.geomeans[column], names[judgement.baseline]
         name = f"{names[column]} ({metric})" if metric else names[column]
@@ -161,16 +160,12 @@ class Summary:
         return sentence
 
     def _reported(self, column: int, name: str) -> str:
-        reported = {
-            row: change for row, change in reported_changes(self._grid, column).items() if self.rows[row]
-        }
+        reported = reported_changes(self._grid, column, self.rows)
         if not reported:
             return ""
         verdicts = Counter(change.verdict for change in reported.values())
-        worse, better = (
-            counted(verdicts["regressed"], "regression"),
-            counted(verdicts["improved"], "improvement"),
-        )
+        worse = counted(verdicts["regressed"], "regression")
+        better = counted(verdicts["improved"], "improvement")
         sentence = f"{name} itself reports {worse} and {better} against an earlier run"
         regressions = [
             (c.estimate, row) for row, c in reported.items() if c.verdict == "regressed" and c.estimate
@@ -180,7 +175,7 @@ class Summary:
         estimate, row = max(regressions, key=lambda pair: abs(pair[0]))
         return f"{sentence}; the worst is {format_percent(estimate)}, in {self._grid.names[row]}."
 
-    def _noise(self) -> str:
+    def _spread_of_repeats(self) -> str:
         spans = self._grid.repeat_spans[self.rows[self._grid.row]]
         known = np.sort(spans[np.isfinite(spans)])
         if not len(known):

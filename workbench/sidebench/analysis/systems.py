@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from sidebench.results.model import Run
 from sidebench.results.names import age_of
+from sidebench.results.text import joined
 
 _HARDWARE = ("Processor", "Graphics")
 _FILLER = re.compile(
@@ -49,7 +50,7 @@ def distinguishing_hardware(runs: Sequence[Run]) -> list[str]:
     """A few words per run on the hardware in which they differ."""
     models = [hardware_of(run) for run in runs]
     differing = [part for part in range(len(_HARDWARE)) if len({each[part] for each in models} - {""}) > 1]
-    return [", ".join(filter(None, (each[part] for part in differing))) for each in models]
+    return [joined((each[part] for part in differing), ", ") for each in models]
 
 
 def hardware_of(run: Run) -> list[str]:

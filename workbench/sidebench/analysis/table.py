@@ -17,12 +17,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, compact, distinct, grouping
+from sidebench.analysis.arrays import Coded, Codes, Floats, Mask, coded, compact, distinct
 from sidebench.analysis.pairs import group_of
 from sidebench.analysis.view import EVERY_ROW, Assumption
 from sidebench.results.identity import short_hash
 from sidebench.results.model import Direction, Measurement, Run, Status
 from sidebench.results.names import natural_key
+from sidebench.results.text import joined
 from sidebench.results.units import parse_unit
 
 Parameters = tuple[tuple[str, str], ...]
@@ -84,7 +85,7 @@ class Description(Struct, frozen=True, gc=False):
 
     @property
     def variant(self) -> str:
-        return ", ".join(filter(None, (self.version, self.workload)))
+        return joined((self.version, self.workload), ", ")
 
     def unnumbered(self) -> tuple[str, int]:
         """Its name and which occurrence it says it is, as a row read back from our CSV does with `#2`."""
@@ -110,7 +111,7 @@ class Keys:
         return Coded([found[first] for first in firsts.tolist()], ranks)
 
     @cached_property
-    def namesake_ranks(self) -> Codes:
+    def tie_breaks(self) -> Codes:
         """Orders the keys of one family and the same parameters."""
         return coded((key.name, key.variant, key.occurrence) for key in self.items).ranks(tuple)
 
@@ -149,8 +150,7 @@ class Table:
 
     def values_of(self, parameter: str) -> Coded[str]:
         """The code is −1 where an entry lacks the parameter."""
-        values = [dict(each.parameters).get(parameter) for each in self.descriptions.labels]
-        return grouping(values, self.descriptions.codes)
+        return self.descriptions.grouped_by(lambda each: dict(each.parameters).get(parameter))
 
     def agreed_signs(self, entries: Codes, rows: Codes, size: int) -> tuple[Codes, Mask]:
         """The direction of each row that these entries fall in, and whether it is only assumed.
@@ -219,22 +219,21 @@ class Table:
         return self._marked("void")
 
     @cached_property
-    def _remarkable(self) -> list[int]:
-        """Few entries are, so one look at them all serves the four masks above."""
+    def _with_marks(self) -> list[int]:
+        """The few entries with any of the four marks above, so that one pass over all serves them."""
         return [i for i, m in enumerate(self.measurements) if m.message or m.change or m.had_errors or m.void]
 
     def _marked(self, attribute: str) -> Mask:
         marked = np.zeros(len(self.measurements), bool)
-        marked[[entry for entry in self._remarkable if getattr(self.measurements[entry], attribute)]] = True
+        marked[[entry for entry in self._with_marks if getattr(self.measurements[entry], attribute)]] = True
         return marked
 
     @cached_property
     def parameters(self) -> dict[str, list[str]]:
         """The values that each takes."""
         values: dict[str, list[str]] = defaultdict(list)
-        for name, value in dict.fromkeys(
-            pair for each in self.descriptions.labels for pair in each.parameters
-        ):
+        pairs = (pair for each in self.descriptions.labels for pair in each.parameters)
+        for name, value in dict.fromkeys(pairs):
             values[name].append(value)
         return dict(values)
 
@@ -375,9 +374,8 @@ def _with_lent_units(descriptions: Coded[Description], run: Codes) -> Coded[Desc
             borrowers.append(replace(labels[code], unit=next(iter(units.values())), borrowed_unit=True))
     in_run = benchmarks[descriptions.codes] * len(run) + run
     stated_here = np.isin(in_run, in_run[stated[descriptions.codes]])
-    return Coded(
-        labels + borrowers, np.where(stated_here, descriptions.codes, successors[descriptions.codes])
-    )
+    codes = np.where(stated_here, descriptions.codes, successors[descriptions.codes])
+    return Coded(labels + borrowers, codes)
 
 
 def _keys(descriptions: Coded[Description], run: Codes) -> Coded[Key]:

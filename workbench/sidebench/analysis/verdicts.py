@@ -18,6 +18,7 @@ from sidebench.analysis.samples import error_bar
 from sidebench.analysis.statistics import FEWEST_SAMPLES
 from sidebench.analysis.table import STATUSES
 from sidebench.results.model import Measurement
+from sidebench.results.text import joined
 from sidebench.results.units import format_p
 
 WAY_OUT = "To see less than that, measure in turns with `sidebench race`."
@@ -170,20 +171,13 @@ class Judgement:
 
     def is_dead_heat(self, rows: Mask, first: int, second: int) -> bool:
         """Whether a race gave two columns intervals that overlap in each of these rows, which both have."""
-        if not self.evidence.intervals:
-            return False
         lows, highs = np.full((2, len(self.logs)), np.nan)
         for cell, (low, high) in self.evidence.intervals.items():
             lows[cell], highs[cell] = low, high
         in_baseline = self.grid.in_column(self.baseline)
         lows[in_baseline] = highs[in_baseline] = 0
-        one, other = (self._cells_by_row(column, rows) for column in (first, second))
+        one, other = (self.grid.in_column(column, rows) for column in (first, second))
         return bool(((lows[one] <= highs[other]) & (lows[other] <= highs[one])).all())
-
-    def _cells_by_row(self, column: int, rows: Mask) -> Codes:
-        cells = self.grid.in_column(column)
-        cells = cells[rows[self.grid.row[cells]]]
-        return cells[np.argsort(self.grid.row[cells])]
 
     def rounds_in_turns(self, cells: Codes) -> int:
         """How many rounds these cells rest on, if a race measured them all; or else 0."""
@@ -191,10 +185,14 @@ class Judgement:
             return 0
         return max(len(each.samples) for each in self.grid.measurements(cells))
 
+    def typical_drift(self, rows: Mask) -> float:
+        """The median, over the cells whose drift was learnt from the files; 0 if there are none."""
+        drifts = np.sort(self.evidence.drift[self.evidence.drifting & rows[self.grid.row]])
+        return float(drifts[len(drifts) // 2]) if len(drifts) else 0.0
+
     def resolution_sentence(self, rows: Mask) -> str:
         """How small a change these rows can show, where the drift and not the threshold decides that."""
-        drifts = np.sort(self.evidence.drift[self.evidence.drifting & rows[self.grid.row]])
-        if not len(drifts) or (typical := float(drifts[len(drifts) // 2])) <= self.margin:
+        if (typical := self.typical_drift(rows)) <= self.margin:
             return ""
         limit = f"changes under {rounded_change(typical)} cannot be told from noise"
         cause = "This machine was restless" if typical >= RESTLESS else "Speed drifts between invocations"
@@ -203,7 +201,7 @@ class Judgement:
     def _obstacle(self, cell: int, own: Measurement) -> str:
         """Why there is no test, or "" if there is one."""
         if own.value is None:
-            return ": ".join(filter(None, [f"it {_OUTCOMES[own.status]}", own.message]))
+            return joined([f"it {_OUTCOMES[own.status]}", own.message], ": ")
         if own.void:
             return f"no ratio: {own.message}"
         if self.bases[cell] == cell:

@@ -172,7 +172,7 @@ def _print_table(result: ComparisonResult, systems: bool, *, with_hints: bool) -
     comparison, screen = result._comparison, screen_of_output()
     text = render(comparison, "table", width=screen.width, colour=screen.colour, systems=systems)
     if with_hints:
-        offers = result._comparer.offers(comparison.view)
+        offers = result._comparer.hints(comparison.view)
         found = [(offer.text, _options_for(offer.view, comparison)) for offer in offers]
         # Trying that view to quote its answer would slow every small comparison by a tenth.
         if comparison.view == View() and (found or any(len(s.columns) > 2 for s in comparison.sections)):

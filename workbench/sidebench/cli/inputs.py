@@ -29,10 +29,6 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="a result file, a folder of them, or - for standard input"
     )
-    add_table_options(parser)
-
-
-def add_table_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("plain tables")
     group.add_argument(
         "--as",

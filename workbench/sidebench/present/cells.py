@@ -106,19 +106,19 @@ class RowWording:
 
     def _value(self, cell: Cell) -> str:
         if cell.value is None:
-            mean = series_mean(cell, self.row.unit)
-            return cell.status if mean is None else f"mean {rounded_number(mean / self.scale.divisor, 0.01)}"
+            mean = _series_mean(cell, self.row.unit)
+            return cell.status if mean is None else f"mean {_rounded_number(mean / self.scale.divisor, 0.01)}"
         value = cell.value / self.scale.divisor
         if not self._rounded:
             return format_number(value)
-        return rounded_number(value, self._precision if reach_of(cell) else 0.0, self._stated_decimals)
+        return _rounded_number(value, self._precision if _reach(cell) else 0.0, self._stated_decimals)
 
     @cached_property
     def _precision(self) -> float:
         """One for the row, so that like values get like digits."""
         columns = [column for column, value in enumerate(self._values) if isfinite(value)]
         cells = map(self._cell, columns[:_COLUMNS_FOR_PRECISION])
-        return min(filter(None, (reach_of(cell) for cell in cells if cell)), default=0.0)
+        return min(filter(None, (_reach(cell) for cell in cells if cell)), default=0.0)
 
     @cached_property
     def _stated_decimals(self) -> int | None:
@@ -131,7 +131,7 @@ class RowWording:
         if not self._rounded:
             return format_value(rate.value, rate.unit)
         scale = scale_for([rate.value], rate.unit)
-        return f"{rounded_number(rate.value / scale.divisor, reach_of(cell) or 0)} {spelled(scale.unit)}"
+        return f"{_rounded_number(rate.value / scale.divisor, _reach(cell) or 0)} {spelled(scale.unit)}"
 
     def _add_judgement(self, text: CellText, cell: Cell) -> None:
         if cell.ratio is not None:
@@ -146,9 +146,8 @@ class RowWording:
 
     def _add_report(self, text: CellText, change: Change) -> None:
         if (estimate := change.estimate) is not None:
-            text.reported_change = (
-                change_text(estimate, self.row.unit) if self._rounded else format_percent(estimate)
-            )
+            unit = self.row.unit
+            text.reported_change = change_text(estimate, unit) if self._rounded else format_percent(estimate)
         text.reported_verdict = change.verdict or ""
         if change.p is not None:
             text.reported_p = f"p={reported_p(change.p)}"
@@ -191,7 +190,7 @@ def unit_text(better: Direction | None, unit: str) -> str:
     return printable(f"{ARROWS[better]} {unit}".rstrip())
 
 
-def rounded_number(value: float, reach: float, most_decimals: int | None = None) -> str:
+def _rounded_number(value: float, reach: float, most_decimals: int | None = None) -> str:
     """Two to four digits, by the reach of the error bar as a fraction of the value: 0 if there is none."""
     if not 1e-4 <= abs(value) < 1e12:
         return format_number(value)
@@ -216,7 +215,7 @@ def change_text(fraction: float, unit: str) -> str:
     return f"{rounded_ratio(factor)} {word}" if factor >= SMALL_FACTOR else f"{share:.1%} {word}"
 
 
-def reach_of(cell: Cell) -> float | None:
+def _reach(cell: Cell) -> float | None:
     """How far the error bar reaches from the value, as a fraction of it."""
     if not cell.value or cell.low is None or cell.high is None:
         return None
@@ -224,7 +223,7 @@ def reach_of(cell: Cell) -> float | None:
 
 
 def spread_text(cell: Cell) -> str:
-    reach = reach_of(cell)
+    reach = _reach(cell)
     if reach is None or not cell.value or cell.low is None or cell.high is None:
         return ""
     # "±" would reach below zero, or pass for a bar around a value that lies outside it.
@@ -241,7 +240,7 @@ def reported_p(p: float) -> str:
     return f"{p:.2f}"
 
 
-def series_mean(cell: Cell, unit: str) -> float | None:
+def _series_mean(cell: Cell, unit: str) -> float | None:
     """The mean of a sensor's readings, in `unit`."""
     means = [
         sum(reading / len(source.series) for reading in source.series)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from math import isfinite
 
-from sidebench.analysis.comparison import STATUSES, VERDICTS, Section
+from sidebench.analysis.comparison import VERDICTS, Section
+from sidebench.analysis.table import STATUSES
 from sidebench.present.cells import (
     ABSENT,
     ARROWS,
@@ -24,8 +25,8 @@ from sidebench.present.csv_report import defused
 from sidebench.present.lead import lead_of, places_of
 from sidebench.present.markdown import COMMENT_LIMIT, escaped, folded, grid, lead_blocks, left_out, stressed
 from sidebench.present.outline import Outline
-from sidebench.present.sheet import largest_changes, whole_name
-from sidebench.results.text import counted, printable
+from sidebench.present.sheet import largest_changes
+from sidebench.results.text import counted, joined, printable
 from sidebench.results.units import format_number, format_ratio
 
 # What each mark of a Markdown table means.
@@ -49,7 +50,7 @@ def rows_as_text(section: Section, indices: Sequence[int]) -> str:
     for index, own in zip(indices, values, strict=True):
         row = section.rows[index]
         scale = row_scale(own.tolist(), row.unit)
-        lines.append(f"{_cell_text(whole_name(row))}\t{unit_text(row.better, scale.unit)}")
+        lines.append(f"{_cell_text(row.whole_name)}\t{unit_text(row.better, scale.unit)}")
         divisors.append(scale.divisor)
     for place, column in enumerate(section.columns):
         numbers, statuses = (values[:, place] / divisors).tolist(), section.statuses[indices, place].tolist()
@@ -93,10 +94,9 @@ def answer_as_markdown(title: str, section: Section) -> str:
     else:
         largest = largest_changes(section)[:_CHANGES_SHOWN] if not places_of(section) else []
         blocks.append(rows_as_markdown(section, largest, whole_names=True).rstrip() if largest else "")
-        blocks += folded(
-            f"All results ({counted(len(rows), 'row')})", rows_as_markdown(section, rows).rstrip()
-        )
-    return "\n\n".join(filter(None, blocks)) + "\n"
+        title = f"All results ({counted(len(rows), 'row')})"
+        blocks += folded(title, rows_as_markdown(section, rows).rstrip())
+    return joined(blocks, "\n\n") + "\n"
 
 
 def _is_worth_a_line(section: Section, index: int) -> bool:
@@ -108,10 +108,10 @@ def rows_as_markdown(section: Section, indices: Sequence[int], *, whole_names: b
     """A table and its legend. Rows that would not fit a pull-request comment are counted instead."""
     outline, marks = Outline(section, plain=whole_names), set[str]()
     shared = outline.shared_by_all.text
-    heads = [" ".join(filter(None, [escaped(outline.prefix), shared and f"<sub>{escaped(shared)}</sub>"]))]
+    heads = [joined([escaped(outline.prefix), shared and f"<sub>{escaped(shared)}</sub>"], " ")]
     for place, column in enumerate(section.columns):
         is_baseline = place == section.baseline and len(section.columns) > 1
-        remarks = ", ".join(filter(None, [sole_choice(section, place), "baseline" if is_baseline else ""]))
+        remarks = joined([sole_choice(section, place), "baseline" if is_baseline else ""], ", ")
         heads.append(escaped(column.short) + (f" ({escaped(remarks)})" if remarks else ""))
         if place in section.reporting_columns:
             heads.append(f"change, as the file of {escaped(column.short)} reports")
@@ -119,7 +119,8 @@ def rows_as_markdown(section: Section, indices: Sequence[int], *, whole_names: b
     for index in indices:
         if size > _TABLE_LIMIT:
             break
-        if heading != (heading := int(outline.headings[index])) and heading >= 0:
+        previous, heading = heading, int(outline.headings[index])
+        if heading not in (previous, -1):
             title, unit = escaped(outline.title(heading)), escaped(outline.shared_under(heading).text)
             lines.append([f"**{title}** {unit}".rstrip(), *[""] * (len(heads) - 1)])
         lines.append(_markdown_row(outline, index, marks))
@@ -131,7 +132,7 @@ def rows_as_markdown(section: Section, indices: Sequence[int], *, whole_names: b
         legend.append(INTERVALS)
     table = grid(heads, [":--", *["--:"] * (len(heads) - 1)], lines)
     blocks = [table, left_out(indices, listed), f"<sub>{escaped('; '.join(legend))}</sub>" if legend else ""]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return joined(blocks, "\n\n") + "\n"
 
 
 def _markdown_row(outline: Outline, index: int, marks: set[str]) -> list[str]:
@@ -149,13 +150,13 @@ def _markdown_row(outline: Outline, index: int, marks: set[str]) -> list[str]:
         parts = [value, escaped(units.unit) if has_unit else "", text.spread, judgement]
         remarks = [text.chosen, text.cell.message[:_LONGEST_REMARK] if text.cell else ""]
         parts += [f"<sub>{escaped(remark)}</sub>" for remark in remarks if remark]
-        cells.append(" ".join(filter(None, parts)))
+        cells.append(joined(parts, " "))
         marks.update(value, text.spread, judgement.replace(text.interval, ""), [text.interval and INTERVALS])
         if column in section.reporting_columns:
             verdict = REPORTED_VERDICTS.get(text.reported_verdict)
             changed = verdict in ("better", "worse")
             said = [text.reported_change, "" if changed and text.reported_change else text.reported_verdict]
-            cells.append(stressed(", ".join(filter(None, said)), changed))
+            cells.append(stressed(joined(said, ", "), changed))
     return cells
 
 

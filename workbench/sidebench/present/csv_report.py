@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import repeat
 
 import msgspec
 import numpy as np
 
-from sidebench.analysis.comparison import STATUSES, VERDICTS, Comparison, Floats, Row, Section
+from sidebench.analysis.arrays import Floats
+from sidebench.analysis.comparison import VERDICTS, Comparison, Row, Section
+from sidebench.analysis.table import STATUSES
 from sidebench.present.cells import UNLIKE
 from sidebench.results.text import printable
 
@@ -39,7 +41,7 @@ def wide_table(comparison: Comparison) -> Iterator[Sequence[str]]:
     sections = comparison.sections
     for section in sections:
         section.require_grid()
-    descriptions = [_descriptions(section.rows, len(section.rows)) for section in sections]
+    descriptions = [_descriptions(section.rows) for section in sections]
     heads = _heads(sections, descriptions)
     yield heads
     for section, described in zip(sections, descriptions, strict=True):
@@ -59,9 +61,8 @@ def _heads(sections: list[Section], descriptions: list[_Columns]) -> list[str]:
         if index != section.baseline
         for head in _derived_heads(column.name)
     ]
-    described = sorted(
-        (head for columns in descriptions for head in columns), key=lambda head: head == "headline"
-    )
+    described = [head for columns in descriptions for head in columns]
+    described.sort(key=lambda head: head == "headline")
     return list(dict.fromkeys([*_LEADING_HEADS, *values, *derived, "family", *described]))
 
 
@@ -74,18 +75,16 @@ def _derived_heads(name: str) -> list[str]:
     return [f"{figure}: {printable(name)}" for figure in ("ratio", "verdict", "p")]
 
 
-def _descriptions(rows: Iterable[Row], count: int) -> _Columns:
+def _descriptions(rows: Sequence[Row]) -> _Columns:
     """The columns that say what each row is. Beyond the first few, only those that some row fills."""
+    count = len(rows)
     columns: _Columns = {head: [""] * count for head in [*_LEADING_HEADS, "family"]}
     names, metrics, units, directions, families = columns.values()
     known = lru_cache(maxsize=4096)(defused)
     for index, row in enumerate(rows):
         names[index], families[index] = defused(row.name), known(row.family)
-        metrics[index], units[index], directions[index] = (
-            known(row.metric or ""),
-            known(row.unit),
-            row.better or "",
-        )
+        metrics[index], units[index] = known(row.metric or ""), known(row.unit)
+        directions[index] = row.better or ""
         # Without the run, the rows of several runs would be one benchmark when read back.
         parameters = {"Result of": row.run} | row.parameters if row.run else row.parameters
         others = [(f"parameter: {printable(name)}", known(value)) for name, value in parameters.items()]

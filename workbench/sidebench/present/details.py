@@ -8,7 +8,7 @@ import numpy as np
 from sidebench.analysis.comparison import Cell, Section
 from sidebench.present.cells import MARKS, CellText, RowWording, change_text, reported_p
 from sidebench.results.model import Change, Measurement, Run
-from sidebench.results.text import SEPARATOR, counted
+from sidebench.results.text import counted, joined
 from sidebench.results.units import format_number, format_p, format_percent, format_value, scale_for
 
 Fact = tuple[str, str]
@@ -31,7 +31,7 @@ def cell_in_brief(section: Section, row: int, column: int) -> str:
     reason = cell.reason if column != section.baseline or cell.value is None else cell.message
     reported = text.reported_change and f"its file reports {text.reported_change}"
     parts = [f"{name}: {value}", f"{text.ratio_in_full} {text.verdict}".strip(), reason, reported]
-    return SEPARATOR.join(filter(None, parts))
+    return joined(parts)
 
 
 def cell_topics(section: Section, row: int, column: int) -> list[Topic]:
@@ -39,14 +39,12 @@ def cell_topics(section: Section, row: int, column: int) -> list[Topic]:
     text, unit = wording.text(column), wording.row.unit
     if not (cell := text.cell):
         return []
+    spread = ""
+    if cell.low is not None and cell.high is not None:
+        spread = f"{_span(cell.low, cell.high, unit)} ({cell.spread})"
     facts = [
         ("Value", text.value if text.value == cell.status else f"{text.value} {wording.scale.unit}"),
-        (
-            "Spread",
-            ""
-            if cell.low is None or cell.high is None
-            else f"{_span(cell.low, cell.high, unit)} ({cell.spread})",
-        ),
+        ("Spread", spread),
         ("Rate", text.throughput),
         ("Note", cell.message),
         ("Folded", wording.row.note),

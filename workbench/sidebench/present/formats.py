@@ -1,12 +1,10 @@
 """Every report format behind one call. Each format's module is imported only when it is asked for."""
 
 import codecs
-from pathlib import Path
 from typing import Literal
 
 from sidebench.analysis.comparison import Comparison
 from sidebench.analysis.gate import Gate
-from sidebench.results.files import write_atomically
 
 Format = Literal["table", "json", "csv", "markdown", "html"]
 FORMATS: tuple[Format, ...] = ("table", "json", "csv", "markdown", "html")
@@ -70,7 +68,3 @@ def file_content(
 
         return render_xlsx(comparison, gate)
     return encoded(render(comparison, format, systems=systems, gate=gate), format)
-
-
-def export(comparison: Comparison, format: FileFormat, path: Path) -> None:
-    write_atomically(path, file_content(comparison, format))

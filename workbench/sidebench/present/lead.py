@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sidebench.analysis.comparison import Column, Comparison, Section
 from sidebench.present.cells import rounded_ratio
-from sidebench.results.text import printable
+from sidebench.results.text import joined, printable
 
 _MOST_PLACES = 20
 
@@ -54,7 +54,7 @@ def places_of(section: Section) -> list[Place]:
 def _detail(column: Column) -> str:
     price = f"price {column.price:,.10g}" if column.price else ""
     watts = f"{column.watts:,.6g} W" if column.watts else ""
-    return ", ".join(filter(None, [printable(column.detail), price, watts]))
+    return joined([printable(column.detail), price, watts], ", ")
 
 
 def lead_of(section: Section) -> Lead:

@@ -9,7 +9,7 @@ from sidebench.analysis.gate import Gate
 from sidebench.present.cells import FAILURES, CellText
 from sidebench.present.lead import Lead
 from sidebench.present.sheet import NO_ROWS, RowText, Sheet, SystemTable, largest_changes, systems_of
-from sidebench.results.text import printable
+from sidebench.results.text import joined, printable
 
 COMMENT_LIMIT = 65_536  # GitHub refuses a longer comment
 _MOST_ROWS = 3_000  # more than can ever fit
@@ -47,7 +47,7 @@ def render_markdown(comparison: Comparison, gate: Gate | None) -> str:
         blocks += _gate_blocks(gate, most) if gate else []
         for part in parts:
             blocks += _section_blocks(part, most)
-        text = "\n\n".join(filter(None, blocks or [NO_ROWS])) + "\n"
+        text = joined(blocks or [NO_ROWS], "\n\n") + "\n"
         if len(text) <= COMMENT_LIMIT or most <= 1:
             return text
         most = min(most * 19 // 20, most * COMMENT_LIMIT // len(text)) or 1
@@ -94,7 +94,7 @@ def _section_blocks(part: _Part, most: int) -> list[str]:
         rows = [map(escaped, [field, *values]) for field, values in systems.differing[:most]]
         differences = grid(["", *map(escaped, systems.names)], ["---"] * (len(systems.names) + 1), rows)
         blocks += folded("System differences", differences, left_out(systems.differing, most))
-    legend = "; ".join(filter(None, [sheet.legend, sheet.spread_legend]))
+    legend = joined([sheet.legend, sheet.spread_legend], "; ")
     notes = [f"<sub>{escaped(note)}</sub>" for note in [legend, *sheet.notes[:most]]]
     return [*blocks, "<br>\n".join(notes)]
 
@@ -118,7 +118,7 @@ def _totals(sheet: Sheet, most: int) -> str:
     if len(sheet.totals) <= min(most, _CHANGES_SHOWN):
         return means
     blocks = folded(f"Means ({len(sheet.totals):,})", means, left_out(sheet.totals, most))
-    return "\n\n".join(filter(None, blocks))
+    return joined(blocks, "\n\n")
 
 
 def _table(sheet: Sheet, lines: Sequence[RowText]) -> str:
@@ -145,7 +145,7 @@ def _figures(entry: CellText) -> str:
     judgement = stressed(f"{entry.ratio_in_full} {entry.verdict}", entry.verdict in ("better", "worse"))
     value = stressed(entry.value, entry.value in FAILURES)
     parts = [value, entry.spread, escaped(entry.chosen), escaped(entry.notes), judgement and f"({judgement})"]
-    return " ".join(filter(None, parts))
+    return joined(parts, " ")
 
 
 def _reported(entry: CellText) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from sidebench.analysis.comparison import Comparison, Section
 from sidebench.present.cells import MARKS, CellText
 from sidebench.present.sheet import NO_ROWS, Sheet
-from sidebench.results.text import SEPARATOR, printable
+from sidebench.results.text import joined, printable
 
 _MOST_ROWS = 60  # as pandas shows
 _LEFT = ' style="text-align: left"'
@@ -58,11 +58,11 @@ def notebook_html(comparison: Comparison, warnings: Iterable[str]) -> str:
 
 def _section_html(section: Section) -> str:
     sheet = Sheet(section, range(min(len(section.rows), _MOST_ROWS)))
-    heads = [SEPARATOR.join(filter(None, each)) for each in zip(sheet.names, sheet.hardware, strict=True)]
+    heads = [joined(each) for each in zip(sheet.names, sheet.hardware, strict=True)]
     lines = [_table_row("", ["", *heads], "th")]
     lines += [_table_row(line.name, [line.unit, *map(_cell_text, line.entries)]) for line in sheet.lines]
     lines += [_table_row(total.label, ["", *total.ratios]) for total in sheet.totals]
-    notes = ["; ".join(filter(None, [sheet.legend, sheet.spread_legend])), *sheet.notes]
+    notes = [joined([sheet.legend, sheet.spread_legend], "; "), *sheet.notes]
     if len(section.rows) > _MOST_ROWS:
         notes.insert(0, f"These are the first {_MOST_ROWS} rows; to_records() and report() give all.")
     notes += [f"Caveat: {caveat}" for caveat in sheet.caveats]
@@ -81,10 +81,10 @@ def _section_html(section: Section) -> str:
 
 def _cell_text(text: CellText) -> str:
     mark = MARKS[text.cell.verdict] if text.cell and text.verdict else ""
-    judgement = " ".join(filter(None, [text.ratio, mark, text.verdict]))
+    judgement = joined([text.ratio, mark, text.verdict], " ")
     reported = text.reported_change and f"the file reports {text.reported_change}"
-    figure = " ".join(filter(None, [text.value, text.spread, text.chosen, text.notes]))
-    return " · ".join(filter(None, [figure, judgement, reported]))
+    figure = joined([text.value, text.spread, text.chosen, text.notes], " ")
+    return joined([figure, judgement, reported], " · ")
 
 
 def _table_row(name: str, texts: Iterable[str], tag: str = "td") -> str:

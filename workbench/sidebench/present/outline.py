@@ -8,15 +8,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sidebench.analysis.comparison import STATUSES, Mask, Row, Section
+from sidebench.analysis.arrays import Codes, Mask
+from sidebench.analysis.comparison import Row, Section
+from sidebench.analysis.table import STATUSES
 from sidebench.present.cells import ARROWS, DIRECTIONS
 from sidebench.results.names import quantity
-from sidebench.results.text import SEPARATOR, printable
+from sidebench.results.text import SEPARATOR, joined, printable
 from sidebench.results.units import scale_for
 
-Indices = NDArray[np.intp]
+Indices = Codes
 _Path = tuple[str, ...]  # the parts of a name
 _Paths = dict[int, _Path]  # by row
 
@@ -39,7 +40,7 @@ class Shared(NamedTuple):
 
     @property
     def text(self) -> str:
-        return ", ".join(filter(None, self))
+        return joined(self, ", ")
 
 
 class UnitPlaces(NamedTuple):
@@ -142,11 +143,9 @@ class Outline:
             }
         words, paths = _without_leading_words(paths)
         shared, paths = _without_shared_parts(paths)
-        self.prefix = printable(SEPARATOR.join(filter(None, [words and f"{words.rstrip(' -')}…", *shared])))
-        families, complete = (
-            self.section.families.tolist(),
-            np.atleast_1d(self.section.present.all(axis=1)).tolist(),
-        )
+        self.prefix = printable(joined([words and f"{words.rstrip(' -')}…", *shared]))
+        families = self.section.families.tolist()
+        complete = np.atleast_1d(self.section.present.all(axis=1)).tolist()
         blocks = _blocks(paths, families, complete) if grouped else [((), paths)]
         for title, members in blocks:
             for index, path in members.items():

@@ -24,11 +24,12 @@ from sidebench.present.cells import (
     unit_text,
 )
 from sidebench.present.lead import lead_of
-from sidebench.results.text import SEPARATOR, counted, printable
+from sidebench.results.text import counted, joined, printable
 from sidebench.results.units import format_ratio
 
 NO_ROWS = "No row matches the view."
 OVERALL = "Geometric mean"
+_UNLIKE_NOTE = f"{UNLIKE}: it did not time the same workload as the baseline"
 _LONG_NAME = 40
 # A full bar is the largest change, within these bounds: noise stays short, and an outlier flattens nothing.
 _LEAST_REACH, _MOST_REACH = 1.5, 16.0
@@ -42,11 +43,6 @@ class RowText(NamedTuple):
     label: str  # enough under the family's heading
     unit: str  # after the arrow of its direction
     entries: list[CellText]
-
-    @property
-    def counts(self) -> bool:
-        """Whether it is a headline, not a side figure or a restatement."""
-        return self.row.headline
 
 
 class Total(NamedTuple):
@@ -66,7 +62,7 @@ class Sheet:
         self.title = printable(section.title)
         self.names = [printable(column.name) for column in section.columns]
         self.hardware = [
-            SEPARATOR.join(filter(None, [printable(column.hardware), sole_choice(section, index)]))
+            joined([printable(column.hardware), sole_choice(section, index)])
             for index, column in enumerate(section.columns)
         ]
         self.lead = lead_of(section)
@@ -79,9 +75,8 @@ class Sheet:
         self._notes: dict[str, int] = {}
         indices = range(len(section.rows)) if row_indices is None else row_indices
         cells = list(section.cells(indices, with_reasons=with_reasons))
-        spreads = {
-            cell.spread for row in cells for cell in row if cell and cell.value and cell.low is not None
-        }
+        filled = (cell for row in cells for cell in row if cell)
+        spreads = {cell.spread for cell in filled if cell.value and cell.low is not None}
         kinds = sorted(set(map(_spread_kind, spreads)))
         # An interval, a deviation and a range must not pass for one another.
         self._spreads = dict(zip(kinds, cycle(ascii_lowercase) if len(kinds) > 1 else [""], strict=False))
@@ -135,7 +130,7 @@ class Sheet:
         wording = RowWording(self.section, index)
         row = wording.row
         mark = f" {self._marks([row.note])}" if row.note and not row.metric else ""
-        name, label = printable(whole_name(row) + mark), printable(row.label + mark)
+        name, label = printable(row.whole_name + mark), printable(row.label + mark)
         if row.parent and self.section.is_one_race:
             name = label
         is_enough = row.parent or (row.family == self.section.title and len(name) > _LONG_NAME)
@@ -150,9 +145,7 @@ class Sheet:
         if text.spread and len(self._spreads) > 1:
             text.spread += self._spreads[_spread_kind(cell.spread)]
         if cell.message or len(cell.sources) > 1 or not cell.like_for_like:
-            unlike = (
-                "" if cell.like_for_like else f"{UNLIKE}: it did not time the same workload as the baseline"
-            )
+            unlike = "" if cell.like_for_like else _UNLIKE_NOTE
             text.notes = self._marks([cell.message, *(source.message for _, source in cell.sources), unlike])
 
     def _marks(self, notes: list[str]) -> str:
@@ -165,10 +158,6 @@ def bar_reach(section: Section) -> float:
     ratios = section.ratios[section.comparable & (section.ratios > 0)]
     largest = max(ratios.max(initial=1.0), 1 / max(ratios.min(initial=1.0), 1 / _MOST_REACH))
     return log(np.clip(largest, _LEAST_REACH, _MOST_REACH))
-
-
-def whole_name(row: Row) -> str:
-    return f"{row.name} ({row.metric})" if row.metric else row.name
 
 
 def means_of(section: Section) -> list[Mean]:

@@ -14,7 +14,7 @@ from sidebench.analysis.comparison import Comparison
 from sidebench.present.cells import CellText
 from sidebench.present.lead import Lead
 from sidebench.present.sheet import NO_ROWS, Sheet, SystemTable, systems_of
-from sidebench.results.text import printable
+from sidebench.results.text import joined, printable
 
 _GAP = "  "
 _LEAST_NAME_WIDTH = 12
@@ -153,7 +153,7 @@ def _table_lines(sheet: Sheet, screen: Screen) -> list[str]:
     shared_unit = "" if units else f"Every row: {sheet.lines[0].unit}"
     legend = [shared_unit, sheet.legend, sheet.spread_legend if "spread" in fields else ""]
     lines.append("")
-    for note in ["; ".join(filter(None, legend)), *sheet.notes]:
+    for note in [joined(legend, "; "), *sheet.notes]:
         lines += screen.paragraph(note, "dim")
     return lines
 
