@@ -60,8 +60,7 @@ def find_delimiter(text: str) -> str:
     """The delimiter under which most of the first rows hold a number."""
     if declared := _DECLARED.match(text):
         return declared[1]
-    lines = [line[:4096] for line in islice(filter(None, text[: 2**18].split("\n")), 200)]
-
+    lines = [line[:4096] for line in islice(filter(None, text[: 2**18].split("\n")), HEAD)]
     best = max(_DELIMITERS, key=lambda delimiter: _fit(lines, delimiter))
     return next((delimiter for delimiter in (best, ",") if any(delimiter in line for line in lines)), SPACES)
 
@@ -190,10 +189,7 @@ def parse_number(cell: str, mark: str | None) -> float | None:
     if mark == "." and (plain := to_number(cell)) is not None:
         return plain
     if _EITHER.fullmatch(cell) and not mark:
-        raise AmbiguousNumber(
-            f"{quoted(cell)} could have a decimal or a thousands separator;"
-            " save the file with decimal points, commas between cells and no thousands separators"
-        )
+        raise AmbiguousNumber(f"{quoted(cell)} could have a decimal or a thousands separator")
     cell = _ungapped(cell)
     for decimal, group in (",.", ".,") if mark == "," else (".,", ",."):
         if _WITH_MARK[decimal].fullmatch(cell):
@@ -222,6 +218,18 @@ class Sheet:
     delimiter: str
     reading: Reading
 
+    @property
+    def heads(self) -> list[str]:
+        return self.rows[0].cells
+
+    def below(self, header: int | None) -> "Sheet":
+        """The sheet from its header on."""
+        return Sheet(self.rows[header:], self.delimiter, self.reading)
+
+    def body(self, least: int | None = None) -> list[Row]:
+        """A tool's results: the rows that line up with the header in the first row, without totals."""
+        return self.without_totals(list(self.aligned(self.heads, self.rows[1:], least)))
+
     def walk(self, rows: list[Row]) -> Iterator[Row]:
         for index, row in enumerate(rows):
             if index % 4096 == 0:
@@ -238,7 +246,9 @@ class Sheet:
         try:
             return parse_number(cell, mark)
         except AmbiguousNumber as error:
-            raise ReadError(f"line {line}: {error}, or use --decimal point or --decimal comma") from error
+            raise ReadError(
+                f"line {line}: {error}; settle it with --decimal point or --decimal comma"
+            ) from error
 
     def aligned(self, header: list[str], rows: list[Row], least: int | None = None) -> Iterator[Row]:
         """The rows that line up with the header, padded to its width.
@@ -276,12 +286,10 @@ class Sheet:
         return rows[:end]
 
     def records(
-        self, start: int, numeric: Iterable[str], *, least: int | None = None, mark: str | None = None
+        self, numeric: Iterable[str], *, least: int | None = None, mark: str | None = None
     ) -> Iterator[tuple[int, dict[str, Any]]]:
         """Each row's line and its filled cells by head, with numbers under the `numeric` heads."""
-        heads = self.rows[start].cells
-        numeric = set(numeric)
-        rows = self.without_totals(list(self.aligned(heads, self.rows[start + 1 :], least)))
+        heads, rows, numeric = self.heads, self.body(least), set(numeric)
         columns = [index for index, head in enumerate(heads) if head.casefold() in numeric]
         mark = mark or self.decimal_mark(row.cells[index] for row in rows for index in columns)
         for line, cells in rows:

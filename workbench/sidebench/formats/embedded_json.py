@@ -27,18 +27,9 @@ def json_values(text: str) -> Iterator[Any]:
         check_density(text)
         text = _without_lone_surrogates(text)
     while start is not None:
-        try:
-            value, end = _DECODER.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            repaired = _repaired(text, error)
-            if repaired == text:
-                raise _explained(text, error) from error
-            text = repaired
-            continue
-        except RecursionError as error:
-            raise too_deep() from error
-        except ValueError as error:
-            raise ReadError("the JSON holds a number with thousands of digits") from error
+        text, value, end = _decoded(text, start)
+        if isinstance(value, ReadError):
+            raise value
         yield value
         start = _next_start(text, end)
 
@@ -49,18 +40,27 @@ def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any] | ReadError]]:
     text = _without_lone_surrogates(text)
     end = damaged = 0
     while (found := _OBJECT.search(text, end)) and damaged < _MAX_DAMAGED:
-        try:
-            value, end = _DECODER.raw_decode(text, found.start())
-        except json.JSONDecodeError as error:
-            if text.startswith("\xa0", error.pos):
-                text = text.replace("\xa0", " ")
-                continue
-            value, end, damaged = _explained(text, error), max(found.end(), error.pos - 1), damaged + 1
-        except ValueError as error:
-            raise ReadError("the JSON holds a number with thousands of digits") from error
+        text, value, end = _decoded(text, found.start())
+        if isinstance(value, ReadError):
+            end, damaged = max(found.end(), end - 1), damaged + 1
         yield end, value
     if found:
         raise ReadError(f"the JSON is damaged in over {_MAX_DAMAGED} places")
+
+
+def _decoded(text: str, start: int) -> tuple[str, Any, int]:
+    """The text, repaired if need be; the value at `start`, or its damage; and where that ends."""
+    while True:
+        try:
+            return text, *_DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            if (repaired := _repaired(text, error)) == text:
+                return text, _explained(text, error), error.pos
+            text = repaired
+        except RecursionError as error:
+            raise too_deep() from error
+        except ValueError as error:
+            raise ReadError("the JSON holds a number with thousands of digits") from error
 
 
 def _next_start(text: str, position: int) -> int | None:

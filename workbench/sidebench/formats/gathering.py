@@ -3,8 +3,9 @@
 import os
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, groupby, pairwise
 from math import isclose
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -38,10 +39,9 @@ def split_labels(
     for own, held in zip(words, rows, strict=True):
         for row in held:
             holders[row].add(own)
-    groups = set(map(frozenset, holders.values()))
-    telling = frozenset().union(
-        *(frozenset.union(*group) - frozenset.intersection(*group) for group in groups)
-    )
+    telling: set[str] = set()
+    for group in set(map(frozenset, holders.values())):
+        telling |= frozenset.union(*group) - frozenset.intersection(*group)
     return [(_label(name, telling), own - telling) for name, own in zip(names, words, strict=True)]
 
 
@@ -52,7 +52,7 @@ def _words(name: str) -> list[str]:
     return [f"{word} {count}" if word.isdigit() else word for word, count in zip(words, counts, strict=True)]
 
 
-def _label(name: str, telling: frozenset[str]) -> str:
+def _label(name: str, telling: set[str]) -> str:
     found = list(_WORD.finditer(name))
     places = {place for place, word in enumerate(_words(name)) if word in telling}
     if not places:
@@ -72,10 +72,12 @@ def merged(runs: Sequence[Run], name: str) -> Run:
     system: dict[str, dict[str, None]] = defaultdict(dict)
     for run in runs:
         uses: dict[Hashable, int] = {}  # a name that recurs within one run is no repeat
-        for measurement in run.measurements:
-            row = row_of(measurement)
-            uses[row] = use = uses.get(row, 0) + 1
-            rows[row, use].append(measurement)
+        for parameters, figures in groupby(run.measurements, attrgetter("parameters")):
+            settings = frozenset(parameters.items())
+            for measurement in figures:
+                row = measurement.family, settings, measurement.metric
+                uses[row] = use = uses.get(row, 0) + 1
+                rows[row if use == 1 else (row, use)].append(measurement)
         for key, value in run.system.items():
             system[key][value] = None
     return replace(

@@ -1,7 +1,7 @@
 """What console logs share: benchmarks that come round again, captions, and tables drawn with bars."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sidebench.formats.reading import Reading
 from sidebench.formats.values import lazy_regex
@@ -36,6 +36,30 @@ class RunSequence:
             self.runs.append(Run(name=name, format=self._tool, measurements=[]))
         self._seen.add(key)
         self.runs[-1].measurements += [measurement, *side_figures]
+
+
+def runs_of_blocks(blocks: Iterable[Run], name: str, *, one_system: bool = False) -> list[Run]:
+    """Like RunSequence, for whole tables that come named by their captions.
+
+    A block that repeats a benchmark starts a run, and any other continues one. With `one_system`, a block
+    from another system starts a run too. The captions name the runs if they tell all of them apart.
+    """
+    runs: list[Run] = []
+    seen: set[str] = set()
+    for block in blocks:
+        if not (names := {each.name for each in block.measurements}):
+            continue
+        if runs and seen.isdisjoint(names) and not (one_system and block.system not in ({}, runs[-1].system)):
+            runs[-1].measurements += block.measurements
+            runs[-1].rivals = False
+            seen |= names
+        else:
+            runs.append(block)
+            seen = names
+    if not len({run.name for run in runs if run.name}) == len(runs) > 1:
+        for index, run in enumerate(runs):
+            run.name = numbered(name, index)
+    return runs
 
 
 def numbered(name: str, index: int) -> str:

@@ -1,6 +1,7 @@
 """What every reader is given besides the content: the file's place, and somewhere to put its doubts."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -20,7 +21,8 @@ Progress = Callable[[float], None]
 Record = TypeVar("Record")
 
 _MAX_WARNINGS = 50
-_CHUNK = 2**18
+_CHUNK = 2**18  # characters
+_BATCH = 4096  # records
 
 
 class Reading:
@@ -60,6 +62,9 @@ class Reading:
         if len(self._warnings) < _MAX_WARNINGS:
             self._warnings.append(f"{self.place_of(place) if isinstance(place, int) else place}: {problem}")
 
+    def skip_row(self, number: int, line: str) -> None:
+        self.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+
     def place_of(self, line: int) -> str:
         return f"sheet {quoted(self.sheet)}, line {line}" if self.sheet else f"line {line}"
 
@@ -90,16 +95,13 @@ class Reading:
             yield from filter(itemgetter(1), enumerate(map(str.strip, lines), first))
             start, first = end + 1, first + len(lines)
 
-    def records(self, items: object, shape: type[Record], noun: str) -> Iterator[Record]:
+    def records(self, items: object, shape: type[Record], noun: str) -> Iterable[Record]:
         """The items that fit `shape`. The others get a warning."""
+        if isinstance(items, list) and len(items) < _BATCH:  # quicker, and too short to need progress
+            check_count(len(items))
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(items, list[shape], strict=False)  # type: ignore[valid-type]
         return map(itemgetter(0), self.paired_records(items, shape, noun))
-
-    def all_records(self, items: object, shape: type[Record], noun: str) -> list[Record]:
-        """Like `records`, but quicker for a short list of small ones."""
-        try:
-            return msgspec.convert(items, list[shape], strict=False)  # type: ignore[valid-type]
-        except msgspec.ValidationError:
-            return list(self.records(items, shape, noun))
 
     def paired_records(self, items: object, shape: type[Record], noun: str) -> Iterator[tuple[Record, Any]]:
         """Like `records`, each with the item that it was made from."""
@@ -107,7 +109,7 @@ class Reading:
             raise ReadError(f"the file is damaged: it has no list of {noun}s")
         check_count(len(items))
         for index, item in enumerate(items):
-            if index % 4096 == 0:
+            if index % _BATCH == 0:
                 self.progress(index / len(items))
             try:
                 yield msgspec.convert(item, shape, strict=False), item

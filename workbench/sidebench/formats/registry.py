@@ -96,6 +96,15 @@ def headed(*heads: str) -> Callable[[list["Row"]], bool]:
     return lambda rows: header_row(rows, *heads) is not None
 
 
+def export(
+    heads: Sequence[str], read: Callable[["Sheet", Reading], list[Run]]
+) -> Reader[list["Row"], "Sheet"]:
+    """The reader of a CSV file with these heads. Its sheet starts at the header, below any title."""
+    return Reader(
+        headed(*heads), lambda sheet, reading: read(sheet.below(header_row(sheet.rows, *heads)), reading)
+    )
+
+
 def refuse(cause: str) -> Callable[[object, Reading], NoReturn]:
     """Stands for the reader of a form that would otherwise be misread."""
 

@@ -66,10 +66,9 @@ def mean(values: Sequence[float]) -> float:
 
 
 def median(values: Sequence[float]) -> float:
+    """The standard library's module is slow to import."""
     ordered, middle = sorted(values), len(values) // 2
-    return (
-        ordered[middle] if len(values) % 2 else (ordered[middle - 1] + ordered[middle]) / 2 if values else nan
-    )
+    return ordered[middle] if len(values) % 2 else mean(ordered[middle - 1 : middle + 1])
 
 
 def iso_date(text: object) -> str:

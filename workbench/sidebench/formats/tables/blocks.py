@@ -57,12 +57,9 @@ def _heads_results(row: Row) -> bool:
 def _is_lower_header(rows: list[Row], index: int) -> bool:
     """Whether the row is the second of a header, as `,mean,sd,mean,sd` is below `Test,old,,new,`."""
     cells = rows[index].cells
-    is_below_groups = index > 0 and not cells[0] and "" in rows[index - 1].cells[1 : len(cells)]
-    return (
-        is_below_groups
-        and not _is_units_row(cells)
-        and _with_groups(rows[index], rows[index - 1]) != rows[index]
-    )
+    if not index or cells[0] or "" not in rows[index - 1].cells[1 : len(cells)] or _is_units_row(cells):
+        return False
+    return _with_groups(rows[index], rows[index - 1]) != rows[index]
 
 
 def _names_benchmarks(cells: list[str]) -> bool:
@@ -154,9 +151,8 @@ def _starts_table(row: Row, header: list[str], *, is_set_off: bool) -> bool:
 def _is_units_row(cells: list[str]) -> bool:
     cells = cells[:_WIDEST]
     is_unnamed = not cells[0] or keyword(cells[0]) in ("unit", "units")
-    return (
-        is_unnamed and any(is_unit(cell.strip("()[]")) for cell in cells) and not any(map(is_figure, cells))
-    )
+    has_units = is_unnamed and any(is_unit(cell.strip("()[]")) for cell in cells)
+    return has_units and not any(map(is_figure, cells))
 
 
 def _block(titles: list[str], header: Row, rows: list[Row]) -> Block:

@@ -79,11 +79,9 @@ def split_figure(cell: str) -> FigureParts:
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in duration.groups("0"))
         return FigureParts(f"{3600 * hours + 60 * minutes + seconds:.15e}", "s")
     found = _WITH_UNIT.fullmatch(cell)
-    return (
-        FigureParts(found[1], found[2])
-        if found and (found[2] == "%" or is_unit(found[2]))
-        else FigureParts(cell)
-    )
+    if found and (found[2] == "%" or is_unit(found[2])):
+        return FigureParts(found[1], found[2])
+    return FigureParts(cell)
 
 
 def amount(cell: str) -> str:
@@ -122,9 +120,8 @@ def iso_dates(cells: set[str]) -> dict[str, str]:
     day_first = any(int(found[1]) > 12 or found[2] == "." for found in days)
     if days and day_first == any(int(found[3]) > 12 for found in days):
         return {}
-    spellings = [
-        f"%d/%m/{year}" if day_first else f"%m/%d/{year}" for year in ("%Y", "%y")
-    ] + _WITH_MONTH_NAMES
+    order = "%d/%m" if day_first else "%m/%d"
+    spellings = [f"{order}/%Y", f"{order}/%y", *_WITH_MONTH_NAMES]
     return {cell: day.isoformat(timespec="seconds") for cell in cells if (day := _date(cell, spellings))}
 
 
@@ -173,18 +170,19 @@ def content(cells: list[str], unit: str) -> Content:
     if (worded * 2 > len(cells) and not unit) or not any(map(is_figure, cells)):
         return "amounts" if all(is_figure(amount(cell)) for cell in said) else "text"
     numbers = {split_figure(cell).number for cell in cells if not is_blank(cell)}
-    wholes = {value for number in numbers if (value := to_number(number)) is not None and value % 1 == 0}
-    if (
-        not unit
-        and len(wholes) == len(numbers) > 1
-        and min(wholes) in (0, 1)
-        and wholes >= set(range(1, int(min(max(wholes), 500))))
-    ):
+    if not unit and _count_up(numbers):
         return "counter"
     if all(map(_is_round, numbers)):
         return "round"
     is_time = parse_unit(unit or split_figure(cells[0]).unit).kind == "s"
     return "figures" if is_time or any(re.search(r"\.|,(?!\d{3})", number) for number in numbers) else "whole"
+
+
+def _count_up(numbers: set[str]) -> bool:
+    wholes = {value for number in numbers if (value := to_number(number)) is not None and value % 1 == 0}
+    if not len(wholes) == len(numbers) > 1 or min(wholes) not in (0, 1):
+        return False
+    return wholes >= set(range(1, int(min(max(wholes), 500))))
 
 
 def _is_round(number: str) -> bool:

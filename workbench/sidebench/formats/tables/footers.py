@@ -31,8 +31,9 @@ _LIKE_A_SUM = Footer("it is named like a sum of the others", is_left_out=False, 
 _Statistic = Callable[[list[float]], float]
 _MEANS: list[_Statistic] = [statistics.fmean, statistics.geometric_mean, statistics.harmonic_mean]
 _TOTALS: list[_Statistic] = [sum, *_MEANS]
+_SPREADS: list[_Statistic] = [statistics.stdev, statistics.pstdev, statistics.variance]
+# A row's name, and what its figures must be of the other rows'. No benchmark has one of the first names.
 _SUMMARIES: dict[str, list[_Statistic]] = {
-    # No benchmark is called this, so the figures need not bear it out.
     "(?:grand |sub-?)totals?|geo[ .-]?mean|(?:geometric|harmonic|arithmetic) mean": [],
     "speed-?up|improvement|slowdown": [],
     "totals?|overall|summe|gesamt|итого|合计|合計": _TOTALS,
@@ -40,25 +41,20 @@ _SUMMARIES: dict[str, list[_Statistic]] = {
     "average|avg|mean|mittelwert|moyenne|promedio|平均": _MEANS,
     "median": [statistics.median],
     "min(?:imum)?|max(?:imum)?|best|worst": [min, max],
-    r"st(?:andard|d)?\.? ?dev(?:iation)?|std|sd|σ|variance": [
-        statistics.stdev,
-        statistics.pstdev,
-        statistics.variance,
-    ],
+    r"st(?:andard|d)?\.? ?dev(?:iation)?|std|sd|σ|variance": _SPREADS,
 }
 _SUMMARY = re.compile(
     f"(?:{'|'.join(f'({names})' for names in _SUMMARIES)})"
     r"(?:[ .]+(?:time|score|result|value|runtime|latency|of all)s?)?\.?(?: \([^)]*\))?:?",
     re.IGNORECASE,
 )
-_FACT = re.compile(
+_SPECIFICATION = re.compile(
     r"(?:(?:cpu|gpu|total|system|physical|logical|number of|no of|num) )*"
     r"(?:v?ram|cores|core count|vcpus?|clock speed|tdp|watts|wattage"
     r"|price|msrp)(?: size)?(?: ?[(\[]?(?:[kmgt]i?b|[mg]hz|w|usd|eur|[$€£])[)\]]?)?:?"
     r"|(?:cost|power|clock|frequency) \(.{1,3}\):?"
 )
-# These name benchmarks too, so they count only below an empty row or beside a surer one.
-_LIKELY_FACT = re.compile(
+_SPECIFICATION_OR_BENCHMARK = re.compile(
     r"(?:cpus?|gpus?|memory|threads|disk|ssd|storage|cache|os|driver|version|date|(?:release )?year|runs|cost"
     r"|power|clock|frequency)(?: \(.*\))?:?"
 )
@@ -79,19 +75,17 @@ def is_summary(name: str) -> bool:
 def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     """The rows that may be no results, by their lines."""
     found = _notes(rows, layout) if layout.having("name") else {}
-    if any(map(is_summary, {row.cells[layout.label] or row_name(row, layout) for row in rows})):
-        run_columns = layout.run_columns if layout.having("name") else []
-        runs = defaultdict(list)
-        for row in rows:
-            if row.line not in found or not found[row.line].is_left_out:
-                runs[tuple(row.cells[column.index] for column in run_columns)].append(row)
-        for run, members in runs.items():
-            found |= _summaries(members, [row_name(row, layout) for row in members], layout, has_run=all(run))
-    if layout.label and any(map(is_summary, {row.cells[0] for row in rows})):
-        found = _summaries(rows, [row.cells[0] for row in rows], layout, has_run=True) | found
-        found |= {
-            row.line: _SUMS_UP for row in rows if not row.cells[layout.label] and is_summary(row.cells[0])
-        }
+    if any(map(is_summary, {row_name(row, layout) for row in rows})):
+        # A summary may be of the whole table, or of its own run.
+        kept = [row for row in rows if row.line not in found or not found[row.line].is_left_out]
+        run_columns, runs = layout.run_columns, defaultdict(list)
+        for row in kept if run_columns else ():
+            runs[tuple(row.cells[column.index] for column in run_columns)].append(row)
+        groups = [kept, *runs.values()]
+        for group in groups:
+            if group and _statistics_of(row_name(group[-1], layout)) is _TOTALS:
+                found[group[-1].line] = _LIKE_A_SUM
+        found |= {row.line: _SUMS_UP for group in groups for row in _summaries(group, layout)}
     return found if len(found) < len(rows) else {}
 
 
@@ -103,66 +97,73 @@ def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     def figures(row: Row) -> list[str]:
         return [cell for column in values if not is_blank(cell := row.cells[column.index])]
 
-    def is_likely(row: Row) -> bool:
-        return is_sure(row) or bool(_LIKELY_FACT.fullmatch(keyword(row_name(row, layout))))
-
-    def is_sure(row: Row) -> bool:
+    def is_note(row: Row) -> bool:
         name, cells = row_name(row, layout)[-200:], figures(row)
         unit = stated_unit(name)
-        is_unlike = bool(kinds and unit) and parse_unit(unit).kind not in kinds
+        has_other_unit = bool(kinds and unit) and parse_unit(unit).kind not in kinds
         is_text = len(cells) > 1 and not any(is_numeral(cell) or cell[0] in "#<>~≈" for cell in cells)
-        return is_text or is_unlike or bool(_FACT.fullmatch(keyword(name)))
+        return is_text or has_other_unit or bool(_SPECIFICATION.fullmatch(keyword(name)))
 
-    def with_results(part: list[Row]) -> list[Row]:
+    def may_be_note(row: Row) -> bool:
+        return is_note(row) or bool(_SPECIFICATION_OR_BENCHMARK.fullmatch(keyword(row_name(row, layout))))
+
+    def results(part: list[Row]) -> list[Row]:
         return [row for row in part if figures(row) and not is_summary(row_name(row, layout))]
 
     found: dict[int, Footer] = {}
     for end in (rows[:_LONGEST_FOOTER], rows[:-_LONGEST_FOOTER:-1]):
-        edge = list(takewhile(is_likely, with_results(end)))
-        if any(map(is_sure, edge)):
-            found |= {row.line: _NOTE if is_sure(row) else _SET_OFF for row in edge}
+        edge = list(takewhile(may_be_note, results(end)))
+        if any(map(is_note, edge)):
+            found |= {row.line: _NOTE if is_note(row) else _SET_OFF for row in edge}
         elif len(edge) <= len(rows) / 2 and len(values) > 1:
             found |= {row.line: _SET_OFF for row in edge if content(figures(row), "") in ("round", "counter")}
     steps = [below.line - above.line for above, below in pairwise(rows)]
     usual = min(steps, default=1)  # 2 if double-spaced
     gaps = [index for index, step in enumerate(steps, 1) if step > usual]
-    foot = with_results(rows[gaps[-1] :]) if gaps and len(rows) - gaps[-1] <= _LONGEST_FOOTER else []
-    if any(map(is_sure, foot)):
-        found |= {row.line: _NOTE if is_likely(row) else _LIKELY_NOTE for row in foot}
-    elif all(map(is_likely, foot)):
+    foot = results(rows[gaps[-1] :]) if gaps and len(rows) - gaps[-1] <= _LONGEST_FOOTER else []
+    if any(map(is_note, foot)):
+        found |= {row.line: _NOTE if may_be_note(row) else _LIKELY_NOTE for row in foot}
+    elif all(map(may_be_note, foot)):
         found |= {row.line: _LIKELY_NOTE for row in foot}
     elif len(gaps) == 1 and len(foot) <= gaps[0] and layout.across == "runs":
         found |= {row.line: _SET_OFF for row in foot}
     return found
 
 
-def _summaries(rows: list[Row], names: list[str], layout: Layout, *, has_run: bool) -> dict[int, Footer]:
-    """A row named like a summary is one only if its figures follow from those of the others."""
-    matches = enumerate(map(_SUMMARY.fullmatch, names))
-    named = {at: list(_SUMMARIES.values())[(match.lastindex or 1) - 1] for at, match in matches if match}
-    found = {rows[at].line: _SUMS_UP for at, candidates in named.items() if not (candidates and has_run)}
-    plain = [row for at, row in enumerate(rows) if at not in named]
-    start = 0  # of the rows since the last summary
-    for at, candidates in named.items() if len(named) <= _MOST_SUMMARIES else ():
-        above, since = (
-            [row for row in part if row.line not in found] for part in (rows[:at], rows[start:at])
-        )
-        pools = [pool for pool in (plain, above, since) if len(pool) >= (1 if candidates is _TOTALS else 2)]
-        if any(_follows(rows[at], pool, candidates, layout) for pool in pools):
-            found[rows[at].line] = _SUMS_UP
-        if rows[at].line in found and at + 1 not in named:
-            start = at + 1
-        elif candidates is _TOTALS and at == len(rows) - 1:
-            found.setdefault(rows[at].line, _LIKE_A_SUM)
+def _statistics_of(name: str) -> list[_Statistic] | None:
+    """None if the name is no summary's."""
+    match = _SUMMARY.fullmatch(name)
+    return list(_SUMMARIES.values())[(match.lastindex or 1) - 1] if match else None
+
+
+def _summaries(rows: list[Row], layout: Layout) -> list[Row]:
+    """A row named like a summary is one if it lacks a result's labels, or its figures follow from others'."""
+    labels = [layout.label, *(column.index for column in layout.run_columns)]
+    named = [(row, _statistics_of(row_name(row, layout))) for row in rows]
+    plain = [row for row, candidates in named if candidates is None]
+    is_checked = len(rows) - len(plain) <= _MOST_SUMMARIES
+    found: list[Row] = []
+    section: list[Row] = []  # the results since the summaries above
+    for above, (row, candidates) in zip([None, *rows], named, strict=False):
+        if candidates is not None and (
+            not candidates
+            or not all(row.cells[index] for index in labels)
+            or (is_checked and any(_follows(row, pool, candidates, layout) for pool in (plain, section)))
+        ):
+            found.append(row)
+        elif found and found[-1] is above:
+            section = [row]
+        else:
+            section.append(row)
     return found
 
 
 def _follows(row: Row, pool: list[Row], candidates: list[_Statistic], layout: Layout) -> bool:
-    stated = [
-        (column, figure)
-        for column in layout.having(*FIGURES)[:10]
-        if (figure := _figure(row, column, layout))
-    ]
+    """Whether one statistic of the pool gives each of the row's figures."""
+    if len(pool) < (1 if candidates is _TOTALS else 2):
+        return False
+    columns = layout.having(*FIGURES)[:10]
+    stated = [(column, figure) for column in columns if (figure := _figure(row, column, layout))]
     for column, (number, last_digit) in stated:
         numbers = [figure[0] for other in pool if (figure := _figure(other, column, layout))]
         margin = max(last_digit * 0.51, abs(number) / 200)

@@ -91,18 +91,18 @@ _LONGEST = 200  # characters; a longer head is only a name
 
 
 @lru_cache(maxsize=1024)
-def usual_direction(unit: str, title: str = "") -> Direction | None:
+def assumed_direction(unit: str, title: str = "") -> Direction | None:
     """Times are better lower, and rates higher. The title counts where there is no unit."""
     kind, title = parse_unit(unit).kind, keyword(title)
     if kind.endswith("/s") or kind in ("fps", "iops", "qps", "rps", "tps"):
         return None if re.search("error|fail|miss|drop|fault", f"{kind} {title}") else "higher"
     if kind == "s" or kind.startswith("s/"):
         return "lower"
-    if not unit and re.search(r"\b(?:throughput|bandwidth|[qrt]ps)\b", title):
+    if unit:
+        return None
+    if re.search(r"\b(?:throughput|bandwidth|[qrt]ps)\b", title):
         return "higher"
-    return (
-        "lower" if not unit and re.search(r"\b(?:(?:run)?time|duration|latency|elapsed)\b", title) else None
-    )
+    return "lower" if re.search(r"\b(?:(?:run)?time|duration|latency|elapsed)\b", title) else None
 
 
 def parse_heads(header: list[str]) -> list[Column]:
@@ -186,15 +186,16 @@ def apply_titles(titles: list[str], layout: Layout) -> None:
             column.better = column.better or (None if is_mixed else better)
 
 
-def claimants(columns: Iterable[Column], keywords: list[str]) -> list[Column]:
+def headed_by(columns: Iterable[Column], keywords: list[str]) -> list[Column]:
+    """The columns with one of these heads, the best first."""
     return sorted((c for c in columns if c.key in keywords), key=lambda column: keywords.index(column.key))
 
 
 def names_a_metric(column: Column) -> bool:
     """Whether the head says what is measured, as `p99` and `tokens_per_s` do, and so names no run."""
-    is_a_rate = bool(usual_direction(column.unit)) and column.unit == column.title.replace("_per_", "/")
-    is_a_rate = is_a_rate or ("/" in column.unit and column.unit == column.title)
-    return is_a_rate or column.key in VALUE or bool(STATISTIC.fullmatch(column.key))
+    is_a_rate = "/" in column.unit or assumed_direction(column.unit)
+    is_only_a_unit = is_a_rate and column.unit == column.title.replace("_per_", "/")
+    return bool(is_only_a_unit or column.key in VALUE or STATISTIC.fullmatch(column.key))
 
 
 def sample_of(column: Column) -> str | None:

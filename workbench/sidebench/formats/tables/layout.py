@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, cast, get_args
 from msgspec import Struct
 
 from sidebench.formats.delimited import EVERY_TABLE, Mark, Row
+from sidebench.formats.tables.cells import Content, is_figure
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Direction
 
@@ -51,6 +52,15 @@ class Column:
     role: Role = "ignore"
     rank: int = 0  # parameters follow the name in this order
     is_merged: bool = False  # an empty cell repeats the one above
+    # What the guess goes by:
+    sample: list[str] = field(default_factory=list)  # some of its filled cells
+    holds: Content = "empty"
+    kind: str = ""  # of its unit, in the head or in the cells
+    direction: Direction | None = None  # stated or assumed
+
+    @property
+    def has_figures(self) -> bool:
+        return any(map(is_figure, self.sample))
 
 
 class Remark(NamedTuple):

@@ -83,20 +83,18 @@ def read_delimited(text: str, reading: Reading) -> list[Run]:
     if (start := _first_header(head, reading)) is None:
         return []
     if text.count(delimiter) + text.count("\n") >= limits.MAX_MEASUREMENTS:
-        trial = islice(_find_tables(Page("", Sheet(head, delimiter, Reading(""))), start), 1)
-        rows = _within_limit(
-            rows, [column.index for found in trial for column in found.layout.having(*FIGURES)]
-        )
+        first = next(_find_tables(Page("", Sheet(head, delimiter, Reading(""))), start), None)
+        rows = _within_limit(rows, first.layout.having(*FIGURES) if first else [])
     sheet = Sheet(head + list(rows), delimiter, reading)
     return _read_pages([(Page("", sheet), start)], reading)
 
 
-def _within_limit(rows: Iterator[Row], values: list[int]) -> Iterator[Row]:
+def _within_limit(rows: Iterator[Row], values: list[Column]) -> Iterator[Row]:
     """Counts the values as the rows come, so that too many never fill the memory."""
-    count = 0
+    count, indices = 0, [column.index for column in values]
     for row in rows:
         cells = row.cells
-        count += len([index for index in values if index < len(cells) and cells[index]]) or 1
+        count += len([index for index in indices if index < len(cells) and cells[index]]) or 1
         limits.check_count(count)
         yield row
 
@@ -190,9 +188,8 @@ def _find_tables(page: Page, start: int) -> Iterator[_Found]:
             choices = _choices_for(key, reading)
             layout = _own_layout(block.header, choices) or guess_columns(block, choices)
             if not layout.having(*FIGURES):
-                layout.problem = Remark(
-                    layout.header, "the table has no column of results", None, "--as COLUMN=value"
-                )
+                text = "the table has no column of results"
+                layout.problem = Remark(layout.header, text, None, "--as COLUMN=value")
             yield _Found(page, block, key, choices, layout, [] if at else rows[:start])
 
 
@@ -241,27 +238,29 @@ def _settle_decimals(tables: list[_Found]) -> None:
     for found in tables:
         layout = found.layout
         layout.decimal = found.choices.decimal or ("." if layout.is_literal and delimiter == "," else mark)
-        is_doubt = mark == separator == "." and not found.choices.decimal and not layout.is_literal
-        numbers = (
-            (row.line, _number(row, column)) for row in found.block.rows for column in _numeric(layout)
-        )
-        ambiguous = (each for each in numbers if is_ambiguous(each[1]))
-        line, number = next(ambiguous, (0, "")) if is_doubt or not layout.decimal else (0, "")
-        if number and layout.decimal:
-            doubt = f"{quoted(number)} is read as about {number[:-4]}, and not as thousands"
-            layout.remarks.append(Remark(line, doubt, None, "--decimal comma"))
-        elif number:
-            text = f"{quoted(number)} could have a decimal or a thousands separator"
-            layout.problem = Remark(line, text, None, "--decimal point or --decimal comma")
-        layout.decimal = layout.decimal or (None if number else ".")
+        may_be_thousands = mark == separator == "." and not found.choices.decimal and not layout.is_literal
+        if may_be_thousands or not layout.decimal:
+            _ask_about_mark(found)
+
+
+def _ask_about_mark(found: _Found) -> None:
+    """At the first number that depends on the decimal mark: a doubt if one is likely, or else a problem."""
+    layout, columns = found.layout, _numeric(found.layout)
+    for row in found.block.rows:
+        numbers = (split_figure(amount(row.cells[column.index])).number for column in columns)
+        for number in filter(is_ambiguous, numbers):
+            if layout.decimal:
+                doubt = f"{quoted(number)} is read as about {number[:-4]}, and not as thousands"
+                layout.remarks.append(Remark(row.line, doubt, None, "--decimal comma"))
+            else:
+                text = f"{quoted(number)} could have a decimal or a thousands separator"
+                layout.problem = Remark(row.line, text, None, "--decimal point or --decimal comma")
+            return
+    layout.decimal = layout.decimal or "."
 
 
 def _numeric(layout: Layout) -> list[Column]:
     return layout.having(*FIGURES, "spread", "price", "watts")
-
-
-def _number(row: Row, column: Column) -> str:
-    return split_figure(amount(row.cells[column.index])).number
 
 
 def _numbers_by_unit(found: _Found) -> list[set[str]]:
@@ -332,12 +331,15 @@ def _set_apart(tables: list[_Found], file_name: str) -> list[tuple[str, str]]:
     for found in tables:
         layout, sheet, titles = found.layout, found.page.name, found.block.titles
         is_wide = layout.across == "runs"
-        section = titles[-1] if titles else "" if is_wide else layout.having(*FIGURES)[0].title
-        section = section if per_page[sheet] > 1 else ""
-        if len(per_page) > 1 and not (is_wide or layout.run_columns):
-            places.append((sheet, section))
+        section = ""
+        if per_page[sheet] > 1 and (titles or not is_wide):
+            section = titles[-1] if titles else layout.having(*FIGURES)[0].title
+        if len(per_page) == 1:
+            places.append((file_name, section))
+        elif is_wide or layout.run_columns:
+            places.append((file_name, ", ".join(filter(None, (sheet, section)))))
         else:
-            places.append((file_name, ", ".join(filter(None, (sheet if len(per_page) > 1 else "", section)))))
+            places.append((sheet, section))
     return places
 
 

@@ -21,7 +21,7 @@ from sidebench.formats.tables.cells import (
     tidy_unit,
     unescaped,
 )
-from sidebench.formats.tables.layout import FIGURES, Column, Layout, Role
+from sidebench.formats.tables.layout import FIGURES, ROLES, Column, Layout, Role
 from sidebench.formats.values import mean, name_of, to_number
 from sidebench.results.model import Direction, Measurement, Run
 from sidebench.results.names import earlier_first, split_name
@@ -33,20 +33,8 @@ _PAIR = re.compile(r"(?<![^;,])([^=:;,]++)[=:]([^;,]*+)")
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _UNNAMED = "result"  # the one benchmark of a table whose rows are all its samples
 _MOST_RIVALS = 12
-_JOINED: tuple[Role, ...] = (
-    "name",
-    "unit",
-    "better",
-    "metric",
-    "status",
-    "family",
-    "parameters",
-    "count",
-    "headline",
-    "date",
-    "price",
-    "watts",
-)
+# The roles whose cells say something of their whole row.
+_ROW_ROLES = set(ROLES) - {*FIGURES, "run", "parameter", "spread", "trial", "detail", "ignore"}
 
 
 class Results:
@@ -55,18 +43,18 @@ class Results:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self._runs: dict[tuple[str, int], Run] = {}
-        self._facts: defaultdict[tuple[int, str], list[float]] = defaultdict(list)
+        self._costs: defaultdict[tuple[int, str], list[float]] = defaultdict(list)
 
     def run(self, name: str, use: int = 0) -> Run:
         if (name, use) not in self._runs:
             self._runs[name, use] = Run(name=name, format=TOOL, measurements=[])
         return self._runs[name, use]
 
-    def note(self, run: Run, role: str, text: str, mark: str | None) -> None:
-        """Takes down a price or a power."""
+    def add_cost(self, run: Run, role: str, text: str, mark: str | None) -> None:
+        """`role` is "price" or "watts"."""
         number = parse_number(amount(text), mark or ".")
         if number and isfinite(number) and number > 0:
-            self._facts[id(run), role].append(number)
+            self._costs[id(run), role].append(number)
 
     def runs(self, *, keep_order: bool) -> list[Run]:
         runs = list(self._runs.values())
@@ -75,7 +63,7 @@ class Results:
             run.measurements = [
                 _averaged(result) if result.samples else result for result in run.measurements
             ]
-            prices, watts = set(self._facts[id(run), "price"]), self._facts[id(run), "watts"]
+            prices, watts = set(self._costs[id(run), "price"]), self._costs[id(run), "watts"]
             run.price, run.watts = min(prices) if len(prices) == 1 else None, mean(watts) if watts else None
             if len(prices) > 1:
                 self.reading.warn(
@@ -92,7 +80,7 @@ class TableReader:
         self._layout, self._results, self._run_name, self._section = layout, results, run_name, section
         self._reading, self._mark = results.reading, layout.decimal or "."
         self._values = sorted(layout.having(*FIGURES), key=lambda column: column.role == "side")
-        self._labels = {role: columns for role in _JOINED if (columns := layout.having(role))}
+        self._label_columns = {role: columns for role in _ROW_ROLES if (columns := layout.having(role))}
         self._run_columns = layout.run_columns
         self._parameters = [
             (column.index, _label(column))
@@ -118,23 +106,20 @@ class TableReader:
         dates: dict[str, list[Run]] = defaultdict(list)
         for row in self._layout.unmerged(rows):
             if row.line in self._layout.left_out:
-                self._read_facts(row)
+                self._read_costs(row)
                 continue
-            said = {role: _joined(row, columns, "/") for role, columns in self._labels.items()}
+            labels = {role: _joined(row, columns, "/") for role, columns in self._label_columns.items()}
             run_name = _joined(row, self._run_columns, " ") if self._run_columns else self._run_name
             # A run takes its place when it is first named, even if that row has no value.
-            run = (
-                self._results.run(run_name)
-                if run_name and not self._column_runs and (said.get("name") != "")
-                else None
-            )
-            self._read_row(row, said, run_name, run)
-            if run and said.get("date") and not run.date:
-                run.date = said["date"]
+            has_run = run_name and not self._column_runs and labels.get("name") != ""
+            run = self._results.run(run_name) if has_run else None
+            self._read_row(row, labels, run_name, run)
+            if run and labels.get("date") and not run.date:
+                run.date = labels["date"]
                 dates[run.date].append(run)
             for role in ("price", "watts"):
-                if run and said.get(role):
-                    self._results.note(run, role, said[role], self._mark)
+                if run and labels.get(role):
+                    self._results.add_cost(run, role, labels[role], self._mark)
         if self._has_rivals():
             self._results.run(self._run_name).rivals = True
         in_iso = iso_dates(set(dates))
@@ -143,34 +128,34 @@ class TableReader:
                 run.date = in_iso.get(text, "")
 
     def _has_rivals(self) -> bool:
-        names = self._labels.get("name", [])
+        names = self._label_columns.get("name", [])
         if self._column_runs or self._run_columns or len(names) != 1 or names[0].key not in heads.RIVALS:
             return False
         return len({each.family for each in self._results.run(self._run_name).measurements}) <= _MOST_RIVALS
 
-    def _read_facts(self, row: Row) -> None:
+    def _read_costs(self, row: Row) -> None:
         key = heads.keyword(row.cells[self._layout.label]).rstrip(":")
         for role, pattern in (("price", heads.PRICE), ("watts", heads.WATTS)):
             for column, run in self._column_runs.items() if re.fullmatch(pattern, key) else ():
-                self._results.note(run, role, row.cells[column.index], self._mark)
+                self._results.add_cost(run, role, row.cells[column.index], self._mark)
 
-    def _read_row(self, row: Row, said: dict[Role, str], run_name: str, run: Run | None) -> None:
+    def _read_row(self, row: Row, labels: dict[Role, str], run_name: str, run: Run | None) -> None:
         filled = [column for column in self._values if not is_blank(row.cells[column.index])]
-        if not filled and said.get("status", "").casefold() in STATUS_WORDS:
+        if not filled and labels.get("status", "").casefold() in STATUS_WORDS:
             filled = self._values[:1]
         if not filled:
             if not self._column_runs:
-                self._reading.warn(row.line, f"{quoted(said.get('name') or run_name)} has no value")
+                self._reading.warn(row.line, f"{quoted(labels.get('name') or run_name)} has no value")
             return
-        if said.get("name") == "" or not run_name:
+        if labels.get("name") == "" or not run_name:
             self._reading.warn(row.line, f"skipped a row that names no {'benchmark' if run_name else 'run'}")
             return
-        name, family, parameters = self._identity(row, said)
-        unit = tidy_unit(said["unit"]) if "unit" in said else ""
-        better = self._direction(said["better"], row.line) if "better" in said else None
+        name, family, parameters = self._identity(row, labels)
+        unit = tidy_unit(labels["unit"]) if "unit" in labels else ""
+        better = self._direction(labels["better"], row.line) if "better" in labels else None
         details = {title: text for index, title in self._details if (text := row.cells[index])}
         self._reading.count(len(filled))
-        status, headline = said.get("status", ""), _TRUTHS.get(said.get("headline", ""))
+        status, headline = labels.get("status", ""), _TRUTHS.get(labels.get("headline", ""))
         for column in filled:
             metric = self._metrics.get(column)
             is_first = not metric or column is self._values[0]
@@ -180,11 +165,11 @@ class TableReader:
                 unnamed = _UNNAMED if self._column_runs else column.title or _UNNAMED
                 result.name, result.family = name or name_of(unnamed, parameters), family or unnamed
             result.parameters, result.details = parameters, details
-            result.metric = metric or said.get("metric") or None
+            result.metric = metric or labels.get("metric") or None
             result.headline = True if metric and column.role == "value" else headline
             result.better = (better if is_first else None) or column.better
             if not self._layout.is_literal:
-                self._complete(result, row, column, said if is_first else {})
+                self._complete(result, row, column, labels if is_first else {})
             target = self._column_runs.get(column) or run
             assert target
             self._keep(target, result)
@@ -207,10 +192,8 @@ class TableReader:
             status = "ok"
         elif (status := STATUS_WORDS.get(text.casefold(), "ok")) == "ok":
             status, message = "skipped", f"the table says {quoted(text)}"
-            self._reading.warn(
-                row.line,
-                f"skipped {quoted(text)} under {quoted(column.title or column.head)}: it is not a number",
-            )
+            head = quoted(column.title or column.head)
+            self._reading.warn(row.line, f"skipped {quoted(text)} under {head}: it is not a number")
         result = Measurement(
             name="", unit=own_unit or unit, better=None, value=value, status=status, message=message
         )
@@ -218,16 +201,16 @@ class TableReader:
             result.deviation = self._deviation(spread, "", result)
         return result
 
-    def _complete(self, result: Measurement, row: Row, column: Column, said: dict[Role, str]) -> None:
-        name = said.get("name", "")
+    def _complete(self, result: Measurement, row: Row, column: Column, labels: dict[Role, str]) -> None:
+        name = labels.get("name", "")
         if name.endswith((")", "]", "↑", "↓")):  # Startup (ms, lower is better)
             rest, better = heads.split_direction(name[-200:])
             result.unit = result.unit or heads.stated_unit(rest[rest.rfind(" (") + 1 :])
             result.better = result.better or better
         if not result.better:
-            result.better = heads.usual_direction(result.unit, "" if self._column_runs else column.title)
+            result.better = heads.assumed_direction(result.unit, "" if self._column_runs else column.title)
             result.better_assumed = bool(result.better)
-        if (count := said.get("count", "")).isdecimal() and len(count) < 10:
+        if (count := labels.get("count", "")).isdecimal() and len(count) < 10:
             result.count = int(count)
         if (spread := self._spreads.get(column)) and (text := row.cells[spread.index]):
             result.deviation = self._deviation(text, spread.unit, result)
@@ -242,35 +225,32 @@ class TableReader:
             number = number * (stated.factor / own.factor) if stated.kind == own.kind else None
         return number if number and isfinite(number) and number > 0 else None
 
-    def _identity(self, row: Row, said: dict[Role, str]) -> tuple[str, str, dict[str, str]]:
-        name, listed = said.get("name", ""), said.get("parameters")
+    def _identity(self, row: Row, labels: dict[Role, str]) -> tuple[str, str, dict[str, str]]:
+        name, listed = labels.get("name", ""), labels.get("parameters")
         stated = {}
         if listed:
-            stated = {key.strip(): value.strip() for key, value in _PAIR.findall(listed)} or {
-                "parameters": listed
-            }
+            stated = {key.strip(): value.strip() for key, value in _PAIR.findall(listed)}
+            stated = stated or {"parameters": listed}
         for index, title in self._parameters:
             if text := unescaped(row.cells[index]):
                 stated[title] = text
         if self._section:
             stated["section"] = self._section
-        if said.get("family") or not name:
-            return name, said.get("family", ""), stated
-        head = self._labels["name"][0]
+        if labels.get("family") or not name:
+            return name, labels.get("family", ""), stated
+        head = self._label_columns["name"][0]
         is_size = name[0].isdigit() and heads.INPUT.fullmatch(head.key)
         family, parameters = (_label(head), {_label(head): name}) if is_size else split_name(name)
         if not stated:
             return name, family, parameters
-        whole = "/".join(
-            [name, *(f"{key}={value}" for key, value in stated.items() if key not in parameters)]
-        )
-        return whole, family, parameters | stated
+        further = {key: value for key, value in stated.items() if key not in parameters}
+        return name_of(name, further), family, parameters | stated
 
     def _direction(self, text: str, line: int) -> Direction | None:
         word = text.casefold()
         if is_blank(word):
             return None
-        head = self._labels["better"][0].key
+        head = self._label_columns["better"][0].key
         if word in _TRUTHS and head.endswith(" is better"):
             return "higher" if _TRUTHS[word] == head.startswith("higher") else "lower"
         if word not in DIRECTIONS:
@@ -306,11 +286,9 @@ def _joined(row: Row, columns: list[Column], separator: str) -> str:
 
 def _label(column: Column) -> str:
     """4 under "size (KB)" is not 4 under "size (MB)"."""
-    return (
-        f"{column.title} ({column.unit})"
-        if column.unit and column.unit != column.title
-        else column.title or column.head
-    )
+    if column.unit and column.unit != column.title:
+        return f"{column.title} ({column.unit})"
+    return column.title or column.head
 
 
 def _averaged(result: Measurement) -> Measurement:

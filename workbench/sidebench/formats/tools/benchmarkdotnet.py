@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from html import unescape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from sidebench.formats.gathering import folder_name, merged, rows_of
-from sidebench.formats.logs import bar_cells, caption_of, numbered
+from sidebench.formats.logs import bar_cells, caption_of, runs_of_blocks
 from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.registry import Format, Reader, headed, header_row
+from sidebench.formats.registry import Format, Reader, export
 from sidebench.formats.values import as_mapping, described, impersonal, lazy_regex, name_of, stored_figure
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Interval, Measurement, Run
@@ -24,6 +25,7 @@ TOOL = "BenchmarkDotNet"
 _LEVEL = 0.999
 _HEADER = lazy_regex(r"(?m)(?:^|\|) *+Method *+\|(?:[^|\n]*+\|){0,50}? *+Mean(?: \[\w+\])? *+(?:\|[^\n]*+|$)")
 _FIGURE = lazy_regex(r"(\d[\d.,' ]*?) ?([nuµμm]?s|[mhd]|[KMGT]?B)?")
+_COLUMNS = ["Mean", "Error", "StdDev", "Allocated"]
 _BYTES = {"B": 1, "KB": 2**10, "MB": 2**20, "GB": 2**30, "TB": 2**40}
 _GENERATED = lazy_regex(r"Job-[A-Z]{6}")
 _JOB_SETTING = lazy_regex(
@@ -185,21 +187,18 @@ def _stored_case(stored: _Stored) -> _Case:
         if isinstance(bounds.lower, float) and isinstance(bounds.upper, float):
             case.bounds = bounds.lower / 1e9, bounds.upper / 1e9
         allocated = as_mapping(stored.memory).get("BytesAllocatedPerOperation")
-        case.allocated = (
-            float(allocated) if isinstance(allocated, int | float) and 0 <= allocated < 1e300 else None
-        )
+        if isinstance(allocated, int | float) and 0 <= allocated < 1e300:
+            case.allocated = float(allocated)
     return case
 
 
 def _table_cases(
-    heads: list[str], rows: list[tuple[int, list[str]]], owner: str, reading: Reading
+    heads: list[str], rows: Sequence[tuple[int, list[str]]], owner: str, reading: Reading
 ) -> list[_Case]:
     from sidebench.formats.delimited import find_decimal_mark, parse_number
 
     names = [head.partition(" [")[0] for head in heads]
-    places: dict[str, int] = {
-        name: names.index(name) for name in ("Mean", "Error", "StdDev", "Allocated") if name in names
-    }
+    places = {name: names.index(name) for name in _COLUMNS if name in names}
     found = [{name: _FIGURE.fullmatch(cells[place]) for name, place in places.items()} for _, cells in rows]
     # The numbers are in the machine's culture.
     mark = find_decimal_mark((cell[1] for row in found for cell in row.values() if cell), "|") or "."
@@ -226,44 +225,31 @@ def _table_cases(
             reading.warn(line, f"skipped {quoted(cells[names.index('Method')])}: its mean is not a time")
             continue
         fields = dict(zip(heads[: places["Mean"]], cells, strict=False))
-        family = _family(
-            fields.pop("Type", owner) if "Type" in heads[: heads.index("Method")] else owner,
-            fields.pop("Method", ""),
-        )
+        is_typed = "Type" in heads[: heads.index("Method")]  # a later Type is a parameter
+        family = _family(fields.pop("Type", owner) if is_typed else owner, fields.pop("Method", ""))
         own = {key: value for key, value in fields.items() if key not in spare and value not in ("?", "")}
-        cases.append(
-            _Case(
-                family,
-                {key: impersonal(value) for key, value in own.items() if not _JOB_SETTING.fullmatch(key)},
-                {key: value for key, value in own.items() if _JOB_SETTING.fullmatch(key)},
-                mean,
-                figures.get("StdDev"),
-                (mean - error, mean + error) if mean and error else None,
-                0.0
-                if "Allocated" in places and cells[places["Allocated"]] == "-"
-                else figures.get("Allocated"),
-            )
-        )
+        job = {key: value for key, value in own.items() if _JOB_SETTING.fullmatch(key)}
+        parameters = {key: impersonal(value) for key, value in own.items() if key not in job}
+        bounds = (mean - error, mean + error) if mean and error else None
+        allocates_nothing = "Allocated" in places and cells[places["Allocated"]] == "-"
+        allocated = 0.0 if allocates_nothing else figures.get("Allocated")
+        cases.append(_Case(family, parameters, job, mean, figures.get("StdDev"), bounds, allocated))
     return cases
 
 
 def _class_of(reading: Reading) -> str:
     """Tables do not name their class, but BenchmarkDotNet names their file after it."""
-    report = _REPORT.fullmatch(reading.path.name) if reading.path else None
-    is_its_own = (
-        report and reading.path and ("." in report[1] or reading.path.absolute().parent.name == "results")
-    )
-    return report[1].rpartition(".")[2] if report and is_its_own else ""
+    if not reading.path or not (report := _REPORT.fullmatch(reading.path.name)):
+        return ""
+    is_its_own = "." in report[1] or reading.path.absolute().parent.name == "results"
+    return report[1].rpartition(".")[2] if is_its_own else ""
 
 
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
-    start = header_row(sheet.rows, "method", "job", "unrollfactor") or 0
-    heads = sheet.rows[start].cells
-    titles = [head.partition(" [")[0] for head in heads]
+    titles = [head.partition(" [")[0] for head in sheet.heads]
     if not {"Method", "Mean"} <= set(titles) or titles.index("Mean") < titles.index("Method"):
         raise ReadError("this BenchmarkDotNet table needs its heads Method and Mean, in that order")
-    rows = sheet.without_totals(list(sheet.aligned(heads, sheet.rows[start + 1 :])))
-    cases = _table_cases(heads, [(line, cells) for line, cells in rows], _class_of(reading), reading)
+    cases = _table_cases(sheet.heads, sheet.body(), _class_of(reading), reading)
     return [_run(cases, {}, reading)] if cases else []
 
 
@@ -276,25 +262,12 @@ class _Table(Struct, gc=False):
 
 
 def _read_markdown(text: str, reading: Reading) -> list[Run]:
-    runs: list[Run] = []
-    captions: list[str] = []
-    seen: set[object] = set()
+    blocks = []
     for table in _tables(text, reading):
-        if not (cases := _table_cases(table.heads, table.rows, table.owner, reading)):
-            continue
-        run = _run(cases, table.system, reading)
-        if runs and run.system in ({}, runs[-1].system) and seen.isdisjoint(rows_of(run)):
-            runs[-1].measurements += run.measurements
-            runs[-1].rivals = False
-        else:
-            runs.append(run)
-            captions.append(table.caption)
-            seen = set()
-        seen |= rows_of(run)
-    is_captioned = len(set(captions) - {""}) == len(runs) > 1
-    for index, run in enumerate(runs):
-        run.name = captions[index] if is_captioned else numbered(reading.name, index)
-    return runs
+        cases = _table_cases(table.heads, table.rows, table.owner, reading)
+        blocks.append(_run(cases, table.system, reading))
+        blocks[-1].name = table.caption
+    return runs_of_blocks(blocks, reading.name, one_system=True)
 
 
 def _tables(text: str, reading: Reading) -> list[_Table]:
@@ -312,7 +285,7 @@ def _tables(text: str, reading: Reading) -> list[_Table]:
                 if len(cells) == len(table.heads) and (line.endswith("|") or not line.startswith("|")):
                     table.rows.append((number, cells))
                 else:
-                    reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+                    reading.skip_row(number, line)
             continue
         table = None
         if header := re.match(r"BenchmarkDotNet[ =]v?(\S+), (?:OS=)?(.*)", line):
@@ -329,11 +302,9 @@ def _tables(text: str, reading: Reading) -> list[_Table]:
 
 def _is_table(text: str) -> bool:
     """People's own tables have a Method and a Mean too, but not with the tool's other columns."""
-    header = "Mean" in text and "Method" in text and _HEADER.search(text)
-    return bool(header) and (
-        TOOL in text
-        or len(re.findall("Error|StdDev|Gen ?0|Allocated|Ratio", header[0] if header else "")) > 1
-    )
+    if not ("Mean" in text and "Method" in text and (header := _HEADER.search(text))):
+        return False
+    return TOOL in text or len(re.findall("Error|StdDev|Gen ?0|Allocated|Ratio", header[0])) > 1
 
 
 def _other_forms(files: list[Path]) -> list[Path]:
@@ -387,7 +358,7 @@ FORMAT = Format(
     name=TOOL,
     json=[Reader(lambda top: {"HostEnvironmentInfo", "Benchmarks"} <= as_mapping(top).keys(), _read_json)],
     logs=[Reader(_is_table, _read_markdown)],
-    exports=[Reader(headed("method", "job", "unrollfactor"), _read_csv)],
+    exports=[export(["method", "job", "unrollfactor"], _read_csv)],
     claim=_other_forms,
     gather=_by_folder,
     magic=[

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sidebench.formats.embedded_json import starts_as_json
 from sidebench.formats.gathering import folder_name
-from sidebench.formats.logs import numbered
+from sidebench.formats.logs import runs_of_blocks
 from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.registry import Format, Reader, holds
 from sidebench.formats.values import impersonal, lazy_regex, stored_figure, to_number
@@ -22,9 +22,8 @@ TOOL = "Catch2"
 _ROOT = lazy_regex(r"<(Catch2TestRun|Catch)[ >]")
 _HEADER = lazy_regex(r"(benchmark name\s++)samples\s++iterations\s++(mean|est)")
 _TIME = r"(\d++(?:\.\d++)?(?:e[-+]?\d++)?) (ns|us|ms|s|m)(?![^\s])"
-_START = lazy_regex(
-    rf"(?<!\S)(\d{{1,15}}+)\s++\d++\s++{_TIME}"
-)  # samples, iterations, and the estimated total
+# Samples, iterations, and the estimated total.
+_START = lazy_regex(rf"(?<!\S)(\d{{1,15}}+)\s++\d++\s++{_TIME}")
 _THREE_TIMES = lazy_regex(rf"(?<!\S){_TIME}\s++{_TIME}\s++{_TIME}$")
 _FAILURE = lazy_regex(r"Benchmark failed \((.*)\)")
 _OUTLIERS = {
@@ -77,16 +76,8 @@ class _Console:
             if line := line.rstrip():
                 self._take(number, line)
         self._abandon()
-        # Programs with other benchmarks continue a run. Within one, a generator may repeat a name.
-        runs: list[Run] = []
-        names: set[str] = set()
-        for measurements in filter(None, self._outputs):
-            if not runs or any(each.name in names for each in measurements):
-                runs.append(Run(name=numbered(self._reading.name, len(runs)), format=TOOL, measurements=[]))
-                names = set()
-            names.update(each.name for each in measurements)
-            runs[-1].measurements += measurements
-        return runs
+        blocks = (Run(name="", format=TOOL, measurements=output) for output in self._outputs)
+        return runs_of_blocks(blocks, self._reading.name)
 
     def _take(self, number: int, line: str) -> None:
         bare = line.strip()

@@ -259,9 +259,7 @@ def _claim(files: list[Path]) -> list[Path]:
     whole = {folder for folder, parts in known.items() if parts > 1}
     baselines = {folder.name for folder in whole} | {"change"}
     folders = whole | {folder for folder in known if folder.name in baselines}
-    is_found = (
-        any(path.name == "estimates.json" and path.parent in whole for path in files) if whole else False
-    )
+    is_found = any(path.name == "estimates.json" and path.parent in whole for path in files)
     return [path for path in files if path.parent in folders] if is_found else []
 
 

@@ -62,12 +62,11 @@ def _read_history(content: dict[str, Any], reading: Reading) -> list[Run]:
                     subject=_subject(entry.commit),
                     measurements=[],
                 )
-            benches = reading.all_records(entry.benches, _Bench, f"{commit[:8]} bench")
+            benches = list(reading.records(entry.benches, _Bench, f"{commit[:8]} bench"))
             benches = _without_go_copies(benches) if entry.tool == "go" else benches
             prefix = f"{suite}/" if len(suites) > 1 else ""
-            run.measurements += reading.counted(
-                [_measurement(bench, entry.tool, prefix) for bench in benches]
-            )
+            measurements = [_measurement(bench, entry.tool, prefix) for bench in benches]
+            run.measurements += reading.counted(measurements)
     return sorted((run for run in runs.values() if run.measurements), key=lambda run: run.date)
 
 
@@ -128,7 +127,7 @@ def _described(
 
 
 def _read_list(content: list[Any], reading: Reading) -> list[Run]:
-    benches = reading.all_records(content, _Bench, "bench")
+    benches = reading.records(content, _Bench, "bench")
     return reading.single_run(TOOL, reading.counted([_measurement(bench, "", "") for bench in benches]))
 
 
@@ -139,9 +138,8 @@ def _is_history(content: object) -> bool:
 
 def _is_list(content: object) -> bool:
     records = content[:100] if isinstance(content, list) else []
-    return 2 * sum({"name", "unit", "value"} <= as_mapping(record).keys() for record in records) > len(
-        records
-    )
+    fitting = sum({"name", "unit", "value"} <= as_mapping(record).keys() for record in records)
+    return fitting > len(records) / 2
 
 
 FORMAT = Format(

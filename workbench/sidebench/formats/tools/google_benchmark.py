@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from sidebench.formats.logs import caption_of, numbered, sampling_of
+from sidebench.formats.logs import caption_of, runs_of_blocks, sampling_of
 from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.registry import Format, Reader, headed, header_row, holds, lists
+from sidebench.formats.registry import Format, Reader, export, holds, lists
 from sidebench.formats.values import (
     as_mapping,
     described,
@@ -222,11 +222,8 @@ def _column(repetitions: list[_Figures], metric: str) -> list[float]:
 
 
 def _mean(repetitions: list[_Figures]) -> _Figures:
-    others = (
-        {metric: mean(_column(repetitions, metric)) for metric in repetitions[0].others}
-        if repetitions
-        else {}
-    )
+    metrics = repetitions[0].others if repetitions else {}
+    others = {metric: mean(_column(repetitions, metric)) for metric in metrics}
     return _Figures(mean([figures.seconds for figures in repetitions]), others, nan)
 
 
@@ -309,13 +306,12 @@ def _system(context: dict[str, Any]) -> dict[str, str]:
 
 
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
-    start = header_row(sheet.rows, *_CSV_HEADS) or 0
-    heads = set(map(str.casefold, sheet.rows[start].cells))
+    heads = set(map(str.casefold, sheet.heads))
     worded = {"name", "time_unit", "label", "error_occurred", "error_message"}
     fields = {*_NOT_COUNTERS, *_RATES}
     rows = []
     # A failure's row ends before the counters.
-    for _, record in sheet.records(start, heads - worded, least=min(len(heads), 10)):
+    for _, record in sheet.records(heads - worded, least=min(len(heads), 10)):
         row = {head.casefold() if head.casefold() in fields else head: cell for head, cell in record.items()}
         if "real_time" not in row and str(row.get("error_occurred")).lower() == "false":
             row |= {"skipped": True, "skip_message": row.get("error_message", "")}
@@ -330,22 +326,19 @@ def _read_console(text: str, reading: Reading) -> list[Run]:
     for number, line in reading.lines(text):
         log.take(number, line.replace("\t", " "))
     log.close_table()
-    if log.is_captioned and len(set(log.captions) - {""}) == len(log.runs) > 1:
-        for run, caption in zip(log.runs, log.captions, strict=True):
-            run.name = caption
-    return log.runs
+    for block in () if log.is_captioned else log.blocks:
+        block.name = ""
+    return runs_of_blocks(log.blocks, reading.name)
 
 
 class _Log:
     def __init__(self, reading: Reading) -> None:
-        self.runs: list[Run] = []
-        self.captions: list[str] = []  # of the runs
+        self.blocks: list[Run] = []  # the finished tables, named by their captions
         self.is_captioned = False  # whether rows came again with no header above them
         self._prose: list[str] = []  # since the last row
         self._caption = ""
         self._last_row = 0
         self._reading = reading
-        self._names: set[str] = set()  # of the last run
         self._context = Run(name="", measurements=[])  # what has been said since the last table
         self._report: _Report | None = None
         self._table_context = self._context
@@ -365,23 +358,15 @@ class _Log:
         elif _UNTIMED.search(line):
             self._last_row = number
         elif self._report and _PART_OF_ROW.search(line):
-            self._reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+            self._reading.skip_row(number, line)
         else:
             self._take_context(line)
 
     def close_table(self) -> None:
-        """A table that repeats a benchmark starts a run. Any other comes from a further program."""
-        measurements = self._report.measurements() if self._report else []
-        names = {measurement.name for measurement in measurements}
-        if names and (not self.runs or not names.isdisjoint(self._names)):
-            run = self._table_context
-            run.name, run.format = numbered(self._reading.name, len(self.runs)), TOOL
-            self.runs.append(run)
-            self.captions.append(self._caption)
-            self._names = set()
-        if names:
-            self._names |= names
-            self.runs[-1].measurements += measurements
+        if self._report:
+            block = self._table_context
+            block.name, block.format, block.measurements = self._caption, TOOL, self._report.measurements()
+            self.blocks.append(block)
 
     def _open_table(self, header: re.Match[str]) -> None:
         heads = header[2].replace(" UserCounters...", "").rstrip()
@@ -401,9 +386,8 @@ class _Log:
         report = self._report or self._start_report()
         # What a benchmark prints comes before all its rows, so text between two of them is a caption.
         is_apart = number > self._last_row + 1 and bool(self._prose)
-        if report.has_aggregate(name, aggregate) or (
-            not aggregate and (report.comes_again(name) or (is_apart and name in report))
-        ):
+        is_repeat = report.comes_again(name) or (is_apart and name in report)
+        if report.has_aggregate(name, aggregate) or (is_repeat and not aggregate):
             report, self.is_captioned = self._start_report(), True
         self._caption = self._caption or caption_of([line for line in self._prose if line.strip("`~")])
         self._prose, self._last_row = [], number
@@ -438,9 +422,8 @@ class _Log:
             report = self._report_for(benchmark, aggregate, number)
             report.add(benchmark, aggregate, figures, label)
             if real < 0.01 and aggregate in ("", "mean") and row[2] not in ("", "ns"):
-                report.add_doubt(
-                    benchmark, f"the console rounds this to {row[1]} {row[2]}; the JSON has it whole"
-                )
+                doubt = f"the console rounds this to {row[1]} {row[2]}; the JSON has it whole"
+                report.add_doubt(benchmark, doubt)
 
 
 def _named_counters(words: list[str]) -> tuple[dict[str, float], str]:
@@ -505,7 +488,7 @@ FORMAT = Format(
         Reader(holds("Iterations", r"Benchmark\s++Time\S{0,5}\s++CPU\S{0,5}\s++Iterations"), _read_console)
     ],
     excerpts=[Reader(holds("s ", r"s(?<=\d [nuµm]s) ++\d[\d.]*+ [nuµm]s ++\d++(?: |\n|\Z)"), _read_console)],
-    exports=[Reader(headed(*_CSV_HEADS), _read_csv)],
+    exports=[export(_CSV_HEADS, _read_csv)],
     advice={
         "Time Old": "this is the summary of Google Benchmark's compare.py; open the two reports themselves"
     },

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from sidebench.formats.logs import RunSequence, bar_cells
-from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.registry import Format, Reader, headed, header_row, holds, listed_under
+from sidebench.formats.reading import Reading
+from sidebench.formats.registry import Format, Reader, export, holds, listed_under
 from sidebench.formats.values import folded, lazy_regex, mean, prefixed, stored_figure
 from sidebench.results.model import Measurement, Run
 
@@ -121,8 +121,7 @@ def _measurements(result: _Result, family: str, *, is_shared: bool) -> list[Meas
 
 
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
-    start = header_row(sheet.rows, *_CSV_HEADS) or 0
-    records = sheet.records(start, {"mean", "stddev", "median", "min", "max", "user", "system"})
+    records = sheet.records({"mean", "stddev", "median", "min", "max", "user", "system"})
     results = [folded(record) | {"parameters": prefixed(record, "parameter_")} for _, record in records]
     return _read_json({"results": results}, reading)
 
@@ -140,7 +139,7 @@ def _read_tables(text: str, reading: Reading) -> list[Run]:
             # Older versions do not escape the bars in a command.
             command, figures = " | ".join(cells[: 1 - width]), cells[1 - width :]
             if not command or not (time := _TIME.fullmatch(figures[0].strip("*"))):
-                reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+                reading.skip_row(number, line)
                 continue
             command = command[1:-1] if len(command) > 2 and command[0] == command[-1] in "`=" else command
             value, deviation = (stored_figure(float(figure or 0), unit)[0] for figure in time.groups())
@@ -153,7 +152,7 @@ FORMAT = Format(
     name=TOOL,
     json=[Reader(listed_under("results", "command"), _read_json)],
     logs=[Reader(holds("Mean [", _TABLE_HEADER.pattern), _read_tables)],
-    exports=[Reader(headed(*_CSV_HEADS), _read_csv)],
+    exports=[export(_CSV_HEADS, _read_csv)],
     advice={"Time (mean ": "this is hyperfine's summary; run it with --export-json FILE"},
     magic=[('"results"', '"command"', '"mean"', '"stddev"')],
 )

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from math import nan
+from math import isclose, nan
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from sidebench.formats.logs import numbered
 from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.registry import Format, Reader, headed, header_row, holds, lists
+from sidebench.formats.registry import Format, Reader, export, holds, lists
 from sidebench.formats.values import (
     as_mapping,
     described,
@@ -17,6 +17,7 @@ from sidebench.formats.values import (
     joined,
     lazy_regex,
     mean,
+    name_of,
     prefixed,
     stored_unit,
     to_number,
@@ -71,9 +72,8 @@ def _runs(scores: list[_Score], reading: Reading, name: str = "", **system: obje
         varying |= {"batch size": score.batch} if len(batches[score.benchmark]) > 1 else {}
         measurements.append(_measurement(score, modes[score.benchmark], varying))
     for label, seen in (("Threads", threads), ("Batch size", batches)):
-        system[label] = ", ".join(
-            map(str, sorted({size for sizes in seen.values() for size in sizes if size}))
-        )
+        sizes = {size for each in seen.values() for size in each if size}
+        system[label] = ", ".join(map(str, sorted(sizes)))
     return reading.single_run(TOOL, measurements, name, system=described(system))
 
 
@@ -85,7 +85,7 @@ def _measurement(score: _Score, modes: set[str], varying: dict[str, int | None])
     settings = {key if key not in parameters else f"JMH {key}": str(value) for key, value in varying.items()}
     named = parameters | (mode if len(modes) > 1 or not is_told_by_unit else {}) | settings
     parameters |= ({} if is_told_by_unit else mode) | settings
-    name = "/".join([score.benchmark, *(f"{key}={value}" for key, value in named.items())])
+    name = name_of(score.benchmark, named)
     metric = _metric(score)
     if metric and score.mode == "thrpt" and "avgt" in modes:
         metric += " (thrpt)"
@@ -179,9 +179,8 @@ def _json_score(entry: _Entry, name: str | None, metric: _Metric) -> _Score:
     forks = [list(map(_figure, fork)) for fork in metric.raw_data if fork]
     forks = forks or [list(map(_histogram_mean, fork)) for fork in metric.raw_data_histogram if fork]
     # Such scores as gc.count are sums and p0.99 a percentile: their raw data are not samples of them.
-    if name and not abs(mean([value for fork in forks for value in fork]) - score.score) <= 1e-6 * abs(
-        score.score
-    ):
+    raw_mean = mean([value for fork in forks for value in fork])
+    if name and not isclose(raw_mean, score.score, rel_tol=1e-6):
         return score
     if len(forks) > 1:
         score.samples, score.sampling = list(map(mean, forks)), "runs"
@@ -209,12 +208,11 @@ def _add_row(scores: list[_Score], fields: dict[str, Any], line: int, reading: R
 
 
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
-    start = header_row(sheet.rows, *_CSV_HEADS) or 0
-    is_comma = _CSV_ERRORS[1] in map(str.casefold, sheet.rows[start].cells)
+    is_comma = _CSV_ERRORS[1] in map(str.casefold, sheet.heads)
     error = _CSV_ERRORS[1] if is_comma else _CSV_ERRORS[0]
     scores: list[_Score] = []
     numeric = {"score", error, "samples", "threads"}
-    for line, record in sheet.records(start, numeric, mark="," if is_comma else None):
+    for line, record in sheet.records(numeric, mark="," if is_comma else None):
         cells = folded(record)
         fields = {head: cells.get(head) for head in (*_CSV_HEADS, "threads")}
         fields |= {"error": cells.get(error), "count": cells.get("samples"), "decimals": 6}
@@ -238,11 +236,10 @@ def _read_text(text: str, reading: Reading) -> list[Run]:
                 reading.warn(
                     number, f"skipped {quoted(line.split(maxsplit=1)[0])}: {problem}; -rf json has it whole"
                 )
-    return [
-        run
-        for index, table in enumerate(tables)
-        for run in _runs(table, reading, numbered(reading.name, index))
-    ]
+    runs = []
+    for index, table in enumerate(tables):
+        runs += _runs(table, reading, numbered(reading.name, index))
+    return runs
 
 
 def _whole_names(text: str) -> dict[str, str]:
@@ -293,7 +290,7 @@ FORMAT = Format(
         )
     ],
     excerpts=[Reader(holds("op", r" (?:thrpt|avgt) ++\d++ ++\d++[.,]\d{3} ++± "), _read_text)],
-    exports=[Reader(headed(*_CSV_HEADS, error), _read_csv) for error in _CSV_ERRORS],
+    exports=[export([*_CSV_HEADS, error], _read_csv) for error in _CSV_ERRORS],
     advice={"# JMH version": "this JMH log is cut off before its table of results"},
     magic=[('"benchmark"', '"mode"', '"forks"', '"warmupIterations"')],
 )

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from sidebench.formats.gathering import folder_name, merged, one_form_each, row_of, rows_of, split_labels
 from sidebench.formats.logs import bar_cells, caption_of, numbered
-from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.registry import Format, Reader, headed, header_row, holds
+from sidebench.formats.reading import Reading
+from sidebench.formats.registry import Format, Reader, export, holds
 from sidebench.formats.values import (
     described,
     folded,
@@ -32,6 +32,7 @@ TOOL = "llama-bench"
 _HEADER = lazy_regex(r"(?i)\| *+\**+test\**+ *+\| *+\**+t/s\**+ *+(?:\||\n|$)")
 _TEST = lazy_regex(r"(?:pp ?(\d{1,9}))?\+?(?:tg ?(\d{1,9}))?(?: ?@ ?d(\d{1,9}))?")
 _RATE = lazy_regex(r"(\d++(?:\.\d++)?)(?: *+(?:±|\+/?-) *+(\d++(?:\.\d++)?|-?nan))?")
+_LETTER = lazy_regex(r"[^\W\d]")
 _BUILD = lazy_regex(r"build: (\w{1,40}) \((\d+)\)")
 _DEVICE = lazy_regex(
     r"Device \d+: ([^,]{1,200}),|ggml_vulkan: \d+ = ([^|]{1,200})|ggml_metal\w*: GPU name: +(.{1,200})"
@@ -91,16 +92,8 @@ class _Row(Struct, gc=False):
     test_time: str = ""
 
 
-_NOT_SETTINGS = {
-    *_Row.__struct_fields__,
-    *_BACKEND_FLAGS,
-    "avg_ns",
-    "stddev_ns",
-    "samples_ns",
-    "gpu_blas",
-    "blas",
-    "test",
-}
+_RESTATED = {"avg_ns", "stddev_ns", "samples_ns", "gpu_blas", "blas", "test"}
+_NOT_SETTINGS = {*_Row.__struct_fields__, *_BACKEND_FLAGS, *_RESTATED}
 
 
 class _Table(Struct, gc=False):
@@ -125,9 +118,8 @@ def _records(top: dict[str, Any]) -> list[Any]:
 
 
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
-    start = header_row(sheet.rows, "avg_ts", "n_prompt", "n_gen") or 0
     numeric = {"avg_ts", "stddev_ts", "n_prompt", "n_gen", "n_depth", "model_size", "model_n_params"}
-    return _read_records([folded(record) for _, record in sheet.records(start, numeric)], reading)
+    return _read_records([folded(record) for _, record in sheet.records(numeric)], reading)
 
 
 def _read_records(records: list[Any], reading: Reading) -> list[Run]:
@@ -150,11 +142,8 @@ def _read_markdown(text: str, reading: Reading) -> list[Run]:
         if _HEADER.search(line):
             heads = [head.strip("*") for head in bar_cells(line)]
             caption = caption_of(prose)
-            tables.append(
-                _Table(
-                    caption=caption if re.search(r"[^\W\d]", caption) else joined(caption and title, caption)
-                )
-            )
+            is_worded = not caption or _LETTER.search(caption)
+            tables.append(_Table(caption=caption if is_worded else joined(title, caption)))
             graphics, devices, prose = ", ".join(devices), [], []
         elif device := _DEVICE.match(line):
             devices.append((device[1] or device[2] or device[3]).strip())
@@ -171,10 +160,10 @@ def _read_markdown(text: str, reading: Reading) -> list[Run]:
                 tables[-1].rows.append(found)
                 prose = []
             elif line.strip("|:- ") and not prose:  # below prose it is some other table
-                reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+                reading.skip_row(number, line)
         elif not line.startswith(("```", "ggml_", "load_", "llama_", "register_", "/")):
             prose = [*prose[-9:], impersonal(line[:1000])]
-            title = caption_of(prose) if line.startswith("#") and re.search(r"[^\W\d]", line) else title
+            title = caption_of(prose) if line.startswith("#") and _LETTER.search(line) else title
     return _runs(tables, reading)
 
 
@@ -200,7 +189,7 @@ def _markdown_row(heads: list[str], line: str) -> tuple[_Row, dict[str, Any]] | 
 def _runs(tables: list[_Table], reading: Reading) -> list[Run]:
     """A run per machine, back end and build, and a further one wherever a row comes round again."""
     models = _model_names([row for table in tables for row, _ in table.rows])
-    runs: list[tuple[Run, str]] = []
+    runs: list[Run] = []
     latest: dict[tuple[object, ...], tuple[Run, set[object]]] = {}
     for table in tables:
         groups = defaultdict(list)
@@ -217,49 +206,43 @@ def _runs(tables: list[_Table], reading: Reading) -> list[Run]:
                 keys = [(*identity, table.caption), identity]
                 run, seen = next((latest[key] for key in keys if key in latest), (None, set()))
                 if run is None or row_of(measurement) in seen:
-                    run, seen = (
-                        Run(
-                            name="", format=TOOL, date=iso_date(row.test_time), system=system, measurements=[]
-                        ),
-                        set(),
-                    )
-                    runs.append((run, table.caption))
+                    run, seen = _new_run(table.caption, iso_date(row.test_time), system), set()
+                    runs.append(run)
                 latest.update(dict.fromkeys(keys, (run, seen)))
                 seen.add(row_of(measurement))
                 run.measurements.append(measurement)
         if table.crash:
-            if not runs:
-                runs.append((Run(name="", format=TOOL, measurements=[]), table.caption))
-            crash = Measurement(
-                name=_CRASHED,
-                family=_CRASHED,
-                unit="tok/s",
-                better="higher",
-                value=None,
-                message=table.crash[:200],
-            )
-            runs[-1][0].measurements += reading.counted([crash])
-    for run, _ in runs:
-        run.contender = True
-    return _named(runs, reading.name)
+            runs = runs or [_new_run(table.caption, "", {})]
+            runs[-1].measurements += reading.counted([_crash(table.crash[:200])])
+    _name(runs, reading.name)
+    return runs
 
 
-def _named(runs: list[tuple[Run, str]], file: str) -> list[Run]:
-    """By their captions, or else by what first tells them apart."""
-    keys = list(dict.fromkeys(key for run, _ in runs for key in run.system))
-    keys = [key for key in keys if len({run.system.get(key) for run, _ in runs}) > 1]
-    options = [[caption for _, caption in runs]]
+def _new_run(caption: str, date: str, system: dict[str, str]) -> Run:
+    return Run(name=caption, format=TOOL, contender=True, date=date, system=system, measurements=[])
+
+
+def _crash(cause: str) -> Measurement:
+    return Measurement(
+        name=_CRASHED, family=_CRASHED, unit="tok/s", better="higher", value=None, message=cause
+    )
+
+
+def _name(runs: list[Run], file: str) -> None:
+    """They keep their captions if those tell them apart, or else take the first field that does."""
+    keys = list(dict.fromkeys(key for run in runs for key in run.system))
+    keys = [key for key in keys if len({run.system.get(key) for run in runs}) > 1]
+    options = [[run.name for run in runs]]
     for chosen in [*([key] for key in keys), keys[:3]]:
-        options.append([joined(*(_told(run, key) for key in chosen)) for run, _ in runs])
+        options.append([joined(*(_system_label(run, key) for key in chosen)) for run in runs])
     names = next((names for names in options if len(set(names) - {""}) == len(runs)), options[-1])
     uses: Counter[str] = Counter()
-    for (run, _), name in zip(runs, names if len(runs) > 1 else [""], strict=False):
+    for run, name in zip(runs, names if len(runs) > 1 else [""], strict=False):
         run.name = numbered(name or file, uses[name])
         uses[name] += 1
-    return [run for run, _ in runs]
 
 
-def _told(run: Run, key: str) -> str:
+def _system_label(run: Run, key: str) -> str:
     return run.system.get(key, "") if key in _IDENTITY else f"{key}={run.system.get(key, 'default')}"
 
 
@@ -306,13 +289,13 @@ def _size(size: float) -> str:
 def _measurement(row: _Row, model: str, settings: dict[str, str]) -> Measurement:
     counts = {"pp": row.n_prompt, "tg": row.n_gen}
     test = "+".join(f"{kind}{count}" for kind, count in counts.items() if count)
-    family = (
-        "prompt and generation" if row.n_prompt and row.n_gen else "generation" if row.n_gen else "prompt"
+    family = " and ".join(
+        word for word, count in (("prompt", row.n_prompt), ("generation", row.n_gen)) if count
     )
     tokens = "+".join(str(count) for count in counts.values() if count)
     return Measurement(
         name=name_of(joined(model, test, row.n_depth and f"@ d{row.n_depth}"), settings),
-        family=family,
+        family=family or "prompt",
         parameters=({"model": model} if model else {})
         | {"tokens": tokens, "depth": str(row.n_depth)}
         | settings,
@@ -330,13 +313,10 @@ def _by_file_name(runs: list[Run], folder: Path) -> list[Run]:
     """Files become one run unless their names set them against each other, or their systems differ."""
     runs = _with_models_apart(one_form_each(runs))
     files = Counter(run.source for run in runs)
-    names = [
-        joined(
-            Path(run.source.removesuffix(".gz")).relative_to(folder).with_suffix(""),
-            files[run.source] > 1 and run.name,
-        )
-        for run in runs
-    ]
+    names = []
+    for run in runs:
+        file = Path(run.source.removesuffix(".gz")).relative_to(folder).with_suffix("")
+        names.append(joined(file, run.name) if files[run.source] > 1 else str(file))
     rows = [{row_of(each) for each in run.measurements if each.family != _CRASHED} for run in runs]
     labels = split_labels(names, rows)
     groups: dict[str, list[list[Run]]] = defaultdict(list)
@@ -355,9 +335,8 @@ def _by_file_name(runs: list[Run], folder: Path) -> list[Run]:
         for group in alike:
             own = group[0].name if len(group) == 1 else group[0].system.get("Backend", "")
             fallback = group[0].name if len(runs) == 1 else folder_name(folder)
-            result.append(
-                merged(group, (joined(label, own != label and own) if len(alike) > 1 else label) or fallback)
-            )
+            name = joined(label, own) if len(alike) > 1 and own != label else label
+            result.append(merged(group, name or fallback))
     return result
 
 
@@ -387,11 +366,9 @@ def _with_models_apart(runs: list[Run]) -> list[Run]:
     for run in runs if shared else ():
         for each in run.measurements:
             if (model := each.parameters.get("model", "")) in shared and "Model size" in each.details:
-                told = f"{model} ({each.details['Model size']})"
-                each.name, each.parameters = (
-                    each.name.replace(model, told, 1),
-                    each.parameters | {"model": told},
-                )
+                sized = f"{model} ({each.details['Model size']})"
+                each.name = each.name.replace(model, sized, 1)
+                each.parameters = each.parameters | {"model": sized}
     return runs
 
 
@@ -404,7 +381,7 @@ FORMAT = Format(
     whole=[Reader(holds('"avg_ts"', r'"avg_ts" *+:'), _read_json)],
     logs=[Reader(holds("t/s", _HEADER.pattern), _read_markdown)],
     excerpts=[Reader(_has_crashed, _read_markdown)],
-    exports=[Reader(headed("avg_ts", "n_prompt", "n_gen"), _read_csv)],
+    exports=[export(["avg_ts", "n_prompt", "n_gen"], _read_csv)],
     gather=_by_file_name,
     advice={"avg_ts REAL": "this is llama-bench's SQL; run it with -o json"},
     magic=[

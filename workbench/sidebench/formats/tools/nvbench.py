@@ -9,7 +9,7 @@ from msgspec import Struct
 from sidebench.formats.gathering import one_form_each
 from sidebench.formats.logs import bar_cells, numbered
 from sidebench.formats.reading import Reading, quoted
-from sidebench.formats.registry import Format, Reader, headed, header_row, holds, lists
+from sidebench.formats.registry import Format, Reader, export, holds, lists
 from sidebench.formats.values import as_mapping, impersonal, lazy_regex, name_of, stored_figure, to_number
 from sidebench.results.errors import ReadError
 from sidebench.results.model import Measurement, Run, Throughput
@@ -139,25 +139,22 @@ def _read_json(content: dict[str, Any], reading: Reading) -> list[Run]:
         name, stored = str(benchmark.get("name") or "unnamed"), benchmark.get("states") or []
         items = list(stored.values()) if isinstance(stored, dict) else stored
         for state in reading.records(items, _Stored, f"{quoted(name)} state"):
-            axes = {
-                key: _axis_value(as_mapping(axis).get("value"))
-                for key, axis in _keyed(state.axis_values, "name").items()
-            }
-            figures = {}
-            for tag, summary in _keyed(state.summaries, "tag").items():
-                if (figure := _FIGURES.get(tag.casefold())) and isinstance(summary, dict):
-                    value = as_mapping(_keyed(summary.get("data", summary), "name").get("value")).get("value")
-                    if (number := to_number(str(value))) is not None:
-                        figures[figure] = number
-            device = (
-                (str(state.device), devices.get(str(state.device), ""))
-                if state.device is not None
-                else ("", "")
-            )
-            states.append(
-                _State(name, device, axes, figures, state.skip_reason if state.is_skipped else None)
-            )
+            axes = _keyed(state.axis_values, "name")
+            values = {key: _axis_value(as_mapping(axis).get("value")) for key, axis in axes.items()}
+            number = "" if state.device is None else str(state.device)
+            skip = state.skip_reason if state.is_skipped else None
+            states.append(_State(name, (number, devices.get(number, "")), values, _summaries(state), skip))
     return _runs([states], reading)
+
+
+def _summaries(state: _Stored) -> dict[str, float]:
+    figures = {}
+    for tag, summary in _keyed(state.summaries, "tag").items():
+        if (figure := _FIGURES.get(tag.casefold())) and isinstance(summary, dict):
+            value = as_mapping(_keyed(summary.get("data", summary), "name").get("value")).get("value")
+            if (number := to_number(str(value))) is not None:
+                figures[figure] = number
+    return figures
 
 
 def _columns(heads: list[str]) -> dict[str, int]:
@@ -174,11 +171,9 @@ def _columns(heads: list[str]) -> dict[str, int]:
 
 
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
-    start = header_row(sheet.rows, *_CSV_HEADS) or 0
-    heads = sheet.rows[start].cells
-    name, number, device, skipped = map(list(map(str.casefold, heads)).index, _CSV_HEADS)
+    heads, rows = sheet.heads, sheet.body()
+    name, number, device, skipped = map([head.casefold() for head in heads].index, _CSV_HEADS)
     columns = _columns(heads)
-    rows = sheet.without_totals(list(sheet.aligned(heads, sheet.rows[start + 1 :])))
     mark = sheet.decimal_mark(row.cells[place] for row in rows for place in columns.values())
     if device > skipped or not columns.keys() & _TIMES.keys():
         raise ReadError(
@@ -187,20 +182,11 @@ def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
     axes = [place for place in range(device + 1, skipped) if "pow2" not in heads[place].casefold()]
     states = []
     for line, cells in rows:
-        numbers = {
-            figure: sheet.number(cells[place], mark, line)
-            for figure, place in columns.items()
-            if cells[place]
-        }
-        states.append(
-            _State(
-                cells[name],
-                (cells[number], cells[device]),
-                {heads[place]: _axis_value(cells[place]) for place in axes if cells[place]},
-                {figure: value for figure, value in numbers.items() if value is not None},
-                "" if cells[skipped].casefold() == "yes" else None,
-            )
-        )
+        numbers = {figure: sheet.number(cells[place], mark, line) for figure, place in columns.items()}
+        figures = {figure: value for figure, value in numbers.items() if value is not None}
+        values = {heads[place]: _axis_value(cells[place]) for place in axes if cells[place]}
+        skip = "" if cells[skipped].casefold() == "yes" else None
+        states.append(_State(cells[name], (cells[number], cells[device]), values, figures, skip))
     return _runs([states], reading)
 
 
@@ -226,40 +212,37 @@ def _read_markdown(text: str, reading: Reading) -> list[Run]:
             name, heads = line[3:], []
         elif line.startswith("|") and _HEADER.search(line):
             heads = bar_cells(line)
-            columns, axes = _columns(heads), []
-            for place, head in enumerate(heads[: heads.index("Samples")] if "Samples" in heads else []):
-                # Inputs that a benchmark reports stand among its axes. Only the log tells which is which.
-                if (
-                    f"{head}=" in logged[name]
-                    if name in logged
-                    else not re.search("Elements|Items|Memory|(?:In|Out)Size", head)
-                ):
-                    axes.append(place)
+            columns, axes = _columns(heads), _markdown_axes(heads, logged.get(name))
             for state, reason in skips.pop((name, device[0]), ()):
-                _, *parts = re.split(
-                    f"(?:^| )({'|'.join(re.escape(heads[place]) for place in axes)})=", state
-                )
-                reports[-1].append(
-                    _State(
-                        name,
-                        device,
-                        dict(zip(parts[::2], map(_axis_value, parts[1::2]), strict=True)),
-                        {},
-                        reason,
-                    )
-                )
+                values = _logged_values(state, [heads[place] for place in axes])
+                reports[-1].append(_State(name, device, values, {}, reason))
         elif heads and line.startswith("|") and line.strip("|:- "):
             cells = bar_cells(line)
-            figures = (
-                _markdown_figures(cells, columns) if len(cells) == len(heads) and line.endswith("|") else {}
-            )
-            if figures.keys() & _TIMES.keys():
-                reports[-1].append(
-                    _State(name, device, {heads[place]: _axis_value(cells[place]) for place in axes}, figures)
-                )
+            is_whole = len(cells) == len(heads) and line.endswith("|")
+            if is_whole and (figures := _markdown_figures(cells, columns)).keys() & _TIMES.keys():
+                values = {heads[place]: _axis_value(cells[place]) for place in axes}
+                reports[-1].append(_State(name, device, values, figures))
             else:
-                reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+                reading.skip_row(number, line)
     return _runs(reports, reading)
+
+
+def _markdown_axes(heads: list[str], logged: str | None) -> list[int]:
+    """Inputs that a benchmark reports stand among its axes. Only a logged state tells which is which."""
+    before = heads[: heads.index("Samples")] if "Samples" in heads else []
+    if logged is None:
+        return [
+            at
+            for at, head in enumerate(before)
+            if not re.search("Elements|Items|Memory|(?:In|Out)Size", head)
+        ]
+    return [at for at, head in enumerate(before) if f"{head}=" in logged]
+
+
+def _logged_values(state: str, axes: list[str]) -> dict[str, str]:
+    """Of `T=I8 Elements=2^16`. A value may hold spaces."""
+    _, *parts = re.split(f"(?:^| )({'|'.join(map(re.escape, axes))})=", state)
+    return dict(zip(parts[::2], map(_axis_value, parts[1::2]), strict=True))
 
 
 def _markdown_figures(cells: list[str], columns: dict[str, int]) -> dict[str, float]:
@@ -287,7 +270,7 @@ FORMAT = Format(
     name=TOOL,
     json=[Reader(_is_json, _read_json)],
     logs=[Reader(holds("Samples", _HEADER.pattern), _read_markdown)],
-    exports=[Reader(headed(*_CSV_HEADS), _read_csv)],
+    exports=[export(_CSV_HEADS, _read_csv)],
     claim=lambda files: [path for path in files if path.suffix == ".bin" and ".json-" in path.parent.name],
     gather=lambda runs, folder: one_form_each(runs),
     magic=[

@@ -123,15 +123,12 @@ def _csv_header(rows: list["Row"]) -> int | None:
 
 
 def _read_csv(sheet: "Sheet", reading: Reading) -> list[Run]:
-    records = [record for _, record in sheet.records(_csv_header(sheet.rows) or 0, _FIGURES)]
-    benchmarks = [
-        {
-            "fullname": folded(record).get("name"),
-            "stats": folded(record),
-            "params": prefixed(record, "param:"),
-        }
-        for record in records
-    ]
+    benchmarks = []
+    for _, record in sheet.below(_csv_header(sheet.rows)).records(_FIGURES):
+        cells = folded(record)
+        benchmarks.append(
+            {"fullname": cells.get("name"), "stats": cells, "params": prefixed(record, "param:")}
+        )
     names = [benchmark["fullname"] for benchmark in benchmarks if benchmark["fullname"]]
     if len(set(names)) < len(names):
         raise ReadError(

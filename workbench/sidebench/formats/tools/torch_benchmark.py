@@ -9,7 +9,7 @@ from sidebench.formats.gathering import row_of
 from sidebench.formats.logs import numbered
 from sidebench.formats.reading import Reading, quoted
 from sidebench.formats.registry import Format, Reader, holds
-from sidebench.formats.values import joined, lazy_regex, name_of, stored_figure
+from sidebench.formats.values import lazy_regex, name_of, stored_figure
 from sidebench.results.model import Measurement, Run
 
 TOOL = "torch.utils.benchmark"
@@ -52,16 +52,12 @@ def _read(text: str, reading: Reading) -> list[Run]:
                 if not (time := _CELL.fullmatch(cell)):
                     reading.warn(line, f"skipped {quoted(cell)}: it is not a time")
                     continue
-                parameters = ({"size": head} if are_sizes else {}) | (
-                    {"threads": threads} if has_threads else {}
-                )
+                parameters = {"size": head} if are_sizes else {}
+                parameters |= {"threads": threads} if has_threads else {}
                 measurement = _measurement(table, case, parameters, time)
-                is_named = (
-                    not are_sizes and head not in ("", "None") and not (environment and len(rivals) == 1)
-                )
-                name = joined(
-                    is_named and head, environment and (f"({environment})" if is_named else environment)
-                )
+                name = environment
+                if not (are_sizes or head in ("", "None") or (environment and len(rivals) == 1)):
+                    name = f"{head} ({environment})" if environment else head
                 key = (name, repeats[name, row_of(measurement)])
                 repeats[name, row_of(measurement)] += 1
                 if key not in runs:
@@ -88,11 +84,10 @@ def _tables(text: str, reading: Reading) -> list[_Table]:
             table.heads = [head.strip() for head in line.split("|")[1:]]
             table = table if line.startswith("|") else None
         elif line.count("|") >= len(table.heads):
-            table.rows.append(
-                (number, threads, [cell.strip() for cell in line.rsplit("|", len(table.heads))])
-            )
+            cells = [cell.strip() for cell in line.rsplit("|", len(table.heads))]
+            table.rows.append((number, threads, cells))
         elif "|" in line:
-            reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+            reading.skip_row(number, line)
     return tables
 
 

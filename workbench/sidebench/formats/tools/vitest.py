@@ -41,7 +41,7 @@ def _read(content: dict[str, Any], reading: Reading) -> list[Run]:
 def _runs(groups: list[tuple[str, Any]], reading: Reading) -> list[Run]:
     measurements = []
     for group, listed in groups:
-        benchmarks = reading.all_records(listed, _Benchmark, f"{quoted(group)} benchmark")
+        benchmarks = reading.records(listed, _Benchmark, f"{quoted(group)} benchmark")
         family = impersonal(group) or reading.name
         measurements += reading.counted([_measurement(family, benchmark) for benchmark in benchmarks])
     return reading.single_run(TOOL, measurements)

@@ -6,7 +6,6 @@ A file holds one point of a sweep. Points are read as runs of their own, and the
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from datetime import datetime
 from functools import lru_cache
 from math import inf
 from pathlib import Path, PureWindowsPath
@@ -16,7 +15,7 @@ from sidebench.formats.gathering import folder_name, merged, row_of, split_label
 from sidebench.formats.logs import caption_of
 from sidebench.formats.reading import Reading
 from sidebench.formats.registry import Format, Reader, holds
-from sidebench.formats.values import described, impersonal, joined, lazy_regex, name_of, to_number
+from sidebench.formats.values import described, impersonal, iso_date, joined, lazy_regex, name_of, to_number
 from sidebench.results.model import Measurement, Run
 from sidebench.results.names import value_key
 
@@ -52,6 +51,7 @@ _LABELS = {
     "burstiness factor": "burstiness",
 }
 _LABELLED_LATENCY = lazy_regex(r"(mean|median|p[\d.]+) (ttft|tpot|itl|e2el|e2e latency) \(ms\)")
+_ARGUMENT = lazy_regex(r"[( ](model|num_prompts|max_concurrency|request_rate)='?([^',)]+)")
 _OFFLINE = lazy_regex(
     r"Throughput: ([\d.]+) requests/s, ([\d.]+) (?:total )?tokens/s(?:, ([\d.]+) output tokens/s)?"
 )
@@ -124,13 +124,10 @@ def _console_records(text: str, reading: Reading) -> list[tuple[int, str, dict[s
             close(number)
         elif "Namespace(" in line:
             fields, is_open = {}, False
-            for key, value in re.findall(
-                r"[( ](model|num_prompts|max_concurrency|request_rate)='?([^',)]+)", line
-            ):
+            for key, value in _ARGUMENT.findall(line):
                 fields["model_id" if key == "model" else key] = value
-        elif label in _LABELS or (latency := _LABELLED_LATENCY.fullmatch(label)):
-            key = _LABELS.get(label) or f"{latency[1]}_{latency[2].replace('e2e latency', 'e2el')}_ms"  # type: ignore[index]
-            fields[key] = next(iter(rest.split()), None)
+        elif field := _LABELS.get(label) or _latency_field(label):
+            fields[field] = next(iter(rest.split()), None)
         elif rates := _OFFLINE.search(line):
             fields |= zip(("requests_per_second", "tokens_per_second", "output"), rates.groups(), strict=True)
             close(number)
@@ -146,10 +143,15 @@ def _console_records(text: str, reading: Reading) -> list[tuple[int, str, dict[s
     return records
 
 
+def _latency_field(label: str) -> str | None:
+    latency = _LABELLED_LATENCY.fullmatch(label)
+    return latency and f"{latency[1]}_{latency[2].replace('e2e latency', 'e2el')}_ms"
+
+
 def _number(value: object) -> float | None:
     if isinstance(value, str):
         return to_number(value)
-    return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else None
+    return float(value) if isinstance(value, (int, float)) and abs(value) < 1e300 else None
 
 
 def _point(record: dict[str, Any], name: str, place: int | str, reading: Reading) -> list[Run]:
@@ -167,17 +169,10 @@ def _point(record: dict[str, Any], name: str, place: int | str, reading: Reading
         measurements = _serving(record)
     if not measurements:
         reading.warn(place, "skipped a result that is damaged or cut off before its throughput")
-        return []
-    return [
-        Run(
-            name=name,
-            format=TOOL,
-            contender=True,
-            date=_date(record.get("date")),
-            system=_system(record),
-            measurements=reading.counted(measurements),
-        )
-    ]
+    date, system = iso_date(record.get("date")), _system(record)
+    return reading.single_run(
+        TOOL, reading.counted(measurements), name, contender=True, date=date, system=system
+    )
 
 
 def _measurements(
@@ -233,9 +228,8 @@ def _serving(record: dict[str, Any]) -> list[Measurement]:
         _SERVING, parameters, [("throughput", unit, _number(record.get(key))), *latencies, *rates]
     )
     completed, asked = _number(record.get("completed")), _number(record.get("num_prompts"))
-    lost = max(
-        _number(record.get("failed")) or 0, (asked or 0) - (completed if completed is not None else inf)
-    )
+    missing = asked - completed if asked and completed is not None else 0
+    lost = max(_number(record.get("failed")) or 0, missing)
     for each in measurements if lost > 0 or completed == 0 else ():
         each.had_errors = each.void = True
         each.message = f"{lost:,.0f} of {lost + (completed or 0):,.0f} requests were lost"
@@ -252,13 +246,6 @@ def _latency_fields(fields: tuple[str, ...]) -> list[tuple[str, str]]:
     return sorted(named, key=lambda pair: _HEADLINES.index(pair[0]) if pair[0] in _HEADLINES else inf)
 
 
-def _date(stated: object) -> str:
-    try:
-        return datetime.fromisoformat(str(stated)).isoformat()
-    except ValueError:
-        return ""
-
-
 def _system(record: dict[str, Any]) -> dict[str, str]:
     """The model, the size of a request, and the user's `--metadata`."""
     model = str(record.get("model_id") or "")
@@ -266,19 +253,13 @@ def _system(record: dict[str, Any]) -> dict[str, str]:
         model = PureWindowsPath(model).name
     totals = [_number(record.get(key)) or 0 for key in ("total_input_tokens", "total_output_tokens")]
     completed = _number(record.get("completed"))
-    lengths = (
-        "{:.0f} in, {:.0f} out".format(*(total / completed for total in totals))
-        if completed and any(totals)
-        else ""
-    )
-    metadata = {
-        key: impersonal(value)
-        for key, value in record.items()
-        if "duration" in record
-        and isinstance(value, str)
-        and len(value) < 100
-        and not _NOT_METADATA.fullmatch(key)
-    }
+    lengths = ""
+    if completed and any(totals):
+        lengths = f"{totals[0] / completed:.0f} in, {totals[1] / completed:.0f} out"
+    metadata = {}
+    for key, value in record.items() if "duration" in record else ():
+        if isinstance(value, str) and len(value) < 100 and not _NOT_METADATA.fullmatch(key):
+            metadata[key] = impersonal(value)
     return described(metadata | {_MODEL: model, _LENGTHS: lengths})
 
 
@@ -296,6 +277,20 @@ class _Arrangement:
             # A value of its own for each point is an id, or restates the point's load.
             if key == _MODEL or len(set(values)) < len(values) or self._rivals_differ(values):
                 self._split(key.lower() if key == _MODEL else key, values)
+        if len({point.name for point in points}) > 1:
+            self._split_by_names()
+        lengths = [point.system.get(_LENGTHS, "") for point in points]
+        if self._rivals_differ(lengths, _are_other_lengths):
+            self._split("tokens", [re.sub(r"\d+", _roughly, each) for each in lengths])
+        groups = defaultdict(list)
+        for point, home, own in zip(points, self._homes, self._labels, strict=True):
+            groups[home, *own].append(point)
+        return [
+            merged(sorted(group, key=_load_of), joined(*key) or name or TOOL) for key, group in groups.items()
+        ]
+
+    def _split_by_names(self) -> None:
+        points = self._points
         names = [_REPEAT.sub("", point.name) for point in points]
         labels = [label for label, _ in split_labels(names, [[row] for row in self._rows()])]
         sizes = [_SIZED.findall(label) if not _SIZED.sub("", label).strip("-_ ") else [] for label in labels]
@@ -303,28 +298,9 @@ class _Arrangement:
             for key in dict.fromkeys(key for pairs in sizes for key, _ in pairs):
                 self._split(key, [dict(pairs).get(key, "") for pairs in sizes])
         else:
-            self._split(
-                "model"
-                if all(_MODEL not in point.system for point in points)
-                and points[0].measurements[0].family != _SERVING
-                else "file",
-                labels,
-            )
-        lengths = [point.system.get(_LENGTHS, "") for point in points]
-        if self._rivals_differ(lengths, _are_other_lengths):
-            self._split(
-                "tokens",
-                [
-                    re.sub(r"\d+", lambda count: f"~{float(f'{int(count[0]):.2g}'):.0f}", each)
-                    for each in lengths
-                ],
-            )
-        groups = defaultdict(list)
-        for point, home, own in zip(points, self._homes, self._labels, strict=True):
-            groups[home, *own].append(point)
-        return [
-            merged(sorted(group, key=_load_of), joined(*key) or name or TOOL) for key, group in groups.items()
-        ]
+            is_offline = points[0].measurements[0].family != _SERVING
+            names_model = is_offline and not any(_MODEL in point.system for point in points)
+            self._split("model" if names_model else "file", labels)
 
     def _rows(self) -> list[Hashable]:
         """Each point's run and first row, which its other figures go with."""
@@ -333,6 +309,8 @@ class _Arrangement:
 
     def _rivals_differ(self, values: list[str], differ: Callable[[str, str], bool] = str.__ne__) -> bool:
         """Whether the values would keep apart points that otherwise become samples of one row."""
+        if len(set(values)) == 1:
+            return False
         first: dict[object, str] = {}
         pairs = zip(self._rows(), values, strict=True)
         return any(
@@ -359,6 +337,11 @@ class _Arrangement:
 def _are_other_lengths(one: str, other: str) -> bool:
     pairs = zip(*(map(int, re.findall(r"\d+", lengths)) for lengths in (one, other)), strict=False)
     return any(max(pair) > 1.25 * min(pair) for pair in pairs)
+
+
+def _roughly(count: re.Match[str]) -> str:
+    two_digits = float(f"{int(count[0]):.2g}")
+    return f"~{two_digits:.0f}"
 
 
 def _load_of(point: Run) -> list[tuple[object, ...]]:

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from sidebench.formats.tables.heads import usual_direction
+from sidebench.formats.tables.heads import assumed_direction
 from sidebench.formats.tables.layout import FIGURES, Column, Role, ShownRow, Table
 from sidebench.results.text import printable
 from sidebench.ui.theme import colours
@@ -120,16 +120,10 @@ class SheetView(QFrame):
         has_figures = column.role in FIGURES
         if not unit.hasFocus():
             unit.setText(column.unit if has_figures else "")
-        usual = usual_direction(column.unit, "" if table.layout.across == "runs" else column.title)
-        unsaid = (
-            f"{usual}, assumed"
-            if usual
-            else "as in the rows"
-            if table.layout.having("better", "unit")
-            else "not stated",
-            "",
-        )
-        better.show_choices([unsaid, *DIRECTIONS] if has_figures else [("", "")], column.better or "")
+        usual = assumed_direction(column.unit, "" if table.layout.across == "runs" else column.title)
+        unsaid = "as in the rows" if table.layout.having("better", "unit") else "not stated"
+        directions = [(f"{usual}, assumed" if usual else unsaid, ""), *DIRECTIONS]
+        better.show_choices(directions if has_figures else [("", "")], column.better or "")
         unit.setEnabled(has_figures)
         for control, name in zip((role, unit, better), CONTROLS, strict=True):
             control.setAccessibleName(printable(f"{name}: {column.head}"))
@@ -142,10 +136,8 @@ class SheetView(QFrame):
         self.cells.setRowCount(len(self._rows))
         self.cells.setColumnCount(len(self._columns) + 1)
         for at, row in enumerate(self._rows):
-            is_header, is_read = (
-                row.line == layout.header,
-                row.line > layout.header and row.line not in layout.left_out,
-            )
+            is_header = row.line == layout.header
+            is_read = row.line > layout.header and row.line not in layout.left_out
             margin = _item(str(row.line), look.muted)
             if row.line > layout.header:
                 margin.setFlags(margin.flags() | Qt.ItemFlag.ItemIsUserCheckable)
@@ -160,11 +152,8 @@ class SheetView(QFrame):
                 font.setBold(is_header)
                 item.setFont(font)
                 places = [(row.line, None), (row.line, column.index), (layout.header, column.index)]
-                if (
-                    doubt := next(filter(None, map(doubts.get, places)), None)
-                    if row.line >= layout.header
-                    else None
-                ):
+                doubt = next(filter(None, map(doubts.get, places)), None)
+                if doubt and row.line >= layout.header:
                     item.setBackground(QColor(look.warning_tint))
                     item.setToolTip(tooltip(doubt))
                 self.cells.setItem(at, column.index + 1, item)

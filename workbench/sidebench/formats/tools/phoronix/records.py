@@ -132,11 +132,9 @@ def _is_oldest(result: object) -> bool:
 
 def _by_name(value: object) -> dict[str, Any]:
     """PHP writes a map whose keys are 0, 1, 2 as a list."""
-    return (
-        {str(index): item for index, item in enumerate(value)}
-        if isinstance(value, list)
-        else as_mapping(value)
-    )
+    if isinstance(value, list):
+        return {str(index): item for index, item in enumerate(value)}
+    return as_mapping(value)
 
 
 def _text(value: object) -> str:
@@ -146,12 +144,7 @@ def _text(value: object) -> str:
 def _test(result: _Result) -> Test:
     if result.title is None:
         profile = result.test or result.identifier or ""
-        return Test(
-            profile,
-            _text(result.arguments),
-            _text(result.units or result.scale),
-            profile=profile,
-        )
+        return Test(profile, _text(result.arguments), _text(result.units or result.scale), profile=profile)
     return Test(
         title=_text(result.title),
         description=_text(result.description),

@@ -98,7 +98,7 @@ class _Page:
             and _DAMAGED_ROW.search(line)
             and not _DECORATION.fullmatch(line)
         ):
-            self._reading.warn(number, f"skipped the damaged or cut-off row {quoted(line)}")
+            self._reading.skip_row(number, line)
         elif not _DECORATION.fullmatch(line):
             self._pending.append((number, line))
 
