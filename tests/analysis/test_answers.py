@@ -397,3 +397,17 @@ def test_a_files_own_comparison_keeps_its_failures_and_its_source():
     found = sections(log, timed("other", 1))[0]
     assert found.answer == "f got 2.0× slower; 1 failed"
     assert found.basis.startswith("log and other share no benchmark. The file's own comparison")
+
+
+def test_a_graphics_card_gets_no_credit_for_its_machines_processor(corpus):
+    (found,) = opened(load(corpus / "core", *PYTORCH), best_of="")
+    assert found.answer == "The Ryzen 9 9950X is fastest: 1.55× the Core i7-13700K, 1.43× the EPYC 8534P"
+
+
+def test_every_kind_of_answer_says_how_the_results_were_narrowed():
+    old, new = (
+        run(name, measurement("x/device=CPU", time), measurement("x/device=GPU", 1.0))
+        for name, time in (("old", 4.0), ("new", 2.0))
+    )
+    assert section(old, new, only={"device": "CPU"}).basis.startswith("CPU only.")
+    assert section(old, best_of="device").basis.startswith("Each at its best device.")

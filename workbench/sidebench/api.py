@@ -45,13 +45,13 @@ class RunList(list[Run]):
         self._files: list[Path] = []  # all that was read or tried
         self._view: dict[str, Any] | None = None  # the first that a document brought
         self._tables: list[Table] = []  # how plain tables were read
-        self._held: dict[str, list[str]] = {}  # the ids of the runs behind each path, as it was given
+        self._by_path: dict[str, list[str]] = {}  # the ids of the runs behind each path, as it was given
 
     def __repr__(self) -> str:
         return f"<RunList of {[run.name for run in self]}>"  # a run's own would list every sample
 
     def __add__(self, other: Iterable[Run]) -> "RunList":  # type: ignore[override]
-        return joined([self, other if isinstance(other, RunList) else RunList(other)])
+        return concatenated([self, other if isinstance(other, RunList) else RunList(other)])
 
 
 _Runs: TypeAlias = PathName | Run | Iterable[PathName | Run | RunList]
@@ -62,7 +62,7 @@ def run_list(loaded: Loaded, path: str) -> RunList:
     runs.warnings, runs.errors = list(loaded.warnings), list(loaded.errors)
     runs._files = loaded.paths
     runs._tables = loaded.tables
-    runs._held[path] = [run.id for run in runs]
+    runs._by_path[path] = [run.id for run in runs]
     try:
         View.from_stored(loaded.view)
         runs._view = loaded.view
@@ -71,21 +71,21 @@ def run_list(loaded: Loaded, path: str) -> RunList:
     return runs
 
 
-def joined(parts: Iterable[RunList]) -> RunList:
+def concatenated(parts: Iterable[RunList]) -> RunList:
     """One list, in which every run has an id of its own."""
     parts = list(parts)
     whole = RunList(identified(run for part in parts for run in part))
     given = iter(whole)
     for part in parts:
         ids = {run.id: next(given).id for run in part}
-        for path, held in part._held.items():
-            whole._held.setdefault(path, []).extend(ids[run] for run in held if run in ids)
+        for path, own in part._by_path.items():
+            whole._by_path.setdefault(path, []).extend(ids[run] for run in own if run in ids)
         whole.warnings += part.warnings
         whole.errors += part.errors
         whole._tables += part._tables
         whole._files += part._files
         if part._view and whole._view:
-            path = next(iter(part._held))
+            path = next(iter(part._by_path))
             whole.warnings.append(f"{path}: its saved view is not used, as an earlier document has one")
         whole._view = whole._view or part._view
     return whole
@@ -97,10 +97,7 @@ def read(*paths: PathName, roles: Mapping[str, str] | None = None, decimal: str 
     For plain tables, `roles` gives columns their roles as `--as` does, and `decimal` is "point" or "comma".
     Raises ReadError for a path that gives no results, or a role that cannot be used.
     """
-    choices = table_choices(roles, decimal)
-    runs = joined(read_path(path, choices) for path in paths)
-    check_roles(runs, choices)
-    return runs
+    return _every_run(paths, table_choices(roles, decimal))
 
 
 def table_choices(roles: Mapping[str, str] | None, decimal: str | None) -> TableChoices:
@@ -123,7 +120,7 @@ def read_path(path: PathName, choices: TableChoices) -> RunList:
     return run_list(load_path(Path(name).expanduser(), choices=choices), name)
 
 
-def _listed(item: PathName | Run | RunList, choices: TableChoices) -> RunList:
+def _as_run_list(item: PathName | Run | RunList, choices: TableChoices) -> RunList:
     if isinstance(item, RunList):
         return item
     return RunList([item]) if isinstance(item, Run) else read_path(item, choices)
@@ -131,7 +128,7 @@ def _listed(item: PathName | Run | RunList, choices: TableChoices) -> RunList:
 
 def _every_run(runs: _Runs, choices: TableChoices) -> RunList:
     items = [runs] if isinstance(runs, str | os.PathLike | Run | RunList) else runs
-    every = joined(_listed(each, choices) for each in items)
+    every = concatenated(_as_run_list(each, choices) for each in items)
     check_roles(every, choices)
     return every
 
@@ -191,11 +188,11 @@ class ComparisonResult:
         chosen = auto and not saved
         start = self._comparer.best_view() if chosen else View.from_stored(saved)
         # A baseline chosen for showing, or saved for one input of several, could turn the gate round.
-        self._suits_gate = not chosen and not (saved and len(runs._held) > 1)
+        self._suits_gate = not chosen and not (saved and len(runs._by_path) > 1)
         self._comparison = self._comparer.compare(self._view_from(start))
 
     def _view_from(self, start: View) -> View:
-        return apply_options(self._options, start, self._comparer, self._runs, self._runs._held)
+        return apply_options(self._options, start, self._comparer, self._runs, self._runs._by_path)
 
     @property
     def warnings(self) -> list[str]:
@@ -240,7 +237,7 @@ class ComparisonResult:
             allow_missing=allow_missing,
             limits=[(pattern, _percent(limit)) for pattern, limit in (limits or {}).items()],
             metrics=[metrics] if isinstance(metrics, str) else list(metrics),
-            from_one_path=len(self._runs._held) == 1,
+            from_one_path=len(self._runs._by_path) == 1,
         )
         if self._runs.errors:
             gate.faults.insert(0, "an input could not be read")

@@ -49,9 +49,11 @@ def answer(question: Question, ranking: Ranking, before_and_after: bool) -> Answ
         return Answer("Only side figures are shown", "They count in no mean and no ranking.")
     if len(question.columns) == 1:
         headline, basis = _reported(question) or _range_of_results(question)
-        return Answer(_capitalised(headline), basis)
+        return Answer(_capitalised(headline), joined([_limits_said(question), basis], " "))
     found = _changes(question) if before_and_after else None
-    if not found:
+    if found:
+        found = found._replace(basis=joined([_limits_said(question), found.basis], " "))
+    else:
         found = _ranked(question, ranking) if ranking.scores else _unranked(question, ranking)
     judgement = question.judgement
     # Where every row has its verdict, what could not have been seen is of no interest.
@@ -96,9 +98,9 @@ def _tally(counts: Iterable[tuple[str, int]]) -> str:
     return ", ".join(f"{count:,} {word}" for word, count in counts if count)
 
 
-def _capitalised(headline: str) -> str:
+def _capitalised(text: str) -> str:
     """Users' own names keep their letter case."""
-    return sentence(headline) if headline.startswith("the ") else headline
+    return sentence(text) if text.startswith(("the ", "over ", "each at ")) else text
 
 
 def _are_speeds(grid: Grid, rows: Mask | Codes) -> bool:
@@ -139,11 +141,29 @@ def _phrase(parameter: str, value: str) -> str:
     return f"{parameter} {value}" if quantity(value) is not None else parameter_phrase(parameter, value)
 
 
+def _limits(question: Question) -> list[str]:
+    """How the view narrows the results of this section."""
+    grid, view = question.judgement.grid, question.view
+    limits = [
+        f"{_phrase(name, value)} only"
+        for name, value in view.only.items()
+        if (grid.table.values_of(name).codes[grid.entry] >= 0).any()
+    ]
+    if grid.has_choices and view.best_of not in view.only:
+        limits.append(f"each at its best {view.best_of.lower()}")
+    return limits
+
+
+def _limits_said(question: Question) -> str:
+    return _capitalised(f"{', '.join(limits)}.") if (limits := _limits(question)) else ""
+
+
 # Several columns, ranked
 
 
 def _ranked(question: Question, ranking: Ranking) -> Answer:
     judgement = question.judgement
+    question = question._replace(names=_what_did_the_work(question, ranking))
     # The tests are of the results, and say nothing of results per price.
     unclear = not question.view.per and _is_noise(judgement, ranking, ranking.entrants)
     sweep = "" if unclear else _sweep(question, ranking)
@@ -151,6 +171,17 @@ def _ranked(question: Question, ranking: Ranking) -> Answer:
     reversal = _reversed(question, ranking.reversal) if ranking.reversal and not unclear else ""
     coverage = _coverage(question, ranking, counted_already=bool(sweep))
     return Answer(headline, joined([coverage, reversal, _not_ranked(question, ranking)], " "))
+
+
+def _what_did_the_work(question: Question, ranking: Ranking) -> list[str]:
+    """A machine that goes by its graphics card is named for its processor where only that is ranked."""
+    grid, names = question.judgement.grid, list(question.names)
+    for index in ranking.entrants:
+        if (processor := question.columns[index].processor) not in ("", question.columns[index].short):
+            ranked = grid.table.descriptions.take(grid.entry[grid.in_column(index, ranking.shared)]).labels
+            if all(any(value.casefold() == "cpu" for _, value in each.parameters) for each in ranked):
+                names[index] = f"the {processor}"
+    return names
 
 
 def _who_leads(question: Question, ranking: Ranking, unclear: bool) -> str:
@@ -239,12 +270,9 @@ def _sweep(question: Question, ranking: Ranking) -> str:
 
 def _coverage(question: Question, ranking: Ranking, *, counted_already: bool) -> str:
     """Which results the ranking is over. Nothing, if that is all of them and the headline shows how many."""
-    grid, view = question.judgement.grid, question.view
+    grid = question.judgement.grid
     count, entrants = int(ranking.shared.sum()), len(ranking.scores)
-    limits = [f"{_phrase(*each)} only" for each in view.only.items() if _holds(grid, each[0])]
-    if grid.has_choices and view.best_of not in view.only:
-        limits.append(f"each at its best {view.best_of.lower()}")
-    is_whole = count == question.rows.sum()
+    limits, is_whole = _limits(question), count == question.rows.sum()
     if is_whole and not limits and (counted_already or (grid.pivoted and count == 1)):
         return ""
     is_filtered = (grid.counted & ~question.rows).any()
@@ -256,12 +284,7 @@ def _coverage(question: Question, ranking: Ranking, *, counted_already: bool) ->
         rows = f"{count:,} of {rows}; the rest cannot be compared"
     families = grid.families.take(np.flatnonzero(ranking.shared)).labels
     family = _brief(families[0]) if len(families) == 1 else ""
-    text = joined([family, *limits, f"over {rows}."], ", ")
-    return sentence(text) if text.startswith(("over ", "each at ")) else text
-
-
-def _holds(grid: Grid, parameter: str) -> bool:
-    return bool((grid.table.values_of(parameter).codes[grid.entry] >= 0).any())
+    return _capitalised(joined([family, *limits, f"over {rows}."], ", "))
 
 
 def _reversed(question: Question, reversal: Reversal) -> str:

@@ -114,14 +114,14 @@ def _splits(keyword: Keyword, text: str) -> list[tuple[str, Any]]:
 class _RunFinder:
     """Finds runs by name, or by the folder or document that held them, which is not their `source`."""
 
-    def __init__(self, runs: Sequence[Run], view: View, held: Mapping[str, Sequence[str]]) -> None:
-        self._labels, self._held = label_runs(runs, view), held
+    def __init__(self, runs: Sequence[Run], view: View, by_path: Mapping[str, Sequence[str]]) -> None:
+        self._labels, self._by_path = label_runs(runs, view), by_path
 
     def in_path(self, name: str) -> list[str]:
         if runs_called([name], self._labels):
             return []
-        paths = [path for path in self._held if Path(name) in (Path(path), Path(Path(path).name or path))]
-        return [run for path in paths for run in self._held[path]]
+        paths = [path for path in self._by_path if Path(name) in (Path(path), Path(Path(path).name or path))]
+        return [run for path in paths for run in self._by_path[path]]
 
     def ids(self, names: Iterable[str]) -> set[str]:
         return {run for name in names for run in runs_called([name], self._labels) or self.in_path(name)}
@@ -152,11 +152,11 @@ def apply_options(
     saved: View,
     comparer: Comparer,
     runs: Sequence[Run],
-    held: Mapping[str, Sequence[str]],
+    by_path: Mapping[str, Sequence[str]],
 ) -> View:
-    """The saved view, changed by the options. `held` has the ids of the runs behind each path."""
+    """The saved view, changed by the options. `by_path` has the ids of the runs behind each path."""
     saved = _without_absent_runs(saved, runs)
-    finder = _RunFinder(runs, saved, held)
+    finder = _RunFinder(runs, saved, by_path)
     view = _without_outdated(saved, parsed)
     for name, value in parsed.items():
         keyword = KEYWORDS[name]
@@ -170,7 +170,9 @@ def apply_options(
     if AUTOMATIC in repeats:
         view = view.changed(repeats=(*view.repeats, *comparer.same_machines(view)))
     view = _with_assumptions(view, parsed, comparer)
-    baselines = tuple(_RunFinder(runs, view, held).column(name, view) for name in parsed.get("baseline", ()))
+    baselines = tuple(
+        _RunFinder(runs, view, by_path).column(name, view) for name in parsed.get("baseline", ())
+    )
     if view != saved or baselines or parsed.get("sort"):
         # A saved view may well remember the baseline or sort of other columns.
         comparer.check(view.changed(baselines=baselines, sort=parsed.get("sort", "")))

@@ -10,12 +10,12 @@ from typing import Any
 from sidebench.analysis.comparison import Comparison
 from sidebench.analysis.options import KEYWORDS, parse_options
 from sidebench.analysis.view import percent as parse_percent
-from sidebench.api import RunList, check_roles, compare, joined, read_path, run_list, table_choices
+from sidebench.api import RunList, check_roles, compare, concatenated, read_path, run_list, table_choices
 from sidebench.cli.console import STANDARD_STREAM, Status, report
 from sidebench.formats.load import Loaded, TableChoices, load_bytes
 from sidebench.results.errors import ReadError, SidebenchError
 from sidebench.results.files import refuse_overwriting
-from sidebench.results.limits import MAX_BYTES
+from sidebench.results.model import MAX_BYTES
 
 
 def percent(text: str) -> float:
@@ -93,7 +93,7 @@ def read_inputs(paths: Sequence[str], output: Path | None = None, choices: Table
     """
     if paths.count(STANDARD_STREAM) > 1:
         raise SidebenchError("standard input can be named only once")
-    runs = joined(_read(path, choices) for path in paths)
+    runs = concatenated(_read(path, choices) for path in paths)
     if output and os.path.isfile(output):  # noqa: PTH113 - Path.is_file raises for a path out of reach
         refuse_overwriting(output, [*runs._files, *(["/dev/stdin"] if STANDARD_STREAM in paths else [])])
     for message in (*(f"warning: {warning}" for warning in runs.warnings), *runs.errors):

@@ -1,8 +1,8 @@
 """The most that one file or folder may hold."""
 
 from sidebench.results.errors import ReadError
-from sidebench.results.limits import MAX_BYTES as MAX_BYTES
-from sidebench.results.limits import MAX_MEASUREMENTS as MAX_MEASUREMENTS
+from sidebench.results.model import MAX_BYTES as MAX_BYTES
+from sidebench.results.model import MAX_MEASUREMENTS as MAX_MEASUREMENTS
 
 MAX_NESTING = 100  # of XML and folders; JSON may go as deep as Python's parser does
 MAX_FILES = 10_000

@@ -21,7 +21,7 @@ import msgspec
 
 from sidebench.measure.child import Channel, Child, adopt_descendants
 from sidebench.results.errors import SidebenchError
-from sidebench.results.limits import MAX_BYTES
+from sidebench.results.model import MAX_BYTES
 
 _SHELL = "/bin/sh"
 _TAIL_BYTES = 4096

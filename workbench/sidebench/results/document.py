@@ -11,8 +11,16 @@ import msgspec
 
 from sidebench.results.errors import ReadError, WriteError
 from sidebench.results.files import write_atomically
-from sidebench.results.limits import MAX_BYTES, MAX_MEASUREMENTS
-from sidebench.results.model import Change, Interval, Measurement, Run, Sharing, Throughput
+from sidebench.results.model import (
+    MAX_BYTES,
+    MAX_MEASUREMENTS,
+    Change,
+    Interval,
+    Measurement,
+    Run,
+    Sharing,
+    Throughput,
+)
 from sidebench.results.names import family_of
 
 FORMAT = "sidebench"

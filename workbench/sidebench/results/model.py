@@ -11,6 +11,9 @@ Direction = Literal["higher", "lower"]
 Status = Literal["ok", "failed", "skipped", "pass", "fail", "series"]
 # "runs": each sample is a process of its own. "process": all share one, and so miss the drift between runs.
 Sampling = Literal["runs", "process"]
+# The most that one file may hold. Readers refuse more, so nothing larger is saved either.
+MAX_BYTES = 256 * 2**20
+MAX_MEASUREMENTS = 1_000_000
 # Beyond this many measurements their samples are kept as arrays, in a third of the memory of lists.
 _MOST_UNPACKED = 100_000
 

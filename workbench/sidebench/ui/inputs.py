@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from sidebench.results.limits import MAX_BYTES
+from sidebench.results.model import MAX_BYTES
 from sidebench.ui.background import Background
 from sidebench.ui.controller import Controller
 from sidebench.ui.notices import Notices
