@@ -109,7 +109,7 @@ def test_an_unwritable_data_folder_loses_nothing(panel, qtbot, click, tmp_path, 
         click(panel.launcher.suite.run_button)
     assert "Cannot write" in panel.banner.text()
     assert str(saved.args[0]) in panel.banner.text()
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "kept.sidebench"), ""))
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.selectFile(str(tmp_path / "kept")) or 1)
     click(panel.banner.findChild(QPushButton))
     assert len(load_path(tmp_path / "kept.sidebench").runs[0].measurements) == 3
 

@@ -43,8 +43,8 @@ class User:
             self.qtbot.keyClicks(self.form.fields[name], str(value))
 
     def choose(self, path):
-        for dialog in ("getOpenFileName", "getSaveFileName"):
-            self.monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(path), ""))
+        self.monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        self.monkeypatch.setattr(QFileDialog, "exec", lambda dialog: dialog.selectFile(str(path)) or 1)
 
     def wait(self, condition=None):
         def idle():

@@ -1,8 +1,9 @@
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtTest import QTest
 
 from sidebench.results.document import write_document
 from sidebench.results.model import Measurement, Run
+from sidebench.ui.systems import CELL_PADDING
 
 
 def test_every_edit_of_the_runs_can_be_undone_and_redone(user, logs):
@@ -93,3 +94,19 @@ def test_a_run_keeps_its_colour_when_another_is_closed(user, logs):
     user.click_run("old")
     user.keys("Delete")
     assert [(column.name, column.colour) for column in user.page.section.columns] == [("new", colour)]
+
+
+def test_systems_rows_are_tall_enough_for_their_wrapped_text(user, core):
+    user.open(*core.values())
+    user.keys("Ctrl+2")
+    table = user.window.tabs.systems.table
+    for width in range(1100, 1400, 30):
+        user.window.resize(width, 720)
+        user.settle()
+        room = QRect(0, 0, table.columnWidth(0) - CELL_PADDING - 6, 1000)
+        for row in range(3):
+            texts = [table.item(row, column).text() for column in range(table.columnCount())]
+            needed = [
+                table.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text) for text in texts
+            ]
+            assert max(each.height() for each in needed) <= table.rowHeight(row)

@@ -31,7 +31,7 @@ from sidebench.results.text import counted, sentence
 from sidebench.ui.background import Background
 from sidebench.ui.child_process import RedrawPacer
 from sidebench.ui.controller import Controller
-from sidebench.ui.widgets import Banner, PlainLabel, button, styled, tooltip
+from sidebench.ui.widgets import Banner, PlainLabel, arrange, button, captioned, styled, tooltip
 from sidebench.workspace.edits import with_name, with_shown
 from sidebench.workspace.sources import Arrival, Source
 from sidebench.workspace.workspace import Workspace
@@ -131,28 +131,21 @@ class RaceDialog(QDialog):
             self.folder.setText(folder)
 
     def _lay_out(self) -> None:
-        browse = button("Choose…", self._choose_folder)
-        place = QHBoxLayout()
-        place.addWidget(self.folder, 1)
-        place.addWidget(browse)
+        place = arrange(
+            QHBoxLayout(), self.folder, button("Choose…", self._choose_folder), stretch=self.folder
+        )
         self.folder.setAccessibleName("Folder")
         form = QFormLayout()
         form.addRow("Folder", place)
         form.addRow("Compare", self.measure)
         form.addRow("Prepare", self.prepare)
         form.addRow("", self.shell)
-        limits = QGridLayout()
-        limits.setVerticalSpacing(2)
-        fields = {
+        limits: dict[str, QWidget] = {
             "Smallest change": self.threshold,
             "Warm-up rounds": self.warmup,
             "Longest race": self.max_time,
             "Longest run": self.timeout,
         }
-        for column, (title, field) in enumerate(fields.items()):
-            field.setAccessibleName(title)
-            limits.addWidget(PlainLabel(title, "muted"), 0, column)
-            limits.addWidget(field, 1, column)
         self._rows.setColumnStretch(0, 3)
         self._rows.setColumnStretch(1, 1)
         layout = QVBoxLayout(self)
@@ -163,7 +156,7 @@ class RaceDialog(QDialog):
         layout.addLayout(self._rows)
         layout.addWidget(self.add_button, alignment=Qt.AlignmentFlag.AlignLeft)
         layout.addLayout(form)
-        layout.addLayout(limits)
+        layout.addLayout(captioned(limits))
         layout.addWidget(self.problem)
         layout.addStretch()
         layout.addWidget(self.buttons)
@@ -300,13 +293,7 @@ class RaceStrip(QWidget):
     def _lay_out(self) -> None:
         self.label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.bar.setFixedSize(140, 6)
-        row = QHBoxLayout(self._running)
-        row.setContentsMargins(12, 6, 10, 6)
-        row.setSpacing(10)
-        for widget in (self.label, self.bar, self.cancel_button):
-            row.addWidget(widget, int(widget is self.label))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self._running)
-        layout.addWidget(self.outcome)
+        parts = self.label, self.bar, self.cancel_button
+        arrange(QHBoxLayout(self._running), *parts, stretch=self.label, margins=(12, 6, 10, 6), spacing=10)
+        arrange(QVBoxLayout(self), self._running, self.outcome)
         self._running.hide()

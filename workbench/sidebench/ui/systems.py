@@ -41,6 +41,7 @@ TOOLS = ("compiler", "python", "jdk", "jvm", "go", "rustc", "julia", "node", "nu
 MINOR = re.compile("audio|monitor|screen|security", re.IGNORECASE)
 MOST_PROGRAMS = 12  # more would push the rest out of sight, and follow it instead
 LEAST_COLUMN = 170
+CELL_PADDING = 12  # left and right together, as in the style sheet
 LONGEST_VALUE = 240
 MOST_MEASUREMENTS_READ = 5000  # of each run, for the versions of programs
 FACT = Qt.ItemDataRole.UserRole
@@ -190,9 +191,13 @@ class SystemsPage(QWidget):
 
     def _fit(self) -> None:
         room = self.width() - min(self.table.verticalHeader().sizeHint().width(), 230) - 14
-        for column in range(self.table.columnCount()):
-            self.table.setColumnWidth(column, max(LEAST_COLUMN, room // self.table.columnCount()))
+        width, header = (
+            max(LEAST_COLUMN, room // max(self.table.columnCount(), 1)),
+            self.table.horizontalHeader(),
+        )
+        header.setDefaultSectionSize(width - CELL_PADDING)  # Qt wraps as if there were none, and clips a line
         self.table.resizeRowsToContents()
+        header.setDefaultSectionSize(width)
 
     def _show_menu(self, position: QPoint) -> None:
         item = self.table.itemAt(position) or self.table.currentItem()

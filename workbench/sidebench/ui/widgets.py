@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFileDialog,
     QFrame,
+    QGridLayout,
     QHBoxLayout,
     QLabel,
     QLayout,
@@ -168,6 +169,19 @@ def labelled(text: str, control: QWidget) -> QWidget:
     control.setAccessibleName(text.replace("&", ""))
     arrange(QHBoxLayout(pair), label, control, spacing=5)
     return pair
+
+
+def captioned(fields: dict[str, QWidget]) -> QGridLayout:
+    """Fields of equal width in a row, each under its caption."""
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setVerticalSpacing(2)
+    for column, (text, field) in enumerate(fields.items()):
+        field.setAccessibleName(text)
+        grid.addWidget(PlainLabel(text, "muted"), 0, column)
+        grid.addWidget(field, 1, column)
+        grid.setColumnStretch(column, 1)
+    return grid
 
 
 def bold(font: QFont) -> QFont:

@@ -1,6 +1,5 @@
 """The dialog that plans a timing of the whole suite, and the pickers that the Train tab shares."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 
 from PySide6.QtCore import QSize, Qt, Signal
@@ -9,7 +8,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
-    QGridLayout,
     QHBoxLayout,
     QLineEdit,
     QListWidget,
@@ -25,7 +23,7 @@ from sidebench.pinn.plan import FULL, QUICK, Plan, pattern_for, work_of
 from sidebench.pinn.studies import describe_wait, thread_sweep
 from sidebench.results.errors import SidebenchError
 from sidebench.results.text import sentence
-from sidebench.ui.widgets import PlainLabel, button, tooltip
+from sidebench.ui.widgets import PlainLabel, arrange, button, captioned, tooltip
 from sidebench_kernels import backends
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.network import Shape
@@ -53,22 +51,15 @@ class SuiteDialog(QDialog):
         self.threads = _thread_choices()
         self.quick = QCheckBox("Quick")
         self.quick.setChecked(True)
-        self.quick.setToolTip(
-            tooltip(f"{QUICK.rounds} short samples a benchmark in place of {FULL.rounds} long")
-        )
+        self.quick.setToolTip(f"{QUICK.rounds} short samples a benchmark in place of {FULL.rounds} long")
         self.estimate = PlainLabel(wrap=True)
         self.run_button = button("Run", self._run, "primary")
         self.run_button.setDefault(True)
         self._lay_out()
-        boxes = (box.toggled for box in (self.quick, *self.backends.values()))
-        lists = (each.currentIndexChanged for each in (self.threads, self.device))
-        for signal in (
-            self.families.itemChanged,
-            self.shape.changed,
-            self.points.textChanged,
-            *boxes,
-            *lists,
-        ):
+        changes = [self.families.itemChanged, self.shape.changed, self.points.textChanged]
+        changes += [box.toggled for box in (self.quick, *self.backends.values())]
+        changes += [choice.currentIndexChanged for choice in (self.threads, self.device)]
+        for signal in changes:
             signal.connect(self._show_estimate)
         self._show_estimate()
 
@@ -121,34 +112,20 @@ class SuiteDialog(QDialog):
         self.all_families.setCheckState(states.pop() if len(states) == 1 else Qt.CheckState.PartiallyChecked)
 
     def _lay_out(self) -> None:
+        title, cancel = PlainLabel("Benchmarks", "heading"), button("Cancel", self.reject)
         layout = QVBoxLayout(self)
-        heading = QHBoxLayout()
-        heading.addWidget(PlainLabel("Benchmarks", "heading"), 1)
-        heading.addWidget(self.all_families)
-        layout.addLayout(heading)
+        layout.addLayout(arrange(QHBoxLayout(), title, self.all_families, stretch=title))
         layout.addWidget(self.families, 1)
         layout.addWidget(PlainLabel("Back ends", "heading"))
-        boxes = QHBoxLayout()
-        for box in self.backends.values():
-            boxes.addWidget(box)
-        layout.addLayout(boxes)
+        layout.addLayout(arrange(QHBoxLayout(), *self.backends.values()))
         layout.addWidget(self.device)
         self.device.setHidden(not self.device.has_gpus)
         layout.addSpacing(4)
         layout.addWidget(self.shape)
-        fields = QGridLayout()
-        fields.setVerticalSpacing(2)
-        for column, (name, field) in enumerate({"Points": self.points, "Threads": self.threads}.items()):
-            field.setAccessibleName(name)
-            fields.addWidget(PlainLabel(name, "muted"), 0, column)
-            fields.addWidget(field, 1, column)
-            fields.setColumnStretch(column, 1)
-        layout.addLayout(fields)
-        actions = QHBoxLayout()
-        for widget in (self.quick, self.estimate, button("Cancel", self.reject), self.run_button):
-            actions.addWidget(widget, int(widget is self.estimate))
+        layout.addLayout(captioned({"Points": self.points, "Threads": self.threads}))
         layout.addSpacing(8)
-        layout.addLayout(actions)
+        actions = self.quick, self.estimate, cancel, self.run_button
+        layout.addLayout(arrange(QHBoxLayout(), *actions, stretch=self.estimate))
         self.resize(620, 590)
 
 
@@ -190,17 +167,11 @@ class ShapePicker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.boxes: dict[str, QSpinBox] = {}
-        layout = QGridLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setVerticalSpacing(2)
-        for column, (name, default) in enumerate(asdict(Shape()).items()):
+        for name, default in asdict(Shape()).items():
             box = self.boxes[name] = QSpinBox(minimum=1, maximum=_LARGEST[name], value=default)
-            box.setAccessibleName(name.capitalize())
             box.setMinimumWidth(60)
             box.valueChanged.connect(self.changed)
-            layout.addWidget(PlainLabel(name.capitalize(), "muted"), 0, column)
-            layout.addWidget(box, 1, column)
-            layout.setColumnStretch(column, 1)
+        self.setLayout(captioned({name.capitalize(): box for name, box in self.boxes.items()}))
 
     def shape(self) -> Shape:
         return Shape(**{name: box.value() for name, box in self.boxes.items()})
@@ -213,12 +184,12 @@ class ShapePicker(QWidget):
 class BackendPicker(QComboBox):
     """One back end. Those that are missing are greyed out, and their tooltip says how to get them."""
 
-    def __init__(self, why_not: Callable[[str], str | None] = backends.why_unavailable) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Back end")
         model = QStandardItemModel(self)
         for name in backends.BACKENDS:
-            reason = why_not(name)
+            reason = backends.why_unavailable(name)
             item = QStandardItem(backends.BACKENDS[name].title + (" (unavailable)" if reason else ""))
             item.setData(name, Qt.ItemDataRole.UserRole)
             item.setToolTip(tooltip(sentence(reason or "")))

@@ -10,7 +10,7 @@ from sidebench.pinn.plan import SCORED, WORK
 from sidebench.pinn.studies import STUDIES, Study, describe_wait, score_plan
 from sidebench.results.text import listed, sentence
 from sidebench.ui.kernels.form import SuiteDialog
-from sidebench.ui.widgets import PlainLabel, button, tooltip
+from sidebench.ui.widgets import PlainLabel, arrange, button, tooltip
 from sidebench_kernels.backends import BACKENDS, why_untimeable
 
 
@@ -60,10 +60,7 @@ class Launcher(QWidget):
         self.suite.open()
 
     def _lay_out(self) -> None:
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.run_button, *self.choices.values(), self.estimate):
-            layout.addWidget(widget)
+        layout = arrange(QVBoxLayout(self), self.run_button, *self.choices.values(), self.estimate)
         layout.addSpacing(12)
         layout.addWidget(PlainLabel("Studies", "heading"))
         for study in STUDIES:

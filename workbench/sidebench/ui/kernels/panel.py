@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QElapsedTimer, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from sidebench.measure.machine import processor_name
 from sidebench.pinn.conclusion import moment_of, so_far
@@ -18,11 +18,21 @@ from sidebench.pinn.worker import Event
 from sidebench.results.document import SUFFIX
 from sidebench.results.errors import SidebenchError, WriteError
 from sidebench.results.model import Run
-from sidebench.results.text import SEPARATOR, sentence
+from sidebench.results.text import SEPARATOR, joined, sentence
 from sidebench.ui.child_process import ChildProcess, RedrawPacer
 from sidebench.ui.kernels.launcher import Launcher
 from sidebench.ui.kernels.results import EarlierTimings, Timing, TimingResults
-from sidebench.ui.widgets import Banner, Choice, Level, PlainLabel, button, tooltip
+from sidebench.ui.settings import last_folder
+from sidebench.ui.widgets import (
+    Banner,
+    Choice,
+    Level,
+    PlainLabel,
+    arrange,
+    ask_where_to_save,
+    button,
+    tooltip,
+)
 from sidebench_kernels.backends import BACKENDS, install_command, why_untimeable
 from sidebench_kernels.errors import BackendError, InputError
 
@@ -36,8 +46,8 @@ class KernelsPanel(QWidget):
     run_saved = Signal(Path)
     show_requested = Signal(Path)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self._tally = Tally(Plan())
         self._shown: Timing | None = None  # None while the view follows the tally
         self._pacer = RedrawPacer(self._draw_progress, self)
@@ -130,7 +140,7 @@ class KernelsPanel(QWidget):
         self._shown, first = timing, timing.runs[0]
         self.view.show_conclusion(timing.runs, self.history.runs_before(timing))
         facts = [moment_of(first), first.system.get("Processor"), first.system.get("Network")]
-        self.status.setText(SEPARATOR.join(filter(None, facts)))
+        self.status.setText(joined(facts))
         self.status.setToolTip(tooltip("\n".join(f"{name}: {value}" for name, value in first.system.items())))
         self._warn(timing, [], [])
         self._show_controls()
@@ -143,7 +153,7 @@ class KernelsPanel(QWidget):
             if (command := install_command(name))
         ]
         reasons = (sentence(why_untimeable(name) or "") for name in backends)
-        self.banner.show_message("\n".join(filter(None, reasons)), "info", choices)
+        self.banner.show_message(joined(reasons, "\n"), "info", choices)
 
     def _warn(self, timing: Timing, errors: list[str], omissions: list[str]) -> None:
         choices: list[Choice] = []
@@ -172,19 +182,16 @@ class KernelsPanel(QWidget):
             self._warn(timing, [], [])
 
     def _save_as(self, timing: Timing) -> None:
-        name, _ = QFileDialog.getSaveFileName(
-            self, "Save the timing", f"timing{SUFFIX}", f"sidebench (*{SUFFIX})"
-        )
-        if not name:
+        suggestion = Path(last_folder(), f"timing{SUFFIX}")
+        if not (path := ask_where_to_save(self, "Save the timing", {"sidebench": SUFFIX}, suggestion)):
             return
         try:
-            timing.save_as(Path(name))
+            timing.save_as(path)
         except WriteError as error:
-            self.banner.show_message(
-                sentence(str(error)), "error", [("Save as…", lambda: self._save_as(timing))]
-            )
+            again = [("Save as…", lambda: self._save_as(timing))]
+            self.banner.show_message(sentence(str(error)), "error", again)
         else:
-            self.banner.show_message(f"Saved as {name}")
+            self.banner.show_message(f"Saved as {path}")
 
     def _show_controls(self) -> None:
         running = self.process.running
@@ -200,33 +207,15 @@ class KernelsPanel(QWidget):
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress.setFixedSize(140, 6)
         side = QWidget()
-        side.setFixedWidth(
-            max(
-                self.fontMetrics().averageCharWidth() * _SIDE_CHARACTERS,
-                self.launcher.minimumSizeHint().width() + 24,
-            )
-        )
-        left = QVBoxLayout(side)
-        left.setContentsMargins(12, 10, 12, 10)
-        left.addWidget(self.launcher)
-        left.addSpacing(8)
-        left.addWidget(self._history_title)
-        left.addWidget(self.history, 1)
-        bar = QHBoxLayout()
-        bar.setContentsMargins(4, 6, 10, 6)
-        bar.setSpacing(8)
+        least = self.fontMetrics().averageCharWidth() * _SIDE_CHARACTERS
+        side.setFixedWidth(max(least, self.launcher.minimumSizeHint().width() + 24))
+        left = self.launcher, self._history_title, self.history
+        arrange(QVBoxLayout(side), *left, stretch=self.history, margins=(12, 10, 12, 10)).insertSpacing(1, 8)
+        controls = self.progress, self.status, self.cancel_button, self.save_button, self.compare_button
+        bar = arrange(QHBoxLayout(), *controls, stretch=self.status, margins=(4, 6, 10, 6), spacing=8)
         bar.addStrut(self.save_button.sizeHint().height())
-        for widget in (self.progress, self.status, self.cancel_button, self.save_button, self.compare_button):
-            bar.addWidget(widget, int(widget is self.status))
-        right = QVBoxLayout()
-        right.addLayout(bar)
-        right.addWidget(self.banner)
-        right.addWidget(self.view, 1)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(side)
-        layout.addLayout(right, 1)
+        right = arrange(QVBoxLayout(), bar, self.banner, self.view, stretch=self.view)
+        arrange(QHBoxLayout(self), side, right, stretch=right, spacing=0)
 
 
 def _doubts(run: Run) -> list[str]:

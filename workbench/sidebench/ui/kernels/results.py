@@ -24,7 +24,7 @@ from sidebench.results.model import Run
 from sidebench.results.text import SEPARATOR, counted, printable
 from sidebench.ui.charts.panel import ChartPanel
 from sidebench.ui.comparing.answer import Answer
-from sidebench.ui.widgets import PlainLabel, styled, tooltip
+from sidebench.ui.widgets import PlainLabel, arrange, styled, tooltip
 
 _INVITATION = (
     "Time this machine runs a small neural network's kernels for a few seconds, and gives one score in "
@@ -98,10 +98,9 @@ class TimingResults(QStackedWidget):
         self.chart.maximised.connect(self.answer.setHidden)
         self._references = reference_runs()
         self._invitation, self._results = _invitation(), styled(QWidget(), "page")
-        layout = QVBoxLayout(self._results)
-        layout.setContentsMargins(0, 14, 0, 0)
-        layout.addWidget(self.answer)
-        layout.addWidget(self.chart, 1)
+        arrange(
+            QVBoxLayout(self._results), self.answer, self.chart, stretch=self.chart, margins=(0, 14, 0, 0)
+        )
         self.addWidget(self._invitation)
         self.addWidget(self._results)
 
@@ -147,17 +146,13 @@ class TimingResults(QStackedWidget):
         columns = self.section.columns if self.section else []
         colours = {column.runs[0].name: column.colour for column in columns}
         colour = _INKS.get(standing.origin) or colours.get(standing.run.name, _INKS["earlier"])
-        value = standing.score.value
-        return Place(
-            -1, printable(standing.name), printable(standing.detail), format_rate(value), value / best, colour
-        )
+        name, detail, value = printable(standing.name), printable(standing.detail), standing.score.value
+        return Place(-1, name, detail, format_rate(value), value / best, colour)
 
 
 def _invitation() -> QWidget:
     page = styled(QWidget(), "page")
-    layout = QVBoxLayout(page)
-    layout.setContentsMargins(72, 24, 72, 24)
-    layout.setSpacing(10)
+    layout = arrange(QVBoxLayout(page), margins=(72, 24, 72, 24), spacing=10)
     text = PlainLabel(_INVITATION, wrap=True)
     text.setMaximumWidth(90 * text.fontMetrics().averageCharWidth())
     layout.addStretch(2)

@@ -28,7 +28,7 @@ from sidebench.results.units import format_value
 from sidebench.ui.charts.plot import Plot
 from sidebench.ui.train.charts import loss_figure, modulus_figure, residual_figure, wave_figure
 from sidebench.ui.train.session import TrainingRecord
-from sidebench.ui.widgets import PlainLabel, add_choice, button, styled, tooltip
+from sidebench.ui.widgets import PlainLabel, add_choice, arrange, button, styled, tooltip
 from sidebench_kernels.diagnosis import SIGN_CONVENTION
 
 _WAVE_HINTS = {  # by whether the problem is the inverse one
@@ -242,13 +242,9 @@ class AccuracyTable(QWidget):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         _align(self.table.headerItem())
-        top = QHBoxLayout()
-        top.addWidget(PlainLabel("Time to accuracy", "heading"), 1)
-        top.addWidget(self.compare_button)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(10, 4, 12, 8)
-        layout.addLayout(top)
-        layout.addWidget(self.table)
+        title = PlainLabel("Time to accuracy", "heading")
+        top = arrange(QHBoxLayout(), title, self.compare_button, stretch=title)
+        arrange(QVBoxLayout(self), top, self.table, margins=(10, 4, 12, 8))
 
     def show_records(self, records: Sequence[TrainingRecord]) -> None:
         self.table.clear()
@@ -256,9 +252,8 @@ class AccuracyTable(QWidget):
         for record in records:
             if record.inverse or not (outcome := record.outcome):
                 continue
-            item = QTreeWidgetItem(
-                [record.name, format_error(outcome.relative_error), _time_to_accuracy(record)]
-            )
+            error = format_error(outcome.relative_error)
+            item = QTreeWidgetItem([record.name, error, _time_to_accuracy(record)])
             _align(item)
             item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 8))
             item.setData(0, Qt.ItemDataRole.DecorationRole, QColor(record.colour))

@@ -36,9 +36,8 @@ def residual_figure(curves: Curves | None, measured: bool) -> Figure:
 
 
 def loss_figure(records: Sequence[TrainingRecord], inverse: bool) -> Figure:
-    shown = [record for record in records if record.inverse == inverse and len(record.losses)][
-        -MOST_LOSS_CURVES:
-    ]
+    shown = [record for record in records if record.inverse == inverse and len(record.losses)]
+    del shown[:-MOST_LOSS_CURVES]
     series = [
         Series(
             "line",

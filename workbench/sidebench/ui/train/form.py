@@ -18,7 +18,7 @@ from sidebench.pinn.options import parse_count
 from sidebench.pinn.training import TrainingOrder, material_of
 from sidebench.pinn.wave_file import X_UNITS
 from sidebench.ui.kernels.form import BackendPicker, DevicePicker, ShapePicker
-from sidebench.ui.widgets import PlainLabel, button, tooltip
+from sidebench.ui.widgets import PlainLabel, arrange, button, captioned, tooltip
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.goal import POINTS
 from sidebench_kernels.model import Model, Problem
@@ -182,30 +182,26 @@ class TrainForm(QWidget):
         self.known_button.setChecked(True)
         modes.buttonClicked.connect(self._show_mode)
         modes.buttonClicked.connect(self.changed)
-        cell = {name: _labelled(label, self.fields[name]) for name, (label, _) in _FIELDS.items()}
-        self._known_only = [
-            _row(cell["storage_modulus"], cell["loss_modulus"]),
-            _row(cell["length"], cell["points"]),
-        ]
-        self._measured_only = [
-            _row(self.open_button, self.example_button),
-            self._data_label,
-            _labelled("Unit of x", self.x_unit),
-        ]
-        self._weights_row = _row(self._weights_label, self.forget_button, even=False)
+
+        def named(*names: str) -> dict[str, QWidget]:
+            return {_FIELDS[name][0]: self.fields[name] for name in names}
+
+        self._known_only = [_row(named("storage_modulus", "loss_modulus")), _row(named("length", "points"))]
+        opening = _pair(self.open_button, self.example_button)
+        self._measured_only = [opening, self._data_label, _row({"Unit of x": self.x_unit})]
+        self._weights_row = _pair(self._weights_label, self.forget_button, even=False)
         groups = {
-            "Wave": [*self._known_only, *self._measured_only, _row(cell["frequency"], cell["density"])],
+            "Wave": [*self._known_only, *self._measured_only, _row(named("frequency", "density"))],
             "Network": [self.shape, self._weights_row],
             "Training": [
-                _row(cell["epochs"], cell["seed"]),
-                _row(cell["learning_rate"], _labelled("Schedule", self.schedule)),
-                _labelled("Back end", self.backend),
+                _row(named("epochs", "seed")),
+                _row(named("learning_rate") | {"Schedule": self.schedule}),
+                _row({"Back end": self.backend}),
                 *([self.device] if self.device.has_gpus else []),
             ],
         }
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(12, 10, 12, 10)
-        layout.addWidget(_row(self.known_button, self.measured_button))
+        modes_row = _pair(self.known_button, self.measured_button)
+        layout = arrange(QVBoxLayout(self), modes_row, margins=(12, 10, 12, 10))
         for title, rows in groups.items():
             layout.addSpacing(6)
             for row in (PlainLabel(title, "heading"), *rows):
@@ -218,21 +214,13 @@ class TrainForm(QWidget):
                 row.setVisible(shown)
 
 
-def _labelled(label: str, field: QWidget) -> QWidget:
-    field.setAccessibleName(label)
-    cell = QWidget()
-    layout = QVBoxLayout(cell)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(2)
-    layout.addWidget(PlainLabel(label, "muted"))
-    layout.addWidget(field)
-    return cell
-
-
-def _row(first: QWidget, second: QWidget, even: bool = True) -> QWidget:
+def _row(fields: dict[str, QWidget]) -> QWidget:
     row = QWidget()
-    layout = QHBoxLayout(row)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.addWidget(first, 1)
-    layout.addWidget(second, int(even))
+    row.setLayout(captioned(fields))
     return row
+
+
+def _pair(first: QWidget, second: QWidget, even: bool = True) -> QWidget:
+    pair = QWidget()
+    arrange(QHBoxLayout(pair), first, second, stretch=first).setStretch(1, int(even))
+    return pair

@@ -30,14 +30,15 @@ from sidebench.results.model import Run
 from sidebench.results.text import sentence
 from sidebench.ui.background import Background
 from sidebench.ui.child_process import RedrawPacer
+from sidebench.ui.settings import last_folder, remember_folder
 from sidebench.ui.train.board import TrainBoard
 from sidebench.ui.train.form import TrainForm
 from sidebench.ui.train.session import TrainingRecord, TrainingState, TrainSession
-from sidebench.ui.widgets import Banner, PlainLabel, styled
+from sidebench.ui.widgets import Banner, PlainLabel, arrange, ask_where_to_save, styled
 from sidebench_kernels.errors import InputError
 from sidebench_kernels.model import load_model
 
-_WEIGHTS, _CSV = "Weights (*.npz)", "CSV (*.csv)"
+_WEIGHTS = "Weights (*.npz)"
 _MEASUREMENTS = "Measurements (*.csv *.tsv *.txt *.dat)"
 _FORM_CHARACTERS = 36
 _STEPS = 1000
@@ -46,21 +47,16 @@ _STEPS = 1000
 class TrainPanel(QWidget):
     show_requested = Signal(Path)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self.form, self.controls, self.board, self.banner = (
-            TrainForm(),
-            TrainControls(),
-            TrainBoard(),
-            Banner(),
-        )
+    def __init__(self) -> None:
+        super().__init__()
+        self.form, self.controls = TrainForm(), TrainControls()
+        self.board, self.banner = TrainBoard(), Banner()
         self.session = TrainSession(self)
         self.background = Background(self)
         self._pacer = RedrawPacer(self._draw_progress, self)
         self._latest: TrainingRecord | None = None  # the last training that gave weights
         self._shown: TrainingRecord | Preview = Preview(measured=False)  # only this is saved and exported
         self._previews = 0
-        self._folder = ""
         self._lay_out()
         self._connect()
         self._show_state()
@@ -110,20 +106,10 @@ class TrainPanel(QWidget):
         side = QScrollArea(widgetResizable=True)
         side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side.setWidget(self.form)
-        side.setFixedWidth(
-            max(
-                self.form.minimumSizeHint().width() + 12,
-                self.fontMetrics().averageCharWidth() * _FORM_CHARACTERS,
-            )
-        )
-        main, whole = QVBoxLayout(), QHBoxLayout(self)
-        for part, stretch in [(self.controls, 0), (self.banner, 0), (self.board, 1)]:
-            main.addWidget(part, stretch)
-        whole.addWidget(side)
-        whole.addLayout(main, 1)
-        for layout in (main, whole):
-            layout.setContentsMargins(0, 0, 0, 0)
-            layout.setSpacing(0)
+        least = self.fontMetrics().averageCharWidth() * _FORM_CHARACTERS
+        side.setFixedWidth(max(least, self.form.minimumSizeHint().width() + 12))
+        main = arrange(QVBoxLayout(), self.controls, self.banner, self.board, stretch=self.board, spacing=0)
+        arrange(QHBoxLayout(self), side, main, stretch=main, spacing=0)
 
     def _connect(self) -> None:
         controls, form, session = self.controls, self.form, self.session
@@ -157,12 +143,11 @@ class TrainPanel(QWidget):
             return None
 
     def _show_state(self) -> None:
-        self.form.setEnabled(self.session.state is TrainingState.IDLE)
+        idle = self.session.state is TrainingState.IDLE
+        self.form.setEnabled(idle)
         trained, predicted = isinstance(self._shown, TrainingRecord), bool(self._prediction())
         self.controls.show_state(self.session.state, trained, predicted, len(self.session.records) > 1)
-        self.controls.offer_return(
-            self._latest if self.session.state is TrainingState.IDLE and not trained else None
-        )
+        self.controls.offer_return(self._latest if idle and not trained else None)
 
     def _draw_progress(self) -> None:
         if self.session.state is not TrainingState.IDLE and self.isVisible():
@@ -245,27 +230,25 @@ class TrainPanel(QWidget):
 
     def _save_weights(self) -> None:
         if isinstance(record := self._shown, TrainingRecord) and record.outcome:
-            record.weights_saved |= self._ask_to_save("weights.npz", _WEIGHTS, record.outcome.weights)
+            record.weights_saved |= self._ask_to_save("weights.npz", "Weights", record.outcome.weights)
 
     def _export_prediction(self) -> None:
         if content := self._prediction():
-            self._ask_to_save("prediction.csv", _CSV, content)
+            self._ask_to_save("prediction.csv", "CSV", content)
 
     def _export_losses(self) -> None:
         if isinstance(self._shown, TrainingRecord):
-            self._ask_to_save("losses.csv", _CSV, losses_csv(self._shown.losses))
+            self._ask_to_save("losses.csv", "CSV", losses_csv(self._shown.losses))
 
     def _ask_to_open(self, kinds: str, use: Callable[[Path], None]) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Open", self._folder, f"{kinds};;All files (*)")[0]:
-            self._folder = str(Path(name).parent)
+        if name := QFileDialog.getOpenFileName(self, "Open", last_folder(), f"{kinds};;All files (*)")[0]:
+            remember_folder(Path(name).parent)
             use(Path(name))
 
-    def _ask_to_save(self, suggestion: str, kind: str, content: bytes) -> bool:
-        name = QFileDialog.getSaveFileName(self, "Save", str(Path(self._folder, suggestion)), kind)[0]
-        if not name:
+    def _ask_to_save(self, name: str, kind: str, content: bytes) -> bool:
+        suggestion = Path(last_folder(), name)
+        if not (path := ask_where_to_save(self, "Save", {kind: suggestion.suffix}, suggestion)):
             return False
-        path = Path(name)
-        self._folder = str(path.parent)
         try:
             refuse_overwriting(path, filter(None, [self.form.data]))
             write_atomically(path, content)
@@ -299,25 +282,17 @@ class TrainControls(QWidget):
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.progress = QProgressBar(textVisible=False, maximum=_STEPS)
         self.progress.setFixedHeight(3)
-        row = QHBoxLayout()
-        row.setContentsMargins(0, 10, 12, 7)
-        row.setSpacing(6)
-        left = [self.start, self.pause, self.stop, self.status]
-        for part in [*left, self.back, self.clear, self.load, self.save, self.export]:
-            row.addWidget(part, int(part is self.status))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addLayout(row)
-        layout.addWidget(self.progress)
+        left = self.start, self.pause, self.stop, self.status
+        right = self.back, self.clear, self.load, self.save, self.export
+        row = arrange(QHBoxLayout(), *left, *right, stretch=self.status, margins=(0, 10, 12, 7), spacing=6)
+        arrange(QVBoxLayout(self), row, self.progress, spacing=0)
 
     def show_state(self, state: TrainingState, trained: bool, predicted: bool, earlier: bool) -> None:
         idle = state is TrainingState.IDLE
         self.status.setText(state.value)
         self.pause.setText("Resume" if state is TrainingState.PAUSED else "Pause")
-        self.stop.setToolTip(
-            "Stop at once, and lose this training's weights" if state is TrainingState.STOPPING else ""
-        )
+        stopping = state is TrainingState.STOPPING
+        self.stop.setToolTip("Stop at once, and lose this training's weights" if stopping else "")
         self.clear.setVisible(idle and earlier)
         for control, enabled in [
             (self.start, idle),
