@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import sidebench
@@ -184,3 +185,16 @@ assert not {{"PySide6", "pyqtgraph", "numba", "pandas"}} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_runs_of_your_own_are_checked_and_completed_as_a_documents_are():
+    def own(device, time, **fields):
+        fields = {"unit": "s", "better": "lower", "parameters": {"device": device}} | fields
+        return sidebench.Measurement(name=f"x/device={device}", value=np.float64(time), **fields)
+
+    both = run("r", own("cpu", 2, samples=np.array([1.0, 3.0])), own("gpu", 1))
+    records = sidebench.compare(both, columns="device").to_records()
+    assert [(each["name"], each["ratio"], each["n"]) for each in records] == [("x", 1, 2), ("x", 2, 0)]
+    for mistake, field in ({"better": "low"}, "better"), ({"parameters": {"n": 4}}, "parameters"):
+        with pytest.raises(sidebench.ReadError, match=rf"'r' is not valid.*measurements\[0\].{field}"):
+            sidebench.compare(run("r", own("cpu", 1, **mistake)))

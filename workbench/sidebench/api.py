@@ -13,7 +13,7 @@ from sidebench.analysis.view import EVERY_ROW, Assumption, View
 from sidebench.analysis.view import percent as parse_percent
 from sidebench.formats.load import Loaded, TableChoices, load_path
 from sidebench.present.formats import FORMATS, FileFormat, Format, file_content, render
-from sidebench.results.document import write_document
+from sidebench.results.document import as_if_read, write_document
 from sidebench.results.errors import ReadError, SidebenchError, ViewError, WriteError
 from sidebench.results.files import refuse_overwriting
 from sidebench.results.identity import identified
@@ -51,7 +51,7 @@ class RunList(list[Run]):
         return f"<RunList of {[run.name for run in self]}>"  # a run's own would list every sample
 
     def __add__(self, other: Iterable[Run]) -> "RunList":  # type: ignore[override]
-        return concatenated([self, other if isinstance(other, RunList) else RunList(other)])
+        return concatenated([self, _every_run(other, None)])
 
 
 _Runs: TypeAlias = PathName | Run | Iterable[PathName | Run | RunList]
@@ -123,7 +123,9 @@ def read_path(path: PathName, choices: TableChoices) -> RunList:
 def _as_run_list(item: PathName | Run | RunList, choices: TableChoices) -> RunList:
     if isinstance(item, RunList):
         return item
-    return RunList([item]) if isinstance(item, Run) else read_path(item, choices)
+    if isinstance(item, Run):
+        return RunList([item if item.id else as_if_read(item)])  # reading gives every run an id
+    return read_path(item, choices)
 
 
 def _every_run(runs: _Runs, choices: TableChoices) -> RunList:

@@ -164,9 +164,23 @@ def parse_document(content: dict[str, Any]) -> Document:
         raise ReadError(f"the document is damaged: {error}") from error
     for run in document.runs:
         run.unknown_in_document = {key: content[key] for key in content if key not in _TOP_FIELDS} or None
-        for measurement in run.measurements:
-            measurement.family = measurement.family or family_of(measurement.name, measurement.parameters)
+        _fill_in_families(run)
     return document
+
+
+def as_if_read(run: Run) -> Run:
+    """A copy of a run that a program built, checked and completed as a document's is. It may hold arrays."""
+    try:
+        copy = msgspec.convert(msgspec.to_builtins(run, enc_hook=lambda array: array.tolist()), Run)
+    except (msgspec.ValidationError, AttributeError, TypeError) as error:
+        raise ReadError(f"the run {run.name!r} is not valid: {error}") from error
+    _fill_in_families(copy)
+    return copy
+
+
+def _fill_in_families(run: Run) -> None:
+    for measurement in run.measurements:
+        measurement.family = measurement.family or family_of(measurement.name, measurement.parameters)
 
 
 def _objects(value: object) -> list[dict[str, Any]]:

@@ -95,9 +95,9 @@ class Measurement(Struct, kw_only=True, omit_defaults=True, gc=False, forbid_unk
             # A crash is often quick, and must not look like a gain.
             self.details = self.details | {"Stated value": f"{self.value} {self.unit}".rstrip()}
             self.value = None
-        if self.samples and not isfinite(sum(self.samples)):
+        if len(self.samples) and not isfinite(sum(self.samples)):
             self.samples = [sample for sample in self.samples if isfinite(sample)]
-        if self.series:
+        if len(self.series):
             self.series = [reading for reading in self.series if isfinite(reading)]
         if self.interval and not isfinite(self.interval.low + self.interval.high + self.interval.level):
             self.interval = None
