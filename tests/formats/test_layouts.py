@@ -81,6 +81,8 @@ def test_one_failed_sample_marks_the_mean_of_the_others():
         "CPU,i5,i7\nVRAM (GB),8,24\n",
         "Avg. time,20,32.5\nStd dev,14.1,17.7\n",
         "Median,20,32.5\nBest,10,20\n",
+        "All,40,65\n",
+        "Σ,40,65\n",
     ],
 )
 def test_a_footer_is_left_out_with_a_warning(rows):
@@ -98,6 +100,21 @@ def test_a_benchmark_with_a_footers_name_stays(name):
 def test_a_total_under_the_runs_is_no_run(model):
     loaded = load(GPUS + f"Total,{model},18,814,109,1360,5200\n")
     assert ([run.name for run in loaded.runs], len(loaded.omissions)) == (["A", "B"], 1)
+
+
+def test_a_benchmark_called_mean_stays_under_a_merged_run():
+    text = "system,test,time\nA,sort,1\n,mean,7\nB,sort,2\n,mean,9\n"
+    assert values(text) == [("A", {"sort": 1, "mean": 7}), ("B", {"sort": 2, "mean": 9})]
+
+
+@pytest.mark.parametrize(("head", "cells"), [("Total", (30, 75)), ("Best", (10, 30)), ("Geomean", (14, 37))])
+def test_a_column_that_sums_up_the_runs_is_no_run(head, cells):
+    assert values(f"test,old,new,{head}\na,10,20,{cells[0]}\nb,30,45,{cells[1]}\n") == OLD_AND_NEW
+
+
+def test_a_run_may_be_called_best():
+    loaded = load("test,fast,usual,best\na,10,20,90\nb,30,45,200\n")
+    assert ([run.name for run in loaded.runs], loaded.warnings) == (["fast", "usual", "best"], [])
 
 
 def test_a_footer_gives_the_runs_their_prices():
@@ -224,6 +241,10 @@ def test_unlike_columns_raise_no_question():
         ("x (ms),y (ms)\n1,2\n3,4\n", "x (ms)=name"),
         ("#,gcc,clang\n1,10,20\n2,11,21\n", "#=sample"),
         ("test,Run 1,Run 2\na,1,2\n", "Run 1=run"),
+        ("Run,time\n1,5.1\n2,5.3\n3,5.2\n", "Run=run"),
+        (TABLE + "Stdev,1.5,2.5\n", "Stdev=ignore"),
+        (TABLE + "Ratio,1,1.6\n", "Ratio=ignore"),
+        ("test,old,new,Total\na,10,20,30\nb,30,45,75\n", "Total=run"),
         ("test,run,cold,warm\na,x,1.5,2.5\n", "warm=parameter"),
         ("test,a (s),b (s),c\nx,1,2,3\n", "c=run"),
         (TABLE + ",,\nFans,1,3\n", "Fans=ignore"),

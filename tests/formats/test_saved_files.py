@@ -130,7 +130,7 @@ def test_unescaped_windows_paths_in_json():
         (b"\xff\xfe \x00\r\x00\n\x00", "is empty"),
         (bytes(range(256)) * 4, "is binary"),
         (b"\0" * 4096, "is binary"),
-        (b"PK\x03\x04" + b"x" * 99, "save the sheet as CSV"),
+        (b"PK\x03\x04" + b"x" * 99, "a zip archive; unpack it"),
         (gzip.compress(CRITERION.encode())[:-20], "gzip file is cut off"),
         (b"\x1f\x8bnot really", "gzip file is damaged"),
         (b"Dear all,\nthe results, such as they are, will follow.\nYours, in haste\n", "format is unknown"),

@@ -12,8 +12,8 @@ from sidebench.results.errors import ReadError
 
 _HEAD = 16_384
 _OTHER_KINDS = {
-    b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Office document; save the sheet as CSV",
+    b"PK\x03\x04": "a zip archive; unpack it, and open the folder",
+    b"\xd0\xcf\x11\xe0": "an Office document, and no workbook",
     b"%PDF-": "a PDF document",
     b"BZh91AY&SY": "bzip2-compressed; unpack it first",
     b"\xfd7zXZ": "xz-compressed; unpack it first",
@@ -49,7 +49,11 @@ def decode(data: bytes) -> str:
     if not text or text.isspace():
         raise ReadError("the file is empty")
     # In JSON, such as our own documents, every character is meant.
-    return text if text.isascii() or re.match(r'\s*+(?:window\.\w+ = )?\{\s*+"', text) else _mended(text)
+    return (
+        text
+        if text.isascii() or re.match(r'\s*+(?:window\.\w+ = )?\{\s*+"', text)
+        else _with_symbols_restored(text)
+    )
 
 
 def unpack(data: bytes) -> bytes:
@@ -115,7 +119,7 @@ def _without_ctest_prefixes(text: str) -> str:
     return text
 
 
-def _mended(text: str) -> str:
+def _with_symbols_restored(text: str) -> str:
     if not re.search(r"[^\x00-\x7fµ−]", text):
         return text
     for mangled, symbol in _manglings().items():

@@ -6,21 +6,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sidebench.formats.decoding import decode, unpack
+from sidebench.formats.far_apart import flag_far_apart
 from sidebench.formats.folders import Disk, Stamp, stamp_of
 from sidebench.formats.limits import MAX_FILES, check_count, too_deep
-from sidebench.formats.reading import Progress, Reading, quoted
+from sidebench.formats.reading import Progress, Reading
 from sidebench.formats.registry import UNKNOWN, Format, formats, read_binary, read_text
-from sidebench.formats.values import median
 from sidebench.results.errors import ReadError
 from sidebench.results.identity import identified
-from sidebench.results.model import Measurement, Run, Sharing
+from sidebench.results.model import Run, Sharing
 from sidebench.results.text import counted
-from sidebench.results.units import format_value
 
 if TYPE_CHECKING:
     from sidebench.formats.tables.layout import Choices, Table
@@ -39,10 +37,7 @@ _OWN_REPORT = (
 )
 _OWN_CSV = b"benchmark,metric,unit,better,"
 _MANY = 100_000  # measurements, from which their memory matters more than the time to shrink it
-_POOLS = "pools values as far apart as"
 _DOCUMENT = "sidebench"  # its measurements were checked and shared when they were first read
-_FAR_SAMPLES = 5.0  # times apart; noise on a busy machine stays below this
-_FAR_PROCESSES = 2.0
 
 
 @dataclass
@@ -86,16 +81,16 @@ def load_path(
         else:
             loaded = _load(disk.read(path), str(path), reading)
     loaded.stamps = disk.stamps
-    return _with_losses_noted(loaded)
+    return _with_omissions_on_first_run(loaded)
 
 
 def load_bytes(data: bytes, source: str, choices: TableChoices = None) -> Loaded:
     """Reads a whole file, or as much of a log as has been written. `source` says where it came from."""
     with _naming(source, Disk()):
-        return _with_losses_noted(_load(data, source, Reading(_run_name(source), choices=choices)))
+        return _with_omissions_on_first_run(_load(data, source, Reading(_run_name(source), choices=choices)))
 
 
-def _with_losses_noted(loaded: Loaded) -> Loaded:
+def _with_omissions_on_first_run(loaded: Loaded) -> Loaded:
     first = loaded.runs[0]
     first.left_out = [*first.left_out, *loaded.omissions, *loaded.errors]
     return loaded
@@ -134,7 +129,7 @@ def _loaded(runs: list[Run], reading: Reading, source: str) -> Loaded:
     for run in runs:
         run.source = run.source or source
     is_document = _DOCUMENT in reading.tools
-    remarks = reading.remarks if is_document else reading.remarks + _flag_far_apart(runs)
+    remarks = reading.remarks if is_document else reading.remarks + flag_far_apart(runs)
     if not is_document and sum(len(run.measurements) for run in runs) > _MANY:
         sharing = Sharing()
         for run in runs:
@@ -144,41 +139,6 @@ def _loaded(runs: list[Run], reading: Reading, source: str) -> Loaded:
     return Loaded(
         identified(runs), warnings, [], reading.view, omissions, reading.tables, is_document=is_document
     )
-
-
-def _flag_far_apart(runs: list[Run]) -> list[str]:
-    """Marks each value whose samples look like two sets of results, and returns a warning about them."""
-    flagged = []
-    for run in runs:
-        for measurement in run.measurements:
-            if len(measurement.samples) > 1 and measurement.is_headline and (ends := _far_ends(measurement)):
-                low, high = (format_value(end, measurement.unit) for end in ends)
-                doubt = f"{_POOLS} {low} and {high}"
-                measurement.message = measurement.message or f"this {doubt}"
-                flagged.append(f"{quoted(measurement.name)} {doubt}")
-    if not flagged:
-        return []
-    others = f", and {counted(len(flagged) - 1, 'other result')} likewise" if len(flagged) > 1 else ""
-    return [f"{flagged[0]}{others}; if they are different runs, keep them in separate files"]
-
-
-def _far_ends(measurement: Measurement) -> tuple[float, float] | None:
-    samples = measurement.samples
-    if not 0 < min(samples) * _FAR_PROCESSES < max(samples) or _POOLS in measurement.message:
-        return None
-    if min(measurement.invocations, default=0) > 1:
-        bounds = pairwise(accumulate(measurement.invocations, initial=0))
-        middles = [median(samples[start:end]) for start, end in bounds]
-        if max(middles) > min(middles) * _FAR_PROCESSES:
-            return min(middles), max(middles)
-    if measurement.sampling == "process" and len(samples) >= 20:
-        # A busy machine scatters one process's many samples. Two sets would follow one another.
-        quarter = len(samples) // 4
-        samples = [median(samples[start : start + quarter]) for start in range(0, 4 * quarter, quarter)]
-    ordered = sorted(samples)
-    outliers = len(ordered) // 8  # at either end
-    low, high = ordered[outliers], ordered[-1 - outliers]
-    return (low, high) if high >= low * _FAR_SAMPLES else None
 
 
 class _Folder:
@@ -218,7 +178,7 @@ class _Folder:
         notes = dict.fromkeys(path for path in files if re.fullmatch(_NOTES, path.name))
         exports = [path for path in files if path not in notes and not self._read_file(path)]
         if any(gatherer for gatherer, _ in self._parts):
-            self._sum_up_strays()
+            self._warn_once_of_unknown_files()
         else:
             exports += [path for path in notes if not self._read_file(path)]
         self._read_own_exports(exports)
@@ -229,7 +189,7 @@ class _Folder:
         self._reading.progress(1.0)
         return self._whole
 
-    def _sum_up_strays(self) -> None:
+    def _warn_once_of_unknown_files(self) -> None:
         """A sweep's folder also holds its servers' logs and its settings, which are no errors."""
         whole, ending = self._whole, f": {UNKNOWN}"
         strays = [Path(error.removesuffix(ending)).name for error in whole.errors if error.endswith(ending)]
@@ -290,7 +250,7 @@ class _Folder:
         if not paths:
             return
         names = {run.name for _, runs in self._parts for run in runs}
-        columns = {path: self._columns(path) for path in paths}
+        columns = {path: _run_names(path) for path in paths}
         names |= {labels[0] for labels in columns.values() if len(labels) == 1 and not names}
         has_results = bool(self._parts)
         for path, labels in columns.items():
@@ -301,12 +261,6 @@ class _Folder:
             del self._disk.stamps[path]
             if not is_known:
                 self._whole.warnings.append(f"{path}: left out as a sidebench report; name it to open it")
-
-    def _columns(self, path: Path) -> list[str]:
-        try:
-            return [run.name for run in load_path(path).runs]
-        except ReadError:
-            return []
 
     def _add(self, part: Loaded, gatherer: Format | None, is_new: bool = True) -> None:
         self._measurements += sum(len(run.measurements) for run in part.runs)
@@ -333,8 +287,15 @@ class _Folder:
         for key, runs in groups.items():
             if isinstance(key, Format) and key.gather:
                 runs[:] = key.gather(runs, self._folder)
-                self._whole.warnings += [f"{self._folder}: {remark}" for remark in _flag_far_apart(runs)]
+                self._whole.warnings += [f"{self._folder}: {remark}" for remark in flag_far_apart(runs)]
         return [run for runs in groups.values() for run in runs]
+
+
+def _run_names(path: Path) -> list[str]:
+    try:
+        return [run.name for run in load_path(path).runs]
+    except ReadError:
+        return []
 
 
 def _may_hold_results(path: Path) -> bool:

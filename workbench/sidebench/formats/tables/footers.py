@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise, takewhile
-from math import nan
+from math import isclose, nan
 from typing import NamedTuple
 
 from sidebench.formats.delimited import Row, parse_number
@@ -26,18 +26,19 @@ _SUMS_UP = Footer("it sums up the other rows")
 _NOTE = Footer("it describes the runs, and is no result")
 _LIKELY_NOTE = Footer("it seems to describe the runs", is_doubt=True)
 _SET_OFF = Footer("it stands apart from the others", is_left_out=False, is_doubt=True)
-_LIKE_A_SUM = Footer("it is named like a sum of the others", is_left_out=False, is_doubt=True)
+_LIKE_A_SUM = Footer("it is named like a summary of the others", is_left_out=False, is_doubt=True)
 
 _Statistic = Callable[[list[float]], float]
 _MEANS: list[_Statistic] = [statistics.fmean, statistics.geometric_mean, statistics.harmonic_mean]
 _TOTALS: list[_Statistic] = [sum, *_MEANS]
 _SPREADS: list[_Statistic] = [statistics.stdev, statistics.pstdev, statistics.variance]
+_DOUBTED = (_TOTALS, _SPREADS)  # at a table's end, even if its figures do not follow
 # A row's name, and what its figures must be of the other rows'. No benchmark has one of the first names.
 _SUMMARIES: dict[str, list[_Statistic]] = {
     "(?:grand |sub-?)totals?|geo[ .-]?mean|(?:geometric|harmonic|arithmetic) mean": [],
     "speed-?up|improvement|slowdown": [],
-    "totals?|overall|summe|gesamt|итого|合计|合計": _TOTALS,
-    "sum": [sum],
+    "totals?|overall|ratio|relative|summe|gesamt|итого|合计|合計": _TOTALS,
+    "sum|all|(?-i:[Σ∑])": [sum],
     "average|avg|mean|mittelwert|moyenne|promedio|平均": _MEANS,
     "median": [statistics.median],
     "min(?:imum)?|max(?:imum)?|best|worst": [min, max],
@@ -72,6 +73,15 @@ def is_summary(name: str) -> bool:
     return bool(_SUMMARY.fullmatch(name))
 
 
+def sums_up_columns(head: str, rows: list[list[float]]) -> bool:
+    """Whether the head is a summary's, and the last figure of each row follows from those before it."""
+    if not (candidates := _statistics_of(head)):
+        return candidates is not None
+    for *others, own in rows:
+        candidates = [each for each in candidates if isclose(_computed(each, others), own, rel_tol=0.01)]
+    return bool(rows and candidates)
+
+
 def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     """The rows that may be no results, by their lines."""
     found = _notes(rows, layout) if layout.having("name") else {}
@@ -79,12 +89,14 @@ def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
         # A summary may be of the whole table, or of its own run.
         kept = [row for row in rows if row.line not in found or not found[row.line].is_left_out]
         run_columns, runs = layout.run_columns, defaultdict(list)
-        for row in kept if run_columns else ():
+        for row in layout.unmerged(kept) if run_columns else ():
             runs[tuple(row.cells[column.index] for column in run_columns)].append(row)
         groups = [kept, *runs.values()]
         for group in groups:
-            if group and _statistics_of(row_name(group[-1], layout)) is _TOTALS:
-                found[group[-1].line] = _LIKE_A_SUM
+            last = takewhile(lambda row: is_summary(row_name(row, layout)), reversed(group))
+            found |= {
+                row.line: _LIKE_A_SUM for row in last if _statistics_of(row_name(row, layout)) in _DOUBTED
+            }
         found |= {row.line: _SUMS_UP for group in groups for row in _summaries(group, layout)}
     return found if len(found) < len(rows) else {}
 
@@ -138,7 +150,7 @@ def _statistics_of(name: str) -> list[_Statistic] | None:
 
 def _summaries(rows: list[Row], layout: Layout) -> list[Row]:
     """A row named like a summary is one if it lacks a result's labels, or its figures follow from others'."""
-    labels = [layout.label, *(column.index for column in layout.run_columns)]
+    labels = [layout.label, *(column.index for column in layout.run_columns if not column.is_merged)]
     named = [(row, _statistics_of(row_name(row, layout))) for row in rows]
     plain = [row for row, candidates in named if candidates is None]
     is_checked = len(rows) - len(plain) <= _MOST_SUMMARIES

@@ -11,12 +11,13 @@ from math import isclose
 from sidebench.formats.reading import quoted
 from sidebench.formats.tables import cells, heads
 from sidebench.formats.tables.blocks import Block
-from sidebench.formats.tables.footers import is_summary
+from sidebench.formats.tables.footers import is_summary, sums_up_columns
 from sidebench.formats.tables.layout import FIGURES, Across, Choices, Column, Layout, Remark, Role
 from sidebench.results.names import age_of
 from sidebench.results.units import parse_unit
 
 _SAMPLE = 2000  # rows
+_MOST_COMPARED = 6  # runs, of which a further column may be a ratio or a summary
 _ROUND_NUMBERS = {"counter", "round"}
 _NUMBERS = {*_ROUND_NUMBERS, "whole", "figures", "clock"}
 _COSTS = {*_NUMBERS, "amounts"} - {"counter"}
@@ -191,10 +192,18 @@ class _Guess:
         for column in runs:
             is_label = column.key == "run" or not (column.index or column.kind)
             holds_results = column.holds in _NUMBERS and not is_label and not self._having(*FIGURES)
-            if column.key == "run" and column.holds in ("counter", "trials") and has_other_runs:
+            is_counter = column.key == "run" and column.holds in ("counter", "trials")
+            if is_counter and has_other_runs:
                 self._take(column, "trial")
+            elif is_counter and self._numbers_rows(column):
+                self._take(column, "trial", "is read as numbering samples, though it may name runs", "run")
             elif not (holds_results or self._across == "runs" or self._having("run")):
                 self._take(column, "run")
+
+    def _numbers_rows(self, column: Column) -> bool:
+        """Whether it counts rows that nothing else names."""
+        others = {*self._having("name", "parameter", "metric"), *self._texts()} - {column}
+        return not others and len(set(column.sample)) == len(column.sample)
 
     def _take_name(self) -> None:
         """Without a name, each value's head is a benchmark."""
@@ -287,12 +296,13 @@ class _Guess:
             others = [other for other in figures[:12] if other is not column]
             kinds = {other.kind for other in others}
             is_odd = len(others) > 1 and len(kinds) == 1 and column.kind not in kinds
-            if heads.compares(column, others) or (is_odd and column.kind == "%"):
+            is_odd = is_odd and (kinds != {""} or column.kind == "%")
+            if heads.compares(column, others):
                 continue
-            if is_odd and kinds != {""} and not heads.resembles(column, others):
+            if is_odd and not heads.resembles(column, others):
                 self._take(column, "detail", "is no run, as its unit is not that of the others", "run")
-            elif self._is_ratio(column):
-                self._take(column, "detail", "is no run, as it is the ratio of two others", "run")
+            elif self._follows_from_runs(column):
+                self._take(column, "detail", "is no run, as its figures follow from the others", "run")
             else:
                 self._take(column, "value")
         values = self._having("value")
@@ -313,14 +323,18 @@ class _Guess:
             for column in heads.headed_by(self._guessed("name"), [*heads.HARDWARE, "language", "framework"]):
                 self._take(column, "name", "names the benchmarks, though it may name the runs", "run")
 
-    def _is_ratio(self, column: Column) -> bool:
-        """Whether its first figures are those of one earlier run over another's."""
+    def _follows_from_runs(self, column: Column) -> bool:
+        """Whether its first figures sum up those of the earlier runs, or are the ratios of two of them."""
         earlier = self._having("value")
-        if len(earlier) > 6 or column.kind or heads.resembles(column, earlier):
+        if not 1 < len(earlier) <= _MOST_COMPARED or heads.resembles(column, earlier):
             return False
-        for pair in permutations(earlier, 2):
-            rows = ([cells.rough_number(row.cells[c.index]) for c in (column, *pair)] for row in self._rows)
-            found = {(own, a / b) for own, a, b in islice(rows, 20) if own and a and b and b != 1}
+        numbers = ([cells.rough_number(row.cells[c.index]) for c in (*earlier, column)] for row in self._rows)
+        rows = [[number or 0.0 for number in row] for row in islice(numbers, 20)]
+        if sums_up_columns(column.title, [row for row in rows if all(row)]):
+            return True
+        for over, under in () if column.kind else permutations(range(len(earlier)), 2):
+            usable = [row for row in rows if row[-1] and row[over] and row[under] not in (0, 1)]
+            found = {(row[-1], row[over] / row[under]) for row in usable}
             if len(found) > 1 and all(isclose(own, ratio, rel_tol=0.01) for own, ratio in found):
                 return True
         return False
