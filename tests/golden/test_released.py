@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import sys
 
 import pytest
 
@@ -60,6 +61,8 @@ def test_the_released_output_is_kept(name):
         assert today.startswith(released.splitlines()[0])
         assert list(losses(csv_cells(released), csv_cells(today))) == []
     else:
+        if sys.platform == "win32" and name == "saved-view.txt":  # its hint is quoted for cmd
+            released = released.replace("'", '"')
         assert in_order(released.splitlines(), today.splitlines()) == [], today
 
 

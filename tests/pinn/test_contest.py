@@ -23,5 +23,6 @@ def test_contestants_take_turns_and_one_outlives_the_others_crash():
     assert [len(run.measurements[0].samples) for run in (whole, crashed)] == [10, 2]
     assert "Stopped in round 3 of 10" in crashed.warnings[0]
     (failure,) = tally.failures()
-    assert failure.startswith("numpy, 2 threads: the worker process was killed")
+    fate = "stopped unexpectedly" if psutil.WINDOWS else "was killed"
+    assert failure.startswith(f"numpy, 2 threads: the worker process {fate}")
     assert set(psutil.Process().children()) == others
