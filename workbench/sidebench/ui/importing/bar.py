@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu
+from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from sidebench.results.text import counted, printable
 from sidebench.ui.background import Background
@@ -12,7 +12,7 @@ from sidebench.ui.controller import Controller
 from sidebench.ui.inputs import Opener
 from sidebench.ui.notices import Notices
 from sidebench.ui.settings import settings
-from sidebench.ui.widgets import PlainLabel, button, caption, tooltip
+from sidebench.ui.widgets import PlainLabel, arrange, button, caption, popup_menu, tooltip
 from sidebench.workspace.sources import Arrival, Source
 from sidebench.workspace.watching import read_again
 
@@ -51,10 +51,7 @@ class TableBar(QFrame):
             controller.table_choices = remembered_choices()
         self.line = PlainLabel(role="muted", wrap=True)
         self.link = button("Change…", self._change, "link")
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(20, 3, 12, 3)
-        layout.addWidget(self.line, 1)
-        layout.addWidget(self.link)
+        arrange(QHBoxLayout(self), self.line, self.link, stretch=self.line, margins=(20, 3, 12, 3))
         controller.edited.connect(self._update)
         opener.arrived.connect(self._ask_about_doubts)
         self.hide()
@@ -91,8 +88,7 @@ class TableBar(QFrame):
         if len(tables) == 1:
             self._show_dialog(*tables[0])
             return
-        menu = QMenu(self)
-        menu.aboutToHide.connect(menu.deleteLater)
+        menu = popup_menu(self)
         for source, table in tables[:MOST_LISTED]:
             name = caption(f"{table.source}, line {table.layout.header}")
             menu.addAction(name, partial(self._show_dialog, source, table))

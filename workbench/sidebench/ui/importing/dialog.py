@@ -25,7 +25,7 @@ from sidebench.results.text import printable
 from sidebench.ui.background import Background
 from sidebench.ui.importing.sheet import SheetView
 from sidebench.ui.table.view import ComparisonTable
-from sidebench.ui.widgets import Chooser, PlainLabel, labelled, styled
+from sidebench.ui.widgets import Chooser, PlainLabel, arrange, labelled, styled
 from sidebench.workspace.sources import Source, read_source
 
 Button = QDialogButtonBox.StandardButton
@@ -63,8 +63,8 @@ class ImportDialog(QDialog):
         self.header = QSpinBox()
         self.header.setKeyboardTracking(False)
         self.header.valueChanged.connect(self._choose_header)
-        self.across = Chooser(22, lambda across: self._change(across=across))
-        self.decimal = Chooser(15, lambda mark: self._change(decimal=mark or None))
+        self.across = Chooser(17, lambda across: self._change(across=across))
+        self.decimal = Chooser(11, lambda mark: self._change(decimal=mark or None))
         self.sheet = SheetView()
         self.sheet.role_chosen.connect(self._choose_role)
         self.sheet.unit_chosen.connect(
@@ -93,31 +93,21 @@ class ImportDialog(QDialog):
         return self._background.running > 0
 
     def _lay_out(self) -> None:
-        options = QHBoxLayout()
-        options.setSpacing(18)
-        options.addWidget(labelled("&Header on line", self.header))
-        options.addWidget(labelled("&Each column of results is", self.across))
-        options.addWidget(labelled("&Decimal mark", self.decimal))
+        header, decimal = labelled("&Header on line", self.header), labelled("&Decimal mark", self.decimal)
+        across = labelled("&Each column of results is", self.across)
+        options = arrange(QHBoxLayout(), header, across, decimal, spacing=18)
         options.addStretch()
         result = styled(QWidget(), "page")
-        lower = QVBoxLayout(result)
-        lower.setContentsMargins(0, 10, 0, 0)
         self.answer.setContentsMargins(20, 0, 20, 0)
-        lower.addWidget(self.answer)
-        lower.addWidget(self.preview, 1)
+        arrange(QVBoxLayout(result), self.answer, self.preview, stretch=self.preview, margins=(0, 10, 0, 0))
         panes = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         panes.addWidget(self.sheet)
         panes.addWidget(result)
         panes.setSizes([550, 450])
-        bottom = QHBoxLayout()
-        bottom.addWidget(PlainLabel("Remembered for every file with this header.", "muted"))
-        bottom.addWidget(self.buttons, 1)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(10)
-        layout.addWidget(self.doubts)
-        layout.addLayout(options)
-        layout.addWidget(panes, 1)
-        layout.addLayout(bottom)
+        hint = PlainLabel("Remembered for every file with this header.", "muted")
+        bottom = arrange(QHBoxLayout(), hint, self.buttons, stretch=self.buttons)
+        parts = self.doubts, options, panes, bottom
+        arrange(QVBoxLayout(self), *parts, stretch=panes, margins=(11, 11, 11, 11), spacing=10)
 
     def _fixed(self) -> Choices:
         """The choices with every role as it is shown, so that changing one moves no other."""

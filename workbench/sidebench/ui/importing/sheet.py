@@ -17,7 +17,7 @@ from sidebench.formats.tables.heads import assumed_direction
 from sidebench.formats.tables.layout import FIGURES, Column, Role, ShownRow, Table
 from sidebench.results.text import printable
 from sidebench.ui.theme import colours
-from sidebench.ui.widgets import Chooser, tooltip
+from sidebench.ui.widgets import Chooser, arrange, tooltip
 
 ROLE_NAMES: dict[Role, str] = {
     "name": "Benchmark",
@@ -75,11 +75,7 @@ class SheetView(QFrame):
         bars = self._controls.horizontalScrollBar(), self.cells.horizontalScrollBar()
         bars[0].valueChanged.connect(bars[1].setValue)
         bars[1].valueChanged.connect(bars[0].setValue)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self._controls)
-        layout.addWidget(self.cells)
+        arrange(QVBoxLayout(self), self._controls, self.cells, spacing=0)
 
     def show_table(self, table: Table) -> None:
         self._columns, self._rows = table.layout.columns[:MOST_COLUMNS], table.rows
@@ -145,9 +141,8 @@ class SheetView(QFrame):
             self.cells.setItem(at, 0, margin)
             for column in self._columns:
                 text = row.cells[column.index] if column.index < len(row.cells) else ""
-                item = _item(
-                    text, look.text if is_header or (is_read and column.role != "ignore") else look.faint
-                )
+                counts = is_header or (is_read and column.role != "ignore")
+                item = _item(text, look.text if counts else look.faint)
                 font = item.font()
                 font.setBold(is_header)
                 item.setFont(font)
