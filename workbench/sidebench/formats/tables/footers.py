@@ -29,6 +29,7 @@ _SET_OFF = Footer("it stands apart from the others", is_left_out=False, is_doubt
 _LIKE_A_SUM = Footer("it is named like a summary of the others", is_left_out=False, is_doubt=True)
 
 _Statistic = Callable[[list[float]], float]
+_Named = dict[int, list[_Statistic]]  # the rows that are named like summaries, by their lines
 _MEANS: list[_Statistic] = [statistics.fmean, statistics.geometric_mean, statistics.harmonic_mean]
 _TOTALS: list[_Statistic] = [sum, *_MEANS]
 _SPREADS: list[_Statistic] = [statistics.stdev, statistics.pstdev, statistics.variance]
@@ -85,20 +86,29 @@ def sums_up_columns(head: str, rows: list[list[float]]) -> bool:
 def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     """The rows that may be no results, by their lines."""
     found = _notes(rows, layout) if layout.having("name") else {}
-    if any(map(is_summary, {row_name(row, layout) for row in rows})):
-        # A summary may be of the whole table, or of its own run.
+    names = {row.line: row_name(row, layout) for row in rows}
+    summary_names = set(filter(is_summary, set(names.values())))
+    if named := {line: _statistics_of(name) or [] for line, name in names.items() if name in summary_names}:
         kept = [row for row in rows if row.line not in found or not found[row.line].is_left_out]
-        run_columns, runs = layout.run_columns, defaultdict(list)
-        for row in layout.unmerged(kept) if run_columns else ():
-            runs[tuple(row.cells[column.index] for column in run_columns)].append(row)
-        groups = [kept, *runs.values()]
+        groups = _groups(kept, named, layout)
         for group in groups:
-            last = takewhile(lambda row: is_summary(row_name(row, layout)), reversed(group))
-            found |= {
-                row.line: _LIKE_A_SUM for row in last if _statistics_of(row_name(row, layout)) in _DOUBTED
-            }
-        found |= {row.line: _SUMS_UP for group in groups for row in _summaries(group, layout)}
+            last = takewhile(named.__contains__, (row.line for row in reversed(group)))
+            found |= {line: _LIKE_A_SUM for line in last if named[line] in _DOUBTED}
+        found |= {row.line: _SUMS_UP for group in groups for row in _summaries(group, named, layout)}
     return found if len(found) < len(rows) else {}
+
+
+def _groups(rows: list[Row], named: _Named, layout: Layout) -> list[list[Row]]:
+    """The rows that a summary may be of: each run's, and all of them if some summary belongs to no run."""
+    if not (indices := [column.index for column in layout.run_columns]):
+        return [rows]
+    runs = defaultdict(list)
+    for row in layout.unmerged(rows):
+        runs[tuple([row.cells[index] for index in indices])].append(row)
+    their_runs = (row.cells[index] for row in rows if row.line in named for index in indices)
+    return (
+        [*runs.values(), rows] if any(not run or is_summary(run) for run in their_runs) else [*runs.values()]
+    )
 
 
 def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
@@ -148,19 +158,18 @@ def _statistics_of(name: str) -> list[_Statistic] | None:
     return list(_SUMMARIES.values())[(match.lastindex or 1) - 1] if match else None
 
 
-def _summaries(rows: list[Row], layout: Layout) -> list[Row]:
+def _summaries(rows: list[Row], named: _Named, layout: Layout) -> list[Row]:
     """A row named like a summary is one if it lacks a result's labels, or its figures follow from others'."""
     labels = [layout.label, *(column.index for column in layout.run_columns if not column.is_merged)]
-    named = [(row, _statistics_of(row_name(row, layout))) for row in rows]
-    plain = [row for row, candidates in named if candidates is None]
+    plain = [row for row in rows if row.line not in named]
     is_checked = len(rows) - len(plain) <= _MOST_SUMMARIES
     found: list[Row] = []
     section: list[Row] = []  # the results since the summaries above
-    for above, (row, candidates) in zip([None, *rows], named, strict=False):
-        if candidates is not None and (
-            not candidates
+    for above, row in zip([None, *rows], rows, strict=False):
+        if row.line in named and (
+            not named[row.line]
             or not all(row.cells[index] for index in labels)
-            or (is_checked and any(_follows(row, pool, candidates, layout) for pool in (plain, section)))
+            or (is_checked and any(_follows(row, pool, named[row.line], layout) for pool in (plain, section)))
         ):
             found.append(row)
         elif found and found[-1] is above:

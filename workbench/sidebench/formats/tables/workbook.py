@@ -171,16 +171,14 @@ def _survey_xlsx(archive: zipfile.ZipFile, reading: Reading) -> dict[str, _Surve
         return fromstring(archive.read(part)).findall(path) if part in archive.namelist() else []
 
     formats = {"9": "0%", "10": "0.00%"}
-    formats |= {
-        each.get("numFmtId"): each.get("formatCode", "") for each in elements("xl/styles.xml", "{*}numFmts/*")
-    }
+    for each in elements("xl/styles.xml", "{*}numFmts/*"):
+        formats[each.get("numFmtId")] = each.get("formatCode", "")
     styles = [formats.get(each.get("numFmtId"), "") for each in elements("xl/styles.xml", "{*}cellXfs/*")]
     percent_styles = {b"%d" % index for index, style in enumerate(styles) if _is_percent(style)}
     parts = {each.get("Id"): each.get("Target", "") for each in elements("xl/_rels/workbook.xml.rels", "*")}
     # Programs that cannot calculate store 0, and ask for a calculation on opening.
-    is_stale = any(
-        each.get("fullCalcOnLoad") in ("1", "true") for each in elements("xl/workbook.xml", "{*}calcPr")
-    )
+    calculations = elements("xl/workbook.xml", "{*}calcPr")
+    is_stale = any(each.get("fullCalcOnLoad") in ("1", "true") for each in calculations)
     surveys, area = {}, 0
     for sheet in elements("xl/workbook.xml", "{*}sheets/*"):
         part = parts[next((value for key, value in sheet.items() if key.endswith("}id")), "")]
@@ -235,16 +233,14 @@ class _OdsSurvey:
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if tag in ("table:table-cell", "table:covered-table-cell"):
-            columns = range(
-                self._column, self._column + int(attributes.get("table:number-columns-repeated", 1))
-            )
+            repeats = int(attributes.get("table:number-columns-repeated", 1))
+            columns = range(self._column, self._column + repeats)
             self._column = columns.stop
             if "office:value-type" in attributes:
                 self._note(columns, attributes)
         elif tag == "table:table-row":
-            self._rows = range(
-                self._rows.stop, self._rows.stop + int(attributes.get("table:number-rows-repeated", 1))
-            )
+            repeats = int(attributes.get("table:number-rows-repeated", 1))
+            self._rows = range(self._rows.stop, self._rows.stop + repeats)
             self._column = 0
             if self._rows.start % 4096 == 0:
                 self._reading.progress(0.0)

@@ -66,13 +66,11 @@ def _read(content: dict[str, Any], reading: Reading) -> list[Run]:
         else:
             fields = _version_1(row) | {"version": versions.get(name)}
         if result := reading.record(fields, _Result, f"benchmark {quoted(name)}"):
-            measurements += reading.counted(
-                list(_measurements(name, result, as_mapping(suite.get(name)), reading))
-            )
+            declared = as_mapping(suite.get(name))
+            measurements += reading.counted(list(_measurements(name, result, declared, reading)))
     commit = str(content["commit_hash"])
-    system = {_FIELDS.get(key, key): value for key, value in stated.items()} | {
-        "Environment": _environment(content)
-    }
+    system = {_FIELDS.get(key, key): value for key, value in stated.items()}
+    system["Environment"] = _environment(content)
     return reading.single_run(
         TOOL,
         measurements,
@@ -126,11 +124,8 @@ def _measurements(
     workload = f"benchmark version {str(result.version)[:12]}" if result.version else ""
     for index, case in enumerate(product(*axes)):
         parameters = dict(zip(map(str, keys), map(_plain, case), strict=True)) if case else {}
-        value, low, high = (
-            _at(result.result, index),
-            _at(result.stats_ci_99_a, index),
-            _at(result.stats_ci_99_b, index),
-        )
+        value = _at(result.result, index)
+        low, high = _at(result.stats_ci_99_a, index), _at(result.stats_ci_99_b, index)
         is_skipped = value is not None and isnan(value)
         yield Measurement(
             name=name_of(name, parameters),

@@ -83,23 +83,17 @@ class _Page:
 
     def take(self, number: int, line: str) -> None:
         if anchor := _ANCHOR.search(line):
-            self._start_test(
-                number, line[: anchor.start()].strip(), DIRECTIONS[(anchor[1] or anchor[2]).lower()]
-            )
+            better = DIRECTIONS[(anchor[1] or anchor[2]).lower()]
+            self._start_test(number, line[: anchor.start()].strip(), better)
         elif row := _ROW_END.search(line):
             if len(self._pending) > 1:  # a test without a direction has only a unit above its rows
                 self._start_test(*self._pending.pop(), None)
             self._take_row(number, line, row)
-        elif _SYSTEM_LINE.match(line) and self._take_system(line):
+        elif _DECORATION.fullmatch(line) or (_SYSTEM_LINE.match(line) and self._take_system(line)):
             pass
-        elif (
-            self._in_test
-            and not self._pending
-            and _DAMAGED_ROW.search(line)
-            and not _DECORATION.fullmatch(line)
-        ):
+        elif self._in_test and not self._pending and _DAMAGED_ROW.search(line):
             self._reading.skip_row(number, line)
-        elif not _DECORATION.fullmatch(line):
+        else:
             self._pending.append((number, line))
 
     def finish(self) -> list[Run]:
@@ -207,11 +201,10 @@ def _read_header(header: str, used: set[str], titles: set[str], results: Results
     *befores, last = header.split(_SYSTEM)
     if not befores:
         return "", header[-_LONGEST:]
-    names = [next((ending for ending in _endings(before) if ending in used), "") for before in befores]
-    names = [
-        name or _unused_name(before, index)
-        for index, (name, before) in enumerate(zip(names, befores, strict=True))
-    ]
+    names = []
+    for index, before in enumerate(befores):
+        known = next((ending for ending in _endings(before) if ending in used), "")
+        names.append(known or _unused_name(before, index))
     texts = [before.removesuffix(name).strip() for before, name in zip(befores, names, strict=True)]
     heading = _first_heading(last, titles)
     for name, text in zip(names, [*texts[1:], last.removesuffix(heading)], strict=True):
