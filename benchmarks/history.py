@@ -42,9 +42,9 @@ def runs_of(logs: Floats) -> list[sidebench.Run]:
         ]
         sharing.share(measurements)
         commit, date = f"{number:08x}", datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=number)
-        runs.append(
-            sidebench.Run(name=commit, commit=commit, date=date.isoformat(), measurements=measurements)
-        )
+        run = sidebench.Run(name=commit, commit=commit, date=date.isoformat(), measurements=measurements)
+        run.id = commit  # as it has once read; a run without one would first be copied and checked
+        runs.append(run)
     return runs
 
 

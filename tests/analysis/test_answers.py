@@ -411,3 +411,13 @@ def test_every_kind_of_answer_says_how_the_results_were_narrowed():
     )
     assert section(old, new, only={"device": "CPU"}).basis.startswith("CPU only.")
     assert section(old, best_of="device").basis.startswith("Each at its best device.")
+
+
+def test_a_significant_change_under_the_threshold_is_not_called_noise():
+    def sampled(name, time, **fields):
+        return run(name, measurement("x", [time * (1 + step / 50) for step in range(-3, 4)]), **fields)
+
+    found = section(sampled("old", 1), sampled("new", 1.18), threshold=20)
+    assert found.answer == "No clear change: new is 18% slower than old, which is under the threshold"
+    found = section(sampled("p", 1, contender=True), sampled("q", 1.18, contender=True), threshold=20)
+    assert found.answer == "p and q are level: within 20% overall"

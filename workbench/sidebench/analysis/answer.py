@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sidebench.analysis.arrays import Codes, Mask
-from sidebench.analysis.comparison import BETTER, SAME, UNKNOWN, WORSE, Column
+from sidebench.analysis.comparison import SAME, UNKNOWN, Column
 from sidebench.analysis.grid import FAMILY, Grid, parameter_phrase
 from sidebench.analysis.ranking import Ranking, Reversal
 from sidebench.analysis.selection import reported_changes
@@ -51,10 +51,7 @@ def answer(question: Question, ranking: Ranking, before_and_after: bool) -> Answ
         headline, basis = _reported(question) or _range_of_results(question)
         return Answer(_capitalised(headline), joined([_limits_said(question), basis], " "))
     found = _changes(question) if before_and_after else None
-    if found:
-        found = found._replace(basis=joined([_limits_said(question), found.basis], " "))
-    else:
-        found = _ranked(question, ranking) if ranking.scores else _unranked(question, ranking)
+    found = found or (_ranked(question, ranking) if ranking.scores else _unranked(question, ranking))
     judgement = question.judgement
     # Where every row has its verdict, what could not have been seen is of no interest.
     unclear = judgement.evidence.drifting & (judgement.verdicts == UNKNOWN)
@@ -79,7 +76,8 @@ def _times(factor: float) -> str:
     """A factor of 1 or more, with no more digits than a headline needs."""
     if factor >= 1e6:
         return f"{factor:.2g}×"
-    return f"{factor:,.{0 if factor >= 99.95 else 1 if factor >= 1.995 else 2}f}×"
+    decimals = 0 if factor >= 99.95 else 1 if factor >= 1.995 else 2
+    return f"{factor:,.{decimals}f}×"
 
 
 def _size_of(factor: float) -> str:
@@ -220,14 +218,13 @@ def _who_leads(question: Question, ranking: Ranking, unclear: bool) -> str:
 
 
 def _is_noise(judgement: Judgement, ranking: Ranking, columns: Sequence[int]) -> bool:
-    """Whether these columns were all tested against one of them, with no change found and some doubt left."""
+    """Whether these columns were all tested against one of them, with nothing significant and some doubt."""
     if judgement.baseline not in columns:
         return False
     others = [column for column in columns if column != judgement.baseline]
     cells = np.concatenate([judgement.grid.in_column(column, ranking.shared) for column in others])
-    verdicts = judgement.verdicts[cells]
-    changed = np.isin(verdicts, (BETTER, WORSE)).any()
-    return bool(judgement.tested[cells].all() and not changed and (verdicts != SAME).any())
+    inconclusive = judgement.tested[cells] & ~judgement.significant[cells]
+    return bool(inconclusive.all() and (judgement.verdicts[cells] != SAME).any())
 
 
 def _is_too_close(judgement: Judgement, ranking: Ranking) -> bool:
@@ -374,7 +371,7 @@ def _changes(question: Question) -> Answer | None:
         better, worse = _gain_and_loss(grid, grid.row[[cell]])
         return f"{_size_of(max(ratio, 1 / ratio))} {better if ratio > 1 else worse}"
 
-    basis = []
+    basis = [_limits_said(question)]
     if total > 1 or not len(cells):
         quiet = tally["unclear"] and total == tally["unclear"] + tally["the same"]
         headline = f"No clear change from {old} to {new}: " if quiet else f"{new} against {old}: "
@@ -393,7 +390,8 @@ def _changes(question: Question) -> Answer | None:
     elif level[0]:
         headline = f"{new} is the same as {old}, within {judgement.threshold:g}%"
     else:
-        headline = f"No clear change: {new} is {change(cells[0])} than {old}, which may be noise"
+        doubt = "is under the threshold" if judgement.significant[cells[0]] else "may be noise"
+        headline = f"No clear change: {new} is {change(cells[0])} than {old}, which {doubt}"
     if rounds := judgement.rounds_in_turns(cells):
         ends = judgement.ratio_interval(int(cells[0])) if len(cells) == 1 else None
         span = f": {_between(*ends, gain, loss)}, with 95% confidence" if ends and ends[0] < ends[1] else ""
@@ -401,7 +399,7 @@ def _changes(question: Question) -> Answer | None:
     if untested := int((~tested).sum()):
         which = "Judged" if untested == len(cells) else f"{untested:,} of them judged"
         basis.append(f"{which} by size alone: there are too few samples for a test.")
-    return Answer(headline, " ".join(basis))
+    return Answer(headline, joined(basis, " "))
 
 
 def _comparable_cells(question: Question, column: int) -> tuple[Codes, dict[str, int]]:

@@ -94,7 +94,6 @@ class Comparer:
             runs=list(labels.values()),
             sections=sections,
             judged=not any(section.judgement.pending for section in sections),
-            parameters=list(choices),
             choices=choices,
             families=table.keys.families.labels,
         )

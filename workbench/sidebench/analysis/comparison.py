@@ -18,8 +18,6 @@ from sidebench.results.model import Change, Direction, Measurement, Run, Status,
 if TYPE_CHECKING:
     from sidebench.analysis.verdicts import Judgement
 
-__all__ = ["Mask"]
-
 MOST_EMPTY_CELLS = 5_000_000
 # A grid of more cells than this, with under a tenth of them filled, reads better as a list.
 _LARGE_GRID = 100_000
@@ -376,6 +374,5 @@ class Comparison:
     runs: list[RunLabel]  # every open run, in display order
     sections: list[Section]
     judged: bool  # False while every verdict is still a placeholder
-    parameters: list[str]  # those that can be the columns
-    choices: dict[str, list[str]]  # the values of each of those
+    choices: dict[str, list[str]]  # the parameters that can be the columns, with their values
     families: list[str]

@@ -112,10 +112,8 @@ def _spread_of(grid: Grid, cells: Codes) -> tuple[Codes, Floats, Floats, Floats,
     ends = np.cumsum(sizes)
     for place in np.flatnonzero((invocations >= FEWEST_SAMPLES) & np.isfinite(centres)).tolist():
         # Each invocation is one independent sample.
-        counts, own = (
-            np.array(measurements[place].invocations),
-            logs[ends[place] - sizes[place] : ends[place]],
-        )
+        counts = np.array(measurements[place].invocations)
+        own = logs[ends[place] - sizes[place] : ends[place]]
         means = np.add.reduceat(own, np.cumsum(counts) - counts) / counts
         centres[place], variances[place] = means.mean(), means.var(ddof=1) / len(means)
         degrees[place] = len(means) - 1
@@ -257,10 +255,8 @@ def _estimate(grid: Grid, new: Codes, old: Codes, untested: Mask, spread: Spread
     with np.errstate(invalid="ignore"):
         difference = np.where(of_logs, spread.centres[new] - spread.centres[old], headline)
     difference[np.abs(difference) < 1e-12] = 0  # rounding in the logarithms is no difference
-    variances, freedoms = (
-        (spread.variances[old], spread.variances[new]),
-        (spread.degrees[old], spread.degrees[new]),
-    )
+    variances = spread.variances[old], spread.variances[new]
+    freedoms = spread.degrees[old], spread.degrees[new]
     error, degrees = statistics.welch(variances, freedoms)
     evidence.sizes[new] = np.abs(difference)
     evidence.arms[new] = statistics.t_multiplier(degrees) * error

@@ -12,6 +12,7 @@ from sidebench.results.errors import SidebenchError
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+_DISPLAY_SETTINGS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 _WITHOUT_A_WINDOW = (
     "Start sidebench from a desktop or through `ssh -X`; "
     "or use `sidebench compare`, `sidebench chart` or --screenshot, which need no display."
@@ -24,9 +25,7 @@ def start_qt(needs_display: bool) -> "QApplication":
         if sys.platform == "linux":
             os.environ["QT_QPA_PLATFORM"] = "offscreen"
             os.environ.pop("QT_QPA_PLATFORMTHEME", None)  # GTK's would open the display
-    elif sys.platform == "linux" and not any(
-        map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
-    ):
+    elif sys.platform == "linux" and not any(map(os.getenv, _DISPLAY_SETTINGS)):
         raise SidebenchError(f"there is no display: DISPLAY is not set. {_WITHOUT_A_WINDOW}")
     plain_import = builtins.__import__
     try:
@@ -57,6 +56,5 @@ def _why_qt_failed() -> str:
     """Qt's own message blames one library whatever the cause."""
     if missing := missing_libraries(x11=True):
         return cure(missing)
-    names = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    settings = ", ".join(f"{name}={os.environ[name]}" for name in names if name in os.environ)
+    settings = ", ".join(f"{name}={os.environ[name]}" for name in _DISPLAY_SETTINGS if name in os.environ)
     return f"cannot open the display ({settings}). {_WITHOUT_A_WINDOW}"

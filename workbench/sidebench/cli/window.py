@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sidebench.cli.console import Status, report
+from sidebench.cli.console import STANDARD_STREAM, Status, report
 from sidebench.cli.qt_start import start_qt
 from sidebench.results.errors import SidebenchError
 from sidebench.results.files import refuse_overwriting
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
     from sidebench.ui.main_window import MainWindow
-
-STANDARD_INPUT = "-"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -42,8 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Status:
     if "" in arguments.paths:  # an unset shell variable, which Path would take for the current folder
         raise SidebenchError("an empty argument names no file")
-    paths = [Path(path) for path in arguments.paths if path != STANDARD_INPUT]
-    piped = STANDARD_INPUT in arguments.paths
+    paths = [Path(path) for path in arguments.paths if path != STANDARD_STREAM]
+    piped = STANDARD_STREAM in arguments.paths
     if piped and not sys.stdin:
         raise SidebenchError("standard input is closed")
     if arguments.screenshot:
@@ -57,9 +55,7 @@ def _show(paths: list[Path], piped: bool, new_window: bool) -> Status:
 
     instance = SingleInstance()
     # Another process cannot read this one's pipes, such as <(command).
-    private = piped or any(
-        path.parts[:3] == ("/", "dev", "fd") or path == Path("/dev/stdin") for path in paths
-    )
+    private = piped or any(path.is_relative_to("/dev/fd") or path == Path("/dev/stdin") for path in paths)
     if not (new_window or private) and instance.hand_over(paths):
         return Status.DONE
     try:

@@ -17,7 +17,6 @@ from sidebench.results.names import quantity
 from sidebench.results.text import SEPARATOR, joined, printable
 from sidebench.results.units import scale_for
 
-Indices = Codes
 _Path = tuple[str, ...]  # the parts of a name
 _Paths = dict[int, _Path]  # by row
 
@@ -59,7 +58,7 @@ class Outline:
         self.section = section
         count = len(section.rows)
         tops = np.flatnonzero(~section.folded)
-        self.parents: Indices = np.maximum.accumulate(np.where(section.folded, 0, np.arange(count)))
+        self.parents: Codes = np.maximum.accumulate(np.where(section.folded, 0, np.arange(count)))
         self._valued: Mask = np.atleast_1d(np.isfinite(section.values).any(axis=1))
         self.prefix = ""  # of every name
         self._titles: list[str] = []
@@ -71,16 +70,16 @@ class Outline:
             self._read_names(tops.tolist(), headings, places, grouped)
         elif grouped:
             headings[tops] = _runs_of_several(section.families[tops])
-        self.headings: Indices = headings[self.parents]  # by row; -1 for none
-        self.order: Indices = np.argsort(places[self.parents], kind="stable")
+        self.headings: Codes = headings[self.parents]  # by row; -1 for none
+        self.order: Codes = np.argsort(places[self.parents], kind="stable")
         ordered = self.headings[self.order]
         edges = np.flatnonzero(np.diff(ordered, prepend=-2, append=-2))
         is_heading = ordered[edges[:-1]] >= 0
         # By heading: where its rows begin and end in `order`.
-        self.starts: Indices = edges[:-1][is_heading]
-        self.ends: Indices = edges[1:][is_heading]
+        self.starts: Codes = edges[:-1][is_heading]
+        self.ends: Codes = edges[1:][is_heading]
 
-    def rows_under(self, heading: int) -> Indices:
+    def rows_under(self, heading: int) -> Codes:
         return self.order[self.starts[heading] : self.ends[heading]]
 
     def title(self, heading: int) -> str:
@@ -116,7 +115,7 @@ class Outline:
             unit, arrow = unit if STATUSES.index("series") in self.section.statuses[index] else "", ""
         return UnitPlaces(unit, len(unit) > _LONGEST_UNIT_REPEATED and unit == row.unit, arrow)
 
-    def _shared_by(self, rows: Indices) -> Shared:
+    def _shared_by(self, rows: Codes) -> Shared:
         section = self.section
         rows = rows[~section.folded[rows]]
         if not len(rows):
@@ -131,7 +130,7 @@ class Outline:
             DIRECTIONS[section.rows[int(directed[0])].better] if one_direction else "",
         )
 
-    def _read_names(self, tops: list[int], headings: Indices, places: Indices, grouped: bool) -> None:
+    def _read_names(self, tops: list[int], headings: Codes, places: Codes, grouped: bool) -> None:
         rows = {index: self.section.rows[index] for index in tops}
         paths = {index: _path(row) for index, row in rows.items()}
         if self.section.metrics:  # each gets a heading, so the one without a name needs one
@@ -165,11 +164,11 @@ def _path(row: Row) -> _Path:
     return row.family, *parts
 
 
-def _runs_of_several(codes: Indices) -> Indices:
+def _runs_of_several(codes: Codes) -> Codes:
     """Numbers each run of equal codes that is longer than one. The others get -1."""
     runs = np.cumsum(np.diff(codes, prepend=codes[:1] - 1) != 0) - 1
     several = np.bincount(runs) > 1
-    numbers: Indices = np.where(several, np.cumsum(several) - 1, -1)[runs]
+    numbers: Codes = np.where(several, np.cumsum(several) - 1, -1)[runs]
     return numbers
 
 

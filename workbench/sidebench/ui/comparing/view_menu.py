@@ -81,13 +81,13 @@ class ViewMenu(QMenu):
         by_run, columns = view.changed(columns="", families=()), self.addMenu("&Columns")
         pivots = [
             (name, by_run.changed(columns=name, best_of="" if name == view.best_of else view.best_of))
-            for name in _including(comparison.parameters, view.columns)
+            for name in _including(list(comparison.choices), view.columns)
         ]
         self._add_choices(columns, "Columns", [("Runs", by_run), *pivots])
         if len(comparison.families) > 1:
             ask = partial(self._ask_for_families, comparison.families)
             add_choice(columns, "Families…", bool(view.families), ask)
-        if parameters := _including(comparison.parameters, view.best_of):
+        if parameters := _including(list(comparison.choices), view.best_of):
             names = ["", *(name for name in parameters if name != view.columns)]
             best = [(name or "None", view.changed(best_of=name)) for name in names]
             self._add_choices(self.addMenu("Each at its b&est"), "Best of", best)

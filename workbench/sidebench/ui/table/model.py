@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from sidebench.analysis.comparison import Mask, Mean, Section, Verdict
+from sidebench.analysis.arrays import Codes, Mask
+from sidebench.analysis.comparison import Mean, Section, Verdict
 from sidebench.present.cells import (
     FAILURES,
     MARKS,
@@ -21,7 +22,7 @@ from sidebench.present.cells import (
     flop_rates,
     rounded_ratio,
 )
-from sidebench.present.outline import Indices, Outline, UnitPlaces
+from sidebench.present.outline import Outline, UnitPlaces
 from sidebench.present.sheet import OVERALL, means_of
 from sidebench.results.text import printable
 
@@ -118,13 +119,13 @@ class SectionModel(QAbstractTableModel):
     def rows_with(self, ids: Iterable[str]) -> list[int]:
         return [index for index in map(self.section.index_of, ids) if index is not None]
 
-    def rows_at(self, places: Indices) -> Indices:
+    def rows_at(self, places: Codes) -> Codes:
         """The rows of these lines, in the order shown. A heading stands for the rows under it."""
         codes, outline = self.codes[places], self.outline
         headings = ~codes - len(self._means)
         chosen = np.isin(outline.headings, headings[headings >= 0]) & ~self.section.folded
         chosen[codes[codes >= 0]] = True
-        rows: Indices = outline.order[chosen[outline.order]]
+        rows: Codes = outline.order[chosen[outline.order]]
         return rows
 
     def key(self, place: int) -> tuple[str, str]:
@@ -135,7 +136,7 @@ class SectionModel(QAbstractTableModel):
         row = int(self.outline.rows_under(line.number)[0]) if isinstance(line, Heading) else line
         return "heading" if isinstance(line, Heading) else "row", self.section.rows[row].id
 
-    def places(self, keys: list[tuple[str, str]]) -> Indices:
+    def places(self, keys: list[tuple[str, str]]) -> Codes:
         """Where the lines with these keys are."""
         rows = self.rows_with(name for kind, name in keys if kind == "row")
         headings = self.outline.headings[self.rows_with(name for kind, name in keys if kind == "heading")]
@@ -223,7 +224,7 @@ class SectionModel(QAbstractTableModel):
         is_open[parents[changed & ~changed[parents]]] = True
         return is_open
 
-    def _codes(self) -> Indices:
+    def _codes(self) -> Codes:
         """A number per line: a row's index, or below zero the means and then the headings."""
         outline, means = self.outline, len(self._means)
         unfolded = ~self.section.folded | self._open_rows[outline.parents]

@@ -7,9 +7,10 @@ from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, Qt, Sign
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QAbstractItemView, QToolTip
 
+from sidebench.analysis.arrays import Codes
 from sidebench.analysis.comparison import Section
 from sidebench.present.cells import DIRECTIONS
-from sidebench.present.outline import Indices, Outline
+from sidebench.present.outline import Outline
 from sidebench.results.text import joined
 from sidebench.ui.table.geometry import INDENT, MARGIN
 from sidebench.ui.table.grid import PaintedTable
@@ -55,7 +56,7 @@ class ComparisonTable(PaintedTable):
         return self.shown.fields[max(self.currentIndex().column(), 0)] if self.shown else Field("name")
 
     def selected_rows(self) -> list[int]:
-        """Indices into the section's rows, in the order shown. A heading stands for its rows."""
+        """Codes into the section's rows, in the order shown. A heading stands for its rows."""
         rows: list[int] = self.shown.rows_at(self._selected_places()).tolist() if self.shown else []
         return rows
 
@@ -154,7 +155,7 @@ class ComparisonTable(PaintedTable):
             self.selectionModel().setCurrentIndex(self.shown.index(place, column), Flag.NoUpdate)
         self._restoring = False
 
-    def _selected_places(self) -> Indices:
+    def _selected_places(self) -> Codes:
         """From the ranges: asking Qt for the selected rows would visit every cell."""
         selection, chosen = self.selectionModel().selection(), np.zeros(self.model().rowCount(), bool)
         for each in map(selection.at, range(selection.count())):
