@@ -162,9 +162,9 @@ def _limits_said(question: Question) -> str:
 def _ranked(question: Question, ranking: Ranking) -> Answer:
     judgement = question.judgement
     question = question._replace(names=_what_did_the_work(question, ranking))
-    # The tests are of the results, and say nothing of results per price.
+    # The tests, and the table's ratios, are of the results and not of results per price.
     unclear = not question.view.per and _is_noise(judgement, ranking, ranking.entrants)
-    sweep = "" if unclear else _sweep(question, ranking)
+    sweep = "" if unclear or question.view.per else _sweep(question, ranking)
     headline = _who_leads(question, ranking, unclear) + sweep
     reversal = _reversed(question, ranking.reversal) if ranking.reversal and not unclear else ""
     coverage = _coverage(question, ranking, counted_already=bool(sweep))
