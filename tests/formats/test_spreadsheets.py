@@ -41,6 +41,11 @@ def test_every_run_of_a_long_table_loses_its_total():
     assert values(table) == OLD_AND_NEW
 
 
+def test_each_section_of_each_run_loses_its_total():
+    rows = "a,old,1\na,new,2\ntotal,old,1\ntotal,new,2\nb,old,3\nb,new,4\ntotal,old,3\ntotal,new,4\n"
+    assert values("test,run,value\n" + rows) == OLD_AND_NEW
+
+
 @pytest.mark.parametrize(
     "export",
     [

@@ -2,7 +2,7 @@
 
 import re
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise, takewhile
@@ -29,7 +29,6 @@ _SET_OFF = Footer("it stands apart from the others", is_left_out=False, is_doubt
 _LIKE_A_SUM = Footer("it is named like a summary of the others", is_left_out=False, is_doubt=True)
 
 _Statistic = Callable[[list[float]], float]
-_Named = dict[int, list[_Statistic]]  # the rows that are named like summaries, by their lines
 _MEANS: list[_Statistic] = [statistics.fmean, statistics.geometric_mean, statistics.harmonic_mean]
 _TOTALS: list[_Statistic] = [sum, *_MEANS]
 _SPREADS: list[_Statistic] = [statistics.stdev, statistics.pstdev, statistics.variance]
@@ -77,7 +76,7 @@ def is_summary(name: str) -> bool:
 def sums_up_columns(head: str, rows: list[list[float]]) -> bool:
     """Whether the head is a summary's, and the last figure of each row follows from those before it."""
     if not (candidates := _statistics_of(head)):
-        return candidates is not None
+        return is_summary(head)
     for *others, own in rows:
         candidates = [each for each in candidates if isclose(_computed(each, others), own, rel_tol=0.01)]
     return bool(rows and candidates)
@@ -86,29 +85,9 @@ def sums_up_columns(head: str, rows: list[list[float]]) -> bool:
 def guess_footers(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     """The rows that may be no results, by their lines."""
     found = _notes(rows, layout) if layout.having("name") else {}
-    names = {row.line: row_name(row, layout) for row in rows}
-    summary_names = set(filter(is_summary, set(names.values())))
-    if named := {line: _statistics_of(name) or [] for line, name in names.items() if name in summary_names}:
-        kept = [row for row in rows if row.line not in found or not found[row.line].is_left_out]
-        groups = _groups(kept, named, layout)
-        for group in groups:
-            last = takewhile(named.__contains__, (row.line for row in reversed(group)))
-            found |= {line: _LIKE_A_SUM for line in last if named[line] in _DOUBTED}
-        found |= {row.line: _SUMS_UP for group in groups for row in _summaries(group, named, layout)}
+    kept = [row for row in rows if row.line not in found or not found[row.line].is_left_out]
+    found |= _summaries(kept, layout)
     return found if len(found) < len(rows) else {}
-
-
-def _groups(rows: list[Row], named: _Named, layout: Layout) -> list[list[Row]]:
-    """The rows that a summary may be of: each run's, and all of them if some summary belongs to no run."""
-    if not (indices := [column.index for column in layout.run_columns]):
-        return [rows]
-    runs = defaultdict(list)
-    for row in layout.unmerged(rows):
-        runs[tuple([row.cells[index] for index in indices])].append(row)
-    their_runs = (row.cells[index] for row in rows if row.line in named for index in indices)
-    return (
-        [*runs.values(), rows] if any(not run or is_summary(run) for run in their_runs) else [*runs.values()]
-    )
 
 
 def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
@@ -152,30 +131,41 @@ def _notes(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     return found
 
 
-def _statistics_of(name: str) -> list[_Statistic] | None:
-    """None if the name is no summary's."""
+def _statistics_of(name: str) -> list[_Statistic]:
     match = _SUMMARY.fullmatch(name)
-    return list(_SUMMARIES.values())[(match.lastindex or 1) - 1] if match else None
+    return list(_SUMMARIES.values())[(match.lastindex or 1) - 1] if match else []
 
 
-def _summaries(rows: list[Row], named: _Named, layout: Layout) -> list[Row]:
+def _summaries(rows: list[Row], layout: Layout) -> dict[int, Footer]:
     """A row named like a summary is one if it lacks a result's labels, or its figures follow from others'."""
-    labels = [layout.label, *(column.index for column in layout.run_columns if not column.is_merged)]
-    plain = [row for row in rows if row.line not in named]
-    is_checked = len(rows) - len(plain) <= _MOST_SUMMARIES
-    found: list[Row] = []
-    section: list[Row] = []  # the results since the summaries above
-    for above, row in zip([None, *rows], rows, strict=False):
-        if row.line in named and (
-            not named[row.line]
-            or not all(row.cells[index] for index in labels)
-            or (is_checked and any(_follows(row, pool, named[row.line], layout) for pool in (plain, section)))
-        ):
-            found.append(row)
-        elif found and found[-1] is above:
-            section = [row]
-        else:
-            section.append(row)
+    names = [row_name(row, layout) for row in rows]
+    if not (named := {name: _statistics_of(name) for name in filter(is_summary, set(names))}):
+        return {}
+    indices = [column.index for column in layout.run_columns]
+    runs = [tuple([row.cells[index] for index in indices]) for row in layout.unmerged(rows)]
+    results = defaultdict(list)  # of each run, and under () of all
+    for row, name, run in zip(rows, names, runs, strict=True):
+        for key in {run, ()} if name not in named else ():
+            results[key].append(row)
+    found, checks = {}, Counter[tuple[str, ...]]()
+    sections: dict[tuple[str, ...], list[Row]] = {}  # each run's results since its last summary
+    summed = set()  # the runs whose latest row is a summary
+    for row, name, run in zip(rows, names, runs, strict=True):
+        key = run if run in results else ()
+        if name in named:
+            checks[key] += 1
+            pools = [results[key], sections.get(key, [])] if checks[key] <= _MOST_SUMMARIES else []
+            is_evident = not (named[name] and row.cells[layout.label] and all(run))
+            if is_evident or any(_follows(row, pool, named[name], layout) for pool in pools):
+                found[row.line] = _SUMS_UP
+                summed.add(key)
+                continue
+            if named[name] in _DOUBTED and all(last.line < row.line for last in results[key][-1:]):
+                found[row.line] = _LIKE_A_SUM
+        if key in summed:
+            summed.remove(key)
+            sections[key] = []
+        sections.setdefault(key, []).append(row)
     return found
 
 
