@@ -223,7 +223,8 @@ def test_the_gate_goes_by_each_benchmarks_own_noise():
 def test_a_failure_trips_the_gate_and_a_removal_does_not():
     runs = runs_of(noise(3, 20))
     del runs[-1].measurements[0]
-    assert sidebench.history(runs).gate(5).summary.endswith("1 vanished.")
+    gate = sidebench.history(runs).gate(5)
+    assert gate.outcome == "passed" and "1 vanished." in gate.summary
     runs[-1].measurements[0] = replace(runs[-1].measurements[0], value=None, status="failed")
     assert sidebench.history(runs).gate(5).outcome == "failed"
 
@@ -233,5 +234,20 @@ def test_only_many_runs_that_follow_one_another_are_a_history():
     plain = [replace(run, commit="", date="") for run in runs]
     assert is_history(runs) and not is_history(runs[:11])
     assert is_history([replace(run, name=f"nightly-{number}") for number, run in enumerate(plain)])
+    assert is_history([replace(run, name=f"04/{day + 10}/2024") for day, run in enumerate(plain)])
     assert not is_history([replace(run, name=f"threads-{2**number}") for number, run in enumerate(plain)])
     assert not is_history([replace(run, commit="", name="x", system={"Processor": run.name}) for run in runs])
+
+
+@pytest.mark.parametrize(
+    ("slow", "outcome"), [([10], "failed"), ([10, -2], "failed"), ([10, 25], "passed")], ids=str
+)
+def test_spikes_that_recur_are_noise_to_the_gate_and_a_lone_one_is_not(slow, outcome):
+    values = noise(1, 50)
+    values[0, [*slow, -1]] *= 1.25
+    assert sidebench.history(runs_of(values)).gate(5).outcome == outcome
+
+
+def test_runs_of_one_name_go_by_their_dates():
+    runs = [replace(run, name="cpu", commit="") for run in runs_of(with_step(1))]
+    assert "slower since 2024-05-03" in sidebench.history(runs).report()

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sidebench import history
+from sidebench import history, read
 from sidebench.results.document import write_document
 from tests.analysis.histories import commit_of, runs_of, with_step
 
@@ -62,23 +62,6 @@ def test_a_table_with_dates_or_commits(sidebench, tmp_path, head, row, answer):
     ]
     (path := tmp_path / "times.csv").write_text("\n".join([head, *rows]))
     assert first(sidebench, path)["answer"] == answer
-
-
-@pytest.mark.parametrize("when", ["date", "commit"])
-def test_a_tables_machines_are_separate_histories(sidebench, tmp_path, when):
-    rows = [
-        f"{getattr(run, when)},{machine},{each.name},{each.value * size}"
-        for run in runs_of(VALUES)
-        for machine, size in (("alder", 1), ("birch", 2))
-        for each in run.measurements
-    ]
-    (path := tmp_path / "times.csv").write_text("\n".join([f"{when},machine,benchmark,time (s)", *rows]))
-    found = json.loads(sidebench("history", path, "--format", "json").out)["histories"]
-    assert [(each["name"], len(each["runs"]), each["changes"][0]["run"]) for each in found] == [
-        ("alder", 40, 32),
-        ("birch", 40, 32),
-    ]
-    assert history(path).to_dict()["histories"] == found
 
 
 def test_saved_pytest_runs_are_ordered_by_date_though_each_has_a_new_host(sidebench, tmp_path):
@@ -147,3 +130,44 @@ def test_every_option_is_described(sidebench):
         word.strip("[],") for word in sidebench("history", "--help").out.split() if word.startswith("--")
     }
     assert {option for option in options if option not in page} <= {"--help", "--version", "--output"}
+
+
+@pytest.mark.parametrize("is_wide", [False, True])
+@pytest.mark.parametrize(
+    "keys", ["sha", "date,commit", "date,machine", "commit,machine", "date,machine,commit"]
+)
+def test_a_tables_commits_and_machines_are_no_results(sidebench, tmp_path, keys, is_wide):
+    machines = {"node-1": 1, "node-2": 2} if "machine" in keys else {"": 1}
+    rows = [keys + (",b0 (s),b1 (s)" if is_wide else ",benchmark,time (s)")]
+    for number, run in enumerate(runs_of(VALUES[3:5])):
+        commit = f"{7_000_000 + number}e1"  # as a hash may well be
+        for machine, size in machines.items():
+            start = keys.replace("date", run.date).replace("machine", machine)
+            start = start.replace("commit", commit).replace("sha", commit)
+            first_time, second_time = (each.value * size for each in run.measurements)
+            ends = [f"{first_time},{second_time}"] if is_wide else [f"b0,{first_time}", f"b1,{second_time}"]
+            rows += [f"{start},{end}" for end in ends]
+    (path := tmp_path / "times.csv").write_text("\n".join(rows))
+    found = json.loads(sidebench("history", path, "--format", "json").out)["histories"]
+    assert [each["name"] for each in found] == list(machines)
+    for each in found:
+        steps = {series["name"]: [step["run"] for step in series["steps"]] for series in each["series"]}
+        assert steps == {"b0": [32], "b1": []}
+        assert each["runs"][32]["commit"] == (None if keys == "date,machine" else "7000032e1")
+    assert history(path).to_dict()["histories"] == found
+
+
+def test_a_commit_that_a_table_repeats_on_a_later_day_keeps_its_place_and_subject(sidebench, tmp_path):
+    runs = runs_of(VALUES[:1])
+    rows = [f"{run.date},{run.commit},{run.subject},{run.measurements[0].value}" for run in reversed(runs)]
+    rows.append(f"2024-07-01,{commit_of(3)},Change 3,1.0")
+    (path := tmp_path / "times.csv").write_text("\n".join(["date,commit,subject,parse (s)", *rows]))
+    found = first(sidebench, path)
+    assert found["answer"] == "Since 3 May, c000020a has made parse 25% slower"
+    assert (len(found["runs"]), found["runs"][32]["subject"]) == (40, "Change 32")
+
+
+def test_a_table_with_each_machine_at_its_own_commit_has_a_run_per_machine(tmp_path):
+    rows = [f"box{number},{commit_of(number)},parse,{number + 1}.5" for number in range(12)]
+    (path := tmp_path / "times.csv").write_text("\n".join(["machine,sha,benchmark,time (s)", *rows]))
+    assert [run.name for run in read(path)] == [f"box{number}" for number in range(12)]

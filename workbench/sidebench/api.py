@@ -32,9 +32,6 @@ _Word: TypeAlias = PathName | float | Run
 OptionValue: TypeAlias = _Word | Iterable[_Word | Iterable[_Word]] | Mapping[str, _Word] | None
 
 
-_MOMENTS = ("date", "day", "timestamp", "commit", "revision", "sha")  # heads of a table's columns
-
-
 class RunList(list[Run]):
     """Runs, with what there is to say about reading them."""
 
@@ -303,21 +300,10 @@ def history(
     if better not in (None, "higher", "lower"):
         raise ViewError(f"better: {better!r} is neither higher nor lower")
     every = _every_run(runs, table_choices(roles, decimal))
-    if isinstance(runs, str | os.PathLike) and (dated := dated_roles(every)):
-        every = read(runs, roles={**dated, **(roles or {})}, decimal=decimal)
     view = View.from_stored(every._view)
     if better:
         view = view.changed(assumptions=view.assumptions | {EVERY_ROW: Assumption(better=better)})
     return HistoryResult(every, view)
-
-
-def dated_roles(runs: RunList) -> dict[str, str]:
-    """A table of machines and commits is read as a run per machine. A history needs one per commit too."""
-    roles: dict[str, str] = {}
-    for layout in (table.layout for table in runs._tables if table.layout.having("run")):
-        if moments := [each for each in layout.having("detail", "parameter") if each.key in _MOMENTS]:
-            roles |= {column.head: "run" for column in (*layout.having("run"), *moments)}
-    return roles
 
 
 class HistoryResult:

@@ -124,3 +124,20 @@ def test_runs_that_arrive_in_a_folder_are_read_alone(user, tmp_path, monkeypatch
     user.until(lambda: len(page.history.points) == 18)
     assert page.headline.text() == "Since 15 May, BenchmarkParse is 50% slower"
     assert sorted(source[-6:-4] for source in read) == ["15", "16", "17", "18"]
+
+
+def test_a_tables_machines_open_as_separate_histories(user, tmp_path):
+    rows = [
+        f"{run.date},{machine},{each.name},{each.value**power}"
+        for run in runs_of(with_step(own=0.003))
+        for machine, power in (("alder", 1), ("birch", 0))
+        for each in run.measurements
+    ]
+    (path := tmp_path / "times.csv").write_text("\n".join(["date,machine,benchmark,time (s)", *rows]))
+    user.open(path, best=True)
+    page = user.window.tabs.history
+    assert page.headline.text() == "Since 3 May, 4 benchmarks are 25% slower"
+    page.machines.setFocus()
+    user.keys("Down")
+    assert page.machines.currentText() == "birch  ·  40 runs"
+    assert page.headline.text() == "No step or creep in 40 runs"

@@ -3,9 +3,9 @@
 import argparse
 from contextlib import suppress
 
-from sidebench.api import dated_roles, history, read
+from sidebench.api import history
 from sidebench.cli.compare import STATUSES, print_text, report_gate, screen_of_output
-from sidebench.cli.console import STANDARD_STREAM, Status, emit, output_path
+from sidebench.cli.console import Status, emit, output_path
 from sidebench.cli.inputs import add_paths, choices_from, percent, read_inputs, status_of
 from sidebench.present.formats import SUFFIXES
 from sidebench.present.history.reports import HISTORY_FORMATS, render_history
@@ -49,8 +49,6 @@ def run(arguments: argparse.Namespace) -> Status:
             f"this command writes no {suffix} file; write .txt, .json, .md or .html, or give --format"
         )
     runs = read_inputs(arguments.paths, arguments.output, choices_from(arguments))
-    if (dated := dated_roles(runs)) and STANDARD_STREAM not in arguments.paths and not runs.errors:
-        runs = read(*arguments.paths, roles=dated | dict(arguments.roles), decimal=arguments.decimal)
     result = history(runs, better=arguments.better)
     gate = None if arguments.fail_on_regression is None else result._check(arguments.fail_on_regression)
     if format == "table" and not arguments.output:

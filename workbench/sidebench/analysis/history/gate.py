@@ -110,7 +110,8 @@ def _check(gate: HistoryGate, history: History) -> None:
             gate.judged += 1
             raw = (each.logs - each.levels)[known][-_RECENT:]
             own = raw - each.runner_noise[known][-_RECENT:]
-            own_reach, raw_reach = (_reach(part[:-1], len(history.benchmarks)) for part in (own, raw))
+            # The run before the newest is left out too, as it may have had the same regression.
+            own_reach, raw_reach = (_reach(part[:-2], len(history.benchmarks)) for part in (own, raw))
             if own_reach > limit:
                 gate.unresolved.append(own_reach)
             # A slow runner is forgiven only as far as runners have been slow before.
@@ -124,13 +125,16 @@ def _check(gate: HistoryGate, history: History) -> None:
 
 
 def _reach(residuals: Floats, benchmarks: int) -> float:
-    """How far noise alone may take the newest run. Real tails are heavy, so the worst runs have a say."""
+    """How far noise alone may take the newest run.
+
+    That is Student's bound for so many benchmarks, or, as real tails are heavy, well beyond the worst run.
+    """
     count, sizes = len(residuals), np.sort(np.abs(residuals))
-    sizes = sizes[: count - 1 - count // 30]  # an earlier regression or two must not hide the next
-    spread = max(sqrt(float(sizes @ sizes) / len(sizes)), LEAST_NOISE) * (1 + 2 / count)
-    squared = 2 * log(benchmarks / _FALSE_ALARMS)
-    by_student = sqrt(count * (exp(squared / count) - 1))
-    return max(by_student * spread, 2 * float(sizes[-1]))
+    sizes[-1] = min(sizes[-1], 2 * sizes[-2])  # a lone spike must not hide the next regression
+    spread = max(sqrt(float(sizes @ sizes) / count), LEAST_NOISE) * (1 + 2 / count)
+    squared_z = 2 * log(benchmarks / _FALSE_ALARMS)
+    student = sqrt(count * (exp(squared_z / count) - 1))
+    return max(student * spread, 1.5 * float(sizes[-1]))
 
 
 def _change(benchmark: Benchmark, own: float) -> str:

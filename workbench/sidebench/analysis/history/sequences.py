@@ -20,7 +20,7 @@ _DATE = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[T_ -]?(\d\d)[-_:.]?(\d\d)\D?(\d\d)?)?(?!\d)"
 )
 _HASH = re.compile(r"(?<![^\W_])(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}(?![^\W_])")
-_COUNTER = re.compile(r"\b[0-9a-f]{7,40}\b|\d+(?:[-._:T]\d+)*")  # a commit, a number, a version or a date
+_COUNTER = re.compile(r"\b[0-9a-f]{7,40}\b|\d+(?:[-._:T/]\d+)*")  # a commit, a number, a version or a date
 _BUILD = re.compile(r"\b(build|commit|nightly|release|rev|revision|[rv])[-_ #]*\d", re.IGNORECASE)
 
 
@@ -31,6 +31,7 @@ class Point:
     runs: list[Run]
     moment: datetime | None
     commit: str
+    has_namesake: bool = False  # as saved timing runs have, which are named after their back end
 
     @property
     def name(self) -> str:
@@ -38,7 +39,11 @@ class Point:
 
     @property
     def label(self) -> str:
-        return self.commit[:8] if re.fullmatch("[0-9a-f]+", self.commit) else self.commit or self.name
+        if self.commit:
+            return self.commit[:8] if re.fullmatch("[0-9a-f]+", self.commit) else self.commit
+        if self.has_namesake and self.moment:
+            return f"{self.moment:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+        return self.name
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,10 @@ class RunSequence:
 
 def sequences_of(runs: Sequence[Run]) -> list[RunSequence]:
     """The longest first. A machine that took over from another continues its sequence."""
-    points = [Point([run], _moment(run), _commit(run)) for run in runs if run.measurements]
+    names = Counter(run.name for run in runs)
+    points = [
+        Point([run], _moment(run), _commit(run), names[run.name] > 1) for run in runs if run.measurements
+    ]
     if all(point.moment for point in points):
         points.sort(key=lambda point: point.moment or 0)
     # A CI service may give every run a new host.
@@ -114,8 +122,8 @@ def count_up(names: Sequence[str]) -> bool:
 
 
 def _stem(run: Run) -> str:
-    """Its name without dates, hashes and numbers; "" if it states its commit."""
-    if run.commit or "Commit" in run.system:
+    """Its name without dates, hashes and numbers; "" if it states its commit or its machine."""
+    if run.commit or "Commit" in run.system or "Machine" in run.system:
         return ""
     words = re.split(r"[\W_]+", _DATE.sub(" ", run.name))
     return " ".join(word for word in words if word and not re.fullmatch(r"[0-9a-f]{7,40}|\d+", word))

@@ -127,10 +127,12 @@ class _Series:
         bounds, count = self.bounds, 0
         while len(bounds) not in (2, count):
             count, self.inertia = len(bounds), self._inertia()
-            while strengths := [self._strength(span) for span in self._spans()]:
-                if min(strengths) >= self.inertia:
-                    break
-                del bounds[1 + strengths.index(min(strengths))]
+            strengths = [self._strength(*span) for span in self._spans()]
+            while strengths and (least := min(strengths)) < self.inertia:
+                place = strengths.index(least)
+                del bounds[place + 1], strengths[place]
+                for neighbour in range(max(place - 1, 0), min(place + 1, len(strengths))):
+                    strengths[neighbour] = self._strength(*bounds[neighbour : neighbour + 3])
 
     def relocate(self) -> None:
         """Moves each cut to the median of its odds."""
@@ -194,10 +196,9 @@ class _Series:
             found.append(Shift(start, stop - 1, size, sqrt(3 * variances[start, stop])))
         return sorted((each for each in found if abs(each.size) >= LEAST_CHANGE), key=lambda each: each[:2])
 
-    def _strength(self, span: tuple[int, int, int]) -> float:
+    def _strength(self, start: int, cut: int, stop: int) -> float:
         """The most inertia under which a cut would stay."""
-        if span not in self._strengths:
-            start, cut, stop = span
+        if (span := (start, cut, stop)) not in self._strengths:
             tried = 2 * log(len(self.values) / min(cut - start, stop - cut))
             found = self._squared_z(*span) / (self.evidence + tried)
             self._strengths[span] = inf if found >= 1 and self._is_sharp(*span) else found
@@ -287,9 +288,9 @@ class _Series:
 
     def _odds(self, start: int, cut: int, stop: int) -> Floats:
         """Of each place after `start`, under Student's t with 4 degrees, for tails as heavy as real ones."""
-        ends = (self._piece(start, cut)[-1], self._piece(cut, stop)[0])
-        scale = 1.7 * self.noise * sqrt(self.inertia)
-        before, after = ((self.values[start : stop - 1] - end) ** 2 + scale**2 for end in ends)
+        values, scale = self.values[start : stop - 1], 1.7 * self.noise * sqrt(self.inertia)
+        before = (values - self._piece(start, cut)[-1]) ** 2 + scale**2
+        after = (values - self._piece(cut, stop)[0]) ** 2 + scale**2
         likelihood = 2.5 * np.log(after / before).cumsum()
         odds: Floats = np.exp(likelihood - likelihood.max())
         odds /= odds.sum()

@@ -12,6 +12,7 @@ from sidebench.formats.reading import quoted
 from sidebench.formats.tables import cells, heads
 from sidebench.formats.tables.blocks import Block
 from sidebench.formats.tables.footers import is_summary, sums_up_columns
+from sidebench.formats.tables.history import history_columns
 from sidebench.formats.tables.layout import FIGURES, Across, Choices, Column, Layout, Remark, Role
 from sidebench.results.names import age_of
 from sidebench.results.units import parse_unit
@@ -86,6 +87,7 @@ class _Guess:
 
     def layout(self) -> Layout:
         self._take_by_head()
+        self._take_history()
         self._take_samples()
         self._take_main_value()
         self._take_run()
@@ -146,6 +148,21 @@ class _Guess:
                 self._across = "runs"
                 return "value"
         return role
+
+    def _take_history(self) -> None:
+        if self._having("run") or self._across == "runs":  # the user has said what the runs are
+            return
+        found = history_columns(list(self._free), self._having("name"), self._having("date"), self._rows)
+        if not found:
+            return
+        self._layout.history = found
+        for column in [*found.machines, found.moment] if found.has_commits else found.machines:
+            self._take(column, "run")
+        if found.subject:
+            self._take(found.subject, "detail")
+        for column in heads.headed_by(self._free, ["version", "build"]):
+            varies = self._tells_apart(column, self._layout.run_columns)
+            self._take(column, "parameter" if varies else "detail")
 
     def _take_samples(self) -> None:
         numbered = [column for column in self._free if heads.sample_of(column) is not None]
@@ -392,7 +409,7 @@ class _Guess:
 
     def _check_dates(self) -> None:
         """Dates that neither name the runs nor stay the same within each only annotate the rows."""
-        for column in self._guessed("date"):
+        for column in () if self._layout.history else self._guessed("date"):
             dates, across = column.sample, self._layout.across
             are_shared = len(set(dates)) < len(dates) or not any(":" in date for date in dates)
             if self._having("run"):

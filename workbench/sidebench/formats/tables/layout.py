@@ -72,6 +72,15 @@ class Remark(NamedTuple):
     option: str = ""  # of the command line, that would settle a doubt; "" if this is no doubt
 
 
+class HistoryColumns(NamedTuple):
+    """Of a table with a run for each machine and moment."""
+
+    moment: Column
+    has_commits: bool  # in `moment`; otherwise it holds dates
+    machines: list[Column]
+    subject: Column | None
+
+
 @dataclass
 class Layout:
     header: int  # its line
@@ -80,6 +89,7 @@ class Layout:
     decimal: Mark | None = "."  # None if the numbers do not tell
     left_out: set[int] = field(default_factory=set)  # the lines of rows
     is_literal: bool = False  # our own report: nothing is pooled or assumed
+    history: HistoryColumns | None = None
     remarks: list[Remark] = field(default_factory=list)
     problem: Remark | None = None  # why it cannot be read like this
 
@@ -89,6 +99,8 @@ class Layout:
     @property
     def run_columns(self) -> list[Column]:
         """The columns whose cells name the runs."""
+        if self.history:
+            return [*self.history.machines, self.history.moment]
         return self.having("run") or ([] if self.across == "runs" else self.having("date")[:1])
 
     @cached_property

@@ -21,7 +21,7 @@ from sidebench.formats.tables.cells import (
     tidy_unit,
     unescaped,
 )
-from sidebench.formats.tables.layout import FIGURES, ROLES, Column, Layout, Role
+from sidebench.formats.tables.layout import FIGURES, ROLES, Column, HistoryColumns, Layout, Role
 from sidebench.formats.values import mean, name_of, to_number
 from sidebench.results.model import Direction, Measurement, Run
 from sidebench.results.names import earlier_first, split_name
@@ -114,6 +114,8 @@ class TableReader:
             has_run = run_name and not self._column_runs and labels.get("name") != ""
             run = self._results.run(run_name) if has_run else None
             self._read_row(row, labels, run_name, run)
+            if run and (history := self._layout.history):
+                _describe(run, row, history)
             if run and labels.get("date") and not run.date:
                 run.date = labels["date"]
                 dates[run.date].append(run)
@@ -276,6 +278,15 @@ class TableReader:
             first.had_errors, first.message = True, "one of its samples failed"
         elif failure:
             first.status = failure.status
+
+
+def _describe(run: Run, row: Row, history: HistoryColumns) -> None:
+    if history.has_commits:
+        run.commit = row.cells[history.moment.index]
+    if history.subject:
+        run.subject = _joined(row, [history.subject], "").partition("\n")[0]
+    if machine := _joined(row, history.machines, " "):
+        run.system["Machine"] = machine
 
 
 def _joined(row: Row, columns: list[Column], separator: str) -> str:
