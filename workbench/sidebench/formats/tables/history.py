@@ -5,12 +5,13 @@ from collections import defaultdict
 
 from sidebench.formats.delimited import Row
 from sidebench.formats.tables import heads
+from sidebench.formats.tables.cells import words
 from sidebench.formats.tables.layout import Column, HistoryColumns
 
 _LEAST_RUNS = 8  # as the history's gate needs
 _COMMIT = re.compile(r"(?:git )?(?:commit|revision|rev|sha1?|hash)(?: (?:id|hash|sha))?")
-_MACHINES = heads.words("system machine host runner configuration config variant branch")
-_SUBJECTS = heads.words("subject message commit_message commit_subject")
+_MACHINES = words("system machine host runner configuration config variant branch")
+_SUBJECTS = words("subject message commit_message commit_subject")
 
 
 def history_columns(
