@@ -251,3 +251,10 @@ def test_spikes_that_recur_are_noise_to_the_gate_and_a_lone_one_is_not(slow, out
 def test_runs_of_one_name_go_by_their_dates():
     runs = [replace(run, name="cpu", commit="") for run in runs_of(with_step(1))]
     assert "slower since 2024-05-03" in sidebench.history(runs).report()
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_step_in_half_the_benchmarks_is_not_split_with_the_others(seed):
+    found = history(with_step(8, own=0.02, runner=0.08, seed=seed))
+    assert steps(found) == {f"b{row}": [32] for row in range(4)}
+    assert found["series"][0]["steps"][0]["ratio"] == pytest.approx(0.8, abs=0.03)

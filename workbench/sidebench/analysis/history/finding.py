@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from sidebench.analysis.arrays import Floats, distinct
+from sidebench.analysis.arrays import Codes, Floats, distinct
 from sidebench.analysis.history.model import Benchmark, Change, History, Step
 from sidebench.analysis.history.runner import separate
 from sidebench.analysis.history.sequences import Point, RunSequence, sequences_of
@@ -31,7 +31,7 @@ def find_histories(runs: Sequence[Run], view: View) -> list[History]:
 
 
 def _benchmarks(points: list[Point], view: View) -> list[Benchmark]:
-    """The headline figures above zero. Re-runs of a commit give their mean, or from three on their median."""
+    """The headline figures above zero. Re-runs of a commit give their median."""
     table = tabulate([run for point in points for run in point.runs], view.assumptions, view.same)
     columns = np.repeat(np.arange(len(points)), [len(point.runs) for point in points])[table.run]
     # Results of different workloads cannot be compared, so each has a series of its own.
@@ -41,12 +41,11 @@ def _benchmarks(points: list[Point], view: View) -> list[Benchmark]:
     if not entries.size:
         return []
     newest, rows = distinct(codes[entries])
-    cells = rows * len(points) + columns[entries]
-    sizes = np.log(table.values[entries]) + np.log(table.factors[entries])
-    order = np.lexsort((sizes, cells))
-    cells, starts, counts = np.unique(cells[order], return_index=True, return_counts=True)
     logs = np.full((len(newest), len(points)), np.nan)
-    logs.flat[cells] = (sizes[order[starts + (counts - 1) // 2]] + sizes[order[starts + counts // 2]]) / 2
+    cells, medians = _medians_by_cell(
+        rows * len(points) + columns[entries], np.log(table.values[entries]) + np.log(table.factors[entries])
+    )
+    logs.flat[cells] = medians
 
     failed = (table.statuses == STATUSES.index("failed")) | (table.signs > 0) & (table.values <= 0)
     failures = {
@@ -62,6 +61,14 @@ def _benchmarks(points: list[Point], view: View) -> list[Benchmark]:
         row = (row - np.log(table.factors[entry])) * (1 if described.better == "lower" else -1)
         benchmarks[key, entry] = Benchmark(name, described.unit, described.better, row, failures.pop(key, ""))
     return [benchmarks[place] for place in sorted(benchmarks)]
+
+
+def _medians_by_cell(cells: Codes, values: Floats) -> tuple[Codes, Floats]:
+    if np.bincount(cells).max() == 1:  # no re-runs, so nothing to sort
+        return cells, values
+    order = np.lexsort((values, cells))
+    cells, starts, counts = np.unique(cells[order], return_index=True, return_counts=True)
+    return cells, (values[order[starts + (counts - 1) // 2]] + values[order[starts + counts // 2]]) / 2
 
 
 def history_of(sequence: RunSequence, benchmarks: list[Benchmark]) -> History:

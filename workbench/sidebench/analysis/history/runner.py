@@ -30,6 +30,7 @@ _PASSES = (2.5 * EVIDENCE, 1.3 * EVIDENCE, EVIDENCE)
 _MANY = 50  # benchmarks, among which one has too little say in the runner to need much care
 _SPARED = 0.15  # a change that spares this many of the benchmarks is not the runner's
 _FOLLOWING = 0.3  # of the runner's noise; a benchmark that has less, such as a size, does not depend on it
+_CROWD = 0.4  # of the benchmarks; if so many step at once, they may have dragged the runner along
 _NEAR = 5  # runs
 _WINDOW = 60  # runs on either side that measure a common change
 _BENCHMARKS_PER_PATTERN = 6
@@ -45,6 +46,7 @@ class Separation(NamedTuple):
 
 def separate(logs: Floats) -> Separation:
     known = np.isfinite(logs)
+    # Voters are the benchmarks that tell of the runner, and a run is voted if it has enough of them.
     voters = known.sum(axis=1) >= 2 * LEAST_RUNS
     scatter = _deviations(_differences(logs))
     noisy = voters & (scatter > LEAST_NOISE)
@@ -61,16 +63,20 @@ def separate(logs: Floats) -> Separation:
     following = voters & (scatter > _FOLLOWING * deviation(np.diff(runner[voted]) / sqrt(2)))
     level, slopes = _level(runner, voted), voters.astype(float)
     fits: list[Fit] = []
-    for evidence in _PASSES[:: 2 if voters.sum() > _MANY else 1]:
+    is_many = voters.sum() > _MANY
+    for evidence in (_PASSES[0], _PASSES[-1]) if is_many else _PASSES:
         if fits:
             left = (residuals - np.outer(following, level))[voters]
             runner = level + _mean_runner(left, runner - level, slopes[voters])
-        runner = _without_partial_changes(runner, voted, logs[following], _crowded(fits, known, voters))
+        corrected = _without_partial_changes(runner, voted, logs[following], _crowded(fits, known, voters))
+        if fits:  # their levels lack what the runner had taken for its own
+            residuals += np.outer(following, corrected - runner)
+        runner = corrected
         level = _level(runner, voted)
         wobble, shared = (runner - level) * voted, np.outer(following, level)
         slopes = np.where(voters, _slopes(residuals - shared, wobble), 0)
         noise = np.outer(slopes, wobble)
-        if fits and voters.sum() <= _MANY:
+        if fits and not is_many:
             left = (residuals - shared)[voters]
             others = _runner_of_others(left, wobble, slopes[voters]) * voted
             noise[voters] = _slopes(left, others)[:, None] * others
@@ -85,6 +91,7 @@ def separate(logs: Floats) -> Separation:
 
 
 def _level(runner: Floats, voted: Mask) -> Floats:
+    """The runner's level at every run. It stays as it was where too few benchmarks tell."""
     latest: Codes = np.maximum(np.cumsum(voted) - 1, 0)
     return fit_levels(runner[voted]).levels[latest]
 
@@ -119,7 +126,8 @@ def _weights(residuals: Floats) -> Floats:
 
 def _slopes(residuals: Floats, runner: Floats) -> Floats:
     """A robust regression of each benchmark's differences on the runner's."""
-    own, common = _differences(residuals), _filled(_differences(runner + 0 * residuals))
+    own = _differences(residuals)
+    common = _filled(_differences(np.where(np.isfinite(residuals), runner, np.nan)))
     slopes = np.ones(len(own))
     for _ in range(2):
         weighted = _weights(own - slopes[:, None] * common) * common
@@ -172,7 +180,7 @@ def _crowded(fits: list[Fit], known: Mask, voters: Mask) -> list[int]:
     counts = np.zeros(known.shape[1])
     for row in np.flatnonzero(voters).tolist() if fits else ():
         counts[np.flatnonzero(known[row])[fits[row].cuts]] += 1
-    return np.flatnonzero(counts > 0.4 * known[voters].sum(axis=0)).tolist()
+    return np.flatnonzero(counts > _CROWD * known[voters].sum(axis=0)).tolist()
 
 
 def _without_partial_changes(runner: Floats, voted: Mask, logs: Floats, suspects: list[int]) -> Floats:

@@ -63,7 +63,7 @@ def _moments(values: Floats) -> tuple[float, float]:
 
 
 def fit_levels(values: Floats, evidence: float = EVIDENCE) -> Fit:
-    """`values` has no gaps."""
+    """`values` has no gaps. More than the usual evidence makes it a first look, which gives no shifts."""
     if len(values) < 2 * LEAST_RUNS:
         return Fit(np.full(len(values), median(values)), [], [])
     series = _Series(values, evidence)
@@ -71,9 +71,10 @@ def fit_levels(values: Floats, evidence: float = EVIDENCE) -> Fit:
     if len(series.bounds) > 2:
         series.relocate()
         series.prune()
-        if evidence == EVIDENCE:  # a first look at the clearest steps need not be exact
-            series.relocate()
-            series.prune()
+        if evidence > EVIDENCE:
+            return Fit(series.levels(), series.bounds[1:-1], [])
+        series.relocate()
+        series.prune()
         series.find_creep()
     return Fit(series.levels(), series.bounds[1:-1], series.shifts())
 
@@ -93,6 +94,8 @@ def _windows(count: int) -> tuple[Codes, Codes, Floats, Floats]:
 
 
 class _Series:
+    """Values, cut into stretches. A span is a cut between its two neighbours: (start, cut, stop)."""
+
     def __init__(self, values: Floats, evidence: float) -> None:
         self.values, self.evidence = values, evidence
         self.noise = deviation(np.diff(values) / sqrt(2))
@@ -103,6 +106,7 @@ class _Series:
         self._strengths: dict[tuple[int, int, int], float] = {}
 
     def propose(self) -> None:
+        """Binary segmentation, which may also cut a stretch out of the middle."""
         pending = [(0, len(self.values))]
         while pending:
             start, stop = pending.pop()
@@ -142,7 +146,11 @@ class _Series:
             self.bounds[place] = min(max(middle, start + LEAST_RUNS), stop - LEAST_RUNS)
 
     def find_creep(self) -> None:
-        # Creep looks like slow noise, and so may have lost all its cuts.
+        self._tilt_stretches()
+        self._join_stairs()
+
+    def _tilt_stretches(self) -> None:
+        """Creep looks like slow noise, and so may have lost all its cuts."""
         gains = {}
         for ends in pairwise(self.bounds):
             if ends[1] - ends[0] >= 4 * LEAST_RUNS:
@@ -152,6 +160,9 @@ class _Series:
                     self.ramps[ends], gains[ends] = ramp, gain
         self.inertia = self._inertia()
         self.ramps = {ends: ramp for ends, ramp in self.ramps.items() if gains[ends] > self.inertia}
+
+    def _join_stairs(self) -> None:
+        """Drops the cuts across which one line fits better than two stretches."""
         rises = np.sign(
             [self._flat(cut, stop) - self._flat(start, cut) for start, cut, stop in self._spans()]
         )
