@@ -12,7 +12,7 @@ from sidebench.results.errors import ReadError
 
 _HEAD = 16_384
 _OTHER_KINDS = {
-    b"PK\x03\x04": "a zip archive; unpack it, and open the folder",
+    b"PK\x03\x04": "a zip archive; unpack it or, if it is a spreadsheet, save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Office document, and no workbook",
     b"%PDF-": "a PDF document",
     b"BZh91AY&SY": "bzip2-compressed; unpack it first",
