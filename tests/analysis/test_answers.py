@@ -40,6 +40,10 @@ def test_the_pytorch_files_open_on_each_machines_best_device(corpus):
     assert [found.cell(row, column).chosen for column in range(3)] == ["CPU", *["NVIDIA CUDA GPU"] * 2]
 
 
+def test_a_ranking_that_holds_for_one_device_says_so_in_its_headline(corpus):
+    assert section(*load(corpus / "core", *PYTORCH)).answer.startswith("ptRun2 leads on CPU alone: 1.55×")
+
+
 def test_the_ways_to_look_stay_in_place_and_each_is_current_once_taken(corpus):
     comparer = Comparer(load(corpus / "core", *PYTORCH))
     ways = comparer.ways(comparer.best_view())

@@ -14,7 +14,7 @@ from sidebench.analysis.selection import reported_changes
 from sidebench.analysis.table import SIGNS, STATUSES
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import View
-from sidebench.results.names import POSITIONAL, quantity
+from sidebench.results.names import DEVICE, POSITIONAL, quantity
 from sidebench.results.text import SEPARATOR, counted, joined, listed, sentence
 from sidebench.results.units import is_speed, scale_for
 
@@ -182,12 +182,23 @@ def _what_did_the_work(question: Question, ranking: Ranking) -> list[str]:
     return names
 
 
+def _on_device(question: Question, ranking: Ranking) -> str:
+    """Names the device where only one of several is ranked: on another, the order may be quite different."""
+    grid = question.judgement.grid
+    for name in filter(DEVICE.fullmatch, grid.parameters):
+        devices = grid.by_parameter(name)
+        ranked, *others = set(devices.codes[ranking.shared].tolist())
+        if ranked >= 0 and not others and not np.isin(devices.codes[question.rows], (ranked, -1)).all():
+            return f" on {_phrase(name, devices.labels[ranked])} alone"
+    return ""
+
+
 def _who_leads(question: Question, ranking: Ranking, unclear: bool) -> str:
     judgement, names, per, scores = question.judgement, question.names, question.view.per, ranking.scores
     first, second, *rest = scores
     last = rest[-1] if rest else second
     on_metric = f" on {ranking.metric}" if ranking.metric else ""
-    scope = on_metric + (f" per {per}" if per else "")
+    scope = on_metric + _on_device(question, ranking) + (f" per {per}" if per else "")
     leaders = [each for each in scores if np.log(scores[first] / scores[each]) <= judgement.margin]
 
     def gap(ahead: int, behind: int) -> str:

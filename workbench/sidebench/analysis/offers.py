@@ -21,7 +21,7 @@ from sidebench.analysis.systems import are_contenders, distinguishing_hardware, 
 from sidebench.analysis.verdicts import Judgement
 from sidebench.analysis.view import AUTOMATIC, View
 from sidebench.results.errors import ViewError
-from sidebench.results.names import earlier_first, quantity
+from sidebench.results.names import DEVICE, earlier_first, quantity
 from sidebench.results.units import format_ratio
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ _MOST_OFFERS = 3
 _LEVEL = 1.02
 # Trying a view costs as much as showing it.
 _MOST_CELLS = 20_000
-# Parameters that say where a job ran, and those that say how; any other says which job it was.
-_WHERE = re.compile(r"dev(ice)?s?|back[ _-]?ends?|accelerator|acceleration|compute", re.IGNORECASE)
+# Parameters that say how a job ran. Any other but a device says which job it was.
 _HOW = re.compile(
     r"d(ata)?[ _-]?type|precision|impl(ementation)?|algo(rithm)?|method|engine|lib(rary)?|compiler|runtime|"
     r"variant|format|codec|framework|allocator|strategy|renderer|provider|executor|job",
@@ -163,7 +162,7 @@ def _parameter_to_take_best_of(comparer: "Comparer", view: View) -> str:
     table = comparer.table(view)
     shown = [label.run for label in comparer.labels(view).values() if label.shown]
     for name, values in table.parameters.items():
-        if len(values) > 1 and _WHERE.fullmatch(name):
+        if len(values) > 1 and DEVICE.fullmatch(name):
             codes = table.values_of(name).codes
             held = {run.id: frozenset(codes[table.entries_of((run.id,))].tolist()) - {-1} for run in shown}
             holders = [run for run in shown if held[run.id]]
@@ -185,7 +184,7 @@ def _contested_values(grids: Sequence[Grid]) -> list[str]:
 
 def _rivals(grid: Grid, view: View) -> Iterator[View]:
     """Views in which a lone run's alternatives for one job are the columns."""
-    for pattern in (_WHERE, _HOW):
+    for pattern in (DEVICE, _HOW):
         for name in filter(pattern.fullmatch, grid.parameters):
             values = grid.by_parameter(name)
             if 1 < len(values.labels) <= 2 * _MOST_RIVALS and 2 * (values.codes >= 0).sum() > grid.size:

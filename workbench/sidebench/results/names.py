@@ -30,6 +30,8 @@ _PRERELEASES = ("dev", "a", "alpha", "b", "beta", "pre", "preview", "rc", "snaps
 _BETWEEN_WORDS = re.compile(r"( |::|/|\.(?=[A-Za-z]))")
 _LONG_NAME = 28
 POSITIONAL = "input"
+# The parameters that say where a job ran.
+DEVICE = re.compile(r"dev(ice)?s?|back[ _-]?ends?|accelerator|acceleration|compute", re.IGNORECASE)
 
 
 @lru_cache(maxsize=2**14)
