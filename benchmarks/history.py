@@ -1,7 +1,8 @@
 """Scores the history's step detector on real noise, beside asv's and Otava's, and times a large history.
 
     python benchmarks/history.py PATH...    histories to take noise from, such as a data.js or asv's results
-    python benchmarks/history.py --large    2,000 runs of 500 benchmarks; add --window to open them too
+    python benchmarks/history.py --large    2,000 runs of 500 benchmarks, made up or repeated from a PATH;
+                                            add --window to open them too
 
 A real history has steps of its own, and nobody has labelled them. So each series loses its running median
 and the runs are shuffled, which keeps the noise and what a run's benchmarks share. Then a third of the series
@@ -29,6 +30,7 @@ Detector = Callable[[Floats], list[list[int]]]  # from logarithms to each row's 
 REACH = 3
 HALF_WINDOW = 15
 MOST_RUNS, MOST_SERIES = 300, 30
+LARGE = (500, 2000)  # benchmarks and runs
 RANDOM = np.random.default_rng(21)
 
 
@@ -144,11 +146,22 @@ def accuracy(paths: list[str], rounds: int) -> None:
         print(f"a 5% gate, one benchmark {percent}% slower in the newest run: {dict(outcomes)}")
 
 
-def large(with_window: bool) -> None:
+def repeated(path: str) -> Floats:
+    """A real history, steps and all, repeated until it is large."""
+    history = find_histories(sidebench.read(path), View())[0]
+    rows = [each.logs for each in history.benchmarks if np.isfinite(each.logs).mean() > 0.95]
+    logs = np.array([np.resize(rows[row % len(rows)], LARGE[1]) for row in range(LARGE[0])])
+    return logs + RANDOM.normal(0, 0.01, LARGE)
+
+
+def large(paths: list[str], with_window: bool) -> None:
     import resource
 
-    logs = RANDOM.normal(-7, 0.03, (500, 2000)) + RANDOM.normal(0, 0.08, 2000)
-    runs = runs_of(planted(planted(logs)[0])[0])
+    if paths:
+        runs = runs_of(repeated(paths[0]))
+    else:
+        logs = RANDOM.normal(-7, 0.03, LARGE) + RANDOM.normal(0, 0.08, LARGE[1])
+        runs = runs_of(planted(planted(logs)[0])[0])
     if with_window:
         print(f"the window's longest stall: {longest_stall(runs) * 1000:.0f} ms")
     else:
@@ -205,6 +218,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", module="scipy|otava")
     if arguments.large:
-        large(arguments.window)
+        large(arguments.paths, arguments.window)
     else:
         accuracy(arguments.paths, arguments.rounds)
