@@ -23,6 +23,7 @@ _CLIP = 2.0  # deviations
 _CREEP_MARGIN = 4.0  # of squared error, by which a line must beat a step
 _SHARP = 4.5  # deviations
 _LAGS = 10
+_PRIOR = 30  # residuals that the assumed shape of the noise is worth, so that it prevails in a short series
 _MOST_WANDER = 2.0  # that it adds to the inertia; more is better told as steps
 
 
@@ -69,11 +70,11 @@ def fit_levels(values: Floats, evidence: float = EVIDENCE) -> Fit:
     series = _Series(values, evidence)
     series.propose()
     if len(series.bounds) > 2:
-        series.relocate()
+        series.relocate(rough=True)
         series.prune()
         if evidence > EVIDENCE:
             return Fit(series.levels(), series.bounds[1:-1], [])
-        series.relocate()
+        series.relocate(rough=False)
         series.prune()
         series.find_creep()
     return Fit(series.levels(), series.bounds[1:-1], series.shifts())
@@ -138,11 +139,11 @@ class _Series:
                 for neighbour in range(max(place - 1, 0), min(place + 1, len(strengths))):
                     strengths[neighbour] = self._strength(*bounds[neighbour : neighbour + 3])
 
-    def relocate(self) -> None:
+    def relocate(self, *, rough: bool) -> None:
         """Moves each cut to the median of its odds."""
         for place in range(1, len(self.bounds) - 1):
             start, cut, stop = self.bounds[place - 1 : place + 2]
-            middle = start + 1 + int(self._odds(start, cut, stop).cumsum().searchsorted(0.5))
+            middle = start + 1 + int(self._odds(start, cut, stop, rough=rough).cumsum().searchsorted(0.5))
             self.bounds[place] = min(max(middle, start + LEAST_RUNS), stop - LEAST_RUNS)
 
     def find_creep(self) -> None:
@@ -297,12 +298,21 @@ class _Series:
         by_neighbours = (1 + near) / (1 - near)
         return min(max(by_neighbours, wander), by_neighbours + _MOST_WANDER)
 
-    def _odds(self, start: int, cut: int, stop: int) -> Floats:
-        """Of each place after `start`, under Student's t with 4 degrees, for tails as heavy as real ones."""
-        values, scale = self.values[start : stop - 1], 1.7 * self.noise * sqrt(self.inertia)
-        before = (values - self._piece(start, cut)[-1]) ** 2 + scale**2
-        after = (values - self._piece(cut, stop)[0]) ** 2 + scale**2
-        likelihood = 2.5 * np.log(after / before).cumsum()
+    def _odds(self, start: int, cut: int, stop: int, *, rough: bool = False) -> Floats:
+        """Of each place after `start`, by how well each value fits the level before and the level after.
+
+        Real noise is lopsided or has two peaks, so its density is counted from the residuals. Student's t
+        with 4 degrees supplies the tails, and is all that a rough answer needs.
+        """
+        before, after = self._piece(start, cut), self._piece(cut, stop)
+        values, scale = self.values[start:stop], self.noise * sqrt(self.inertia)
+        distances = values[:-1] - np.array([[before[-1]], [after[0]]])
+        spread = 1 + (distances / (1.7 * scale)) ** 2
+        density = _PRIOR / (spread * spread * np.sqrt(spread))
+        if not rough:
+            residuals, near = np.sort(values - np.concatenate([before, after])), 0.4 * scale
+            density += residuals.searchsorted(distances + near) - residuals.searchsorted(distances - near)
+        likelihood = np.log(density[0] / density[1]).cumsum()
         odds: Floats = np.exp(likelihood - likelihood.max())
         odds /= odds.sum()
         return odds
