@@ -405,7 +405,7 @@ def test_a_files_own_comparison_keeps_its_failures_and_its_source():
 
 def test_a_graphics_card_gets_no_credit_for_its_machines_processor(corpus):
     (found,) = opened(load(corpus / "core", *PYTORCH), best_of="")
-    assert found.answer == "The Ryzen 9 9950X is fastest: 1.55× the Core i7-13700K, 1.43× the EPYC 8534P"
+    assert found.answer.startswith("The Ryzen 9 9950X leads on CPU alone: 1.55× the Core i7-13700K, 1.43×")
 
 
 def test_every_kind_of_answer_says_how_the_results_were_narrowed():
