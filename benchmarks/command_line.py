@@ -88,9 +88,9 @@ def go_logs(folder: Path) -> list[str]:
 # The title, the arguments given a folder for their files, and the rounds.
 CASES = {
     "small": ("the five examples, as a table", lambda folder: list(map(str, SMALL)), 15),
-    "go": ("two Go logs of 10,000 × 10, as a table", go_logs, 3),
-    "csv": ("10 runs × 30,000, as CSV", lambda folder: [*dense(folder, 10, 30_000), "--format", "csv"], 1),
-    "dense": ("10 runs × 5,000, as a table", lambda folder: dense(folder, 10, 5000), 1),
+    "go": ("two Go logs of 10,000 × 10, as a table", go_logs, 9),
+    "csv": ("10 runs × 30,000, as CSV", lambda folder: [*dense(folder, 10, 30_000), "--format", "csv"], 5),
+    "dense": ("10 runs × 5,000, as a table", lambda folder: dense(folder, 10, 5000), 5),
     "sparse": ("1,000 runs × 50 that share one name, as a table", sparse, 1),
 }
 

@@ -90,7 +90,7 @@ def test_a_byte_order_mark_comes_only_where_excel_needs_it(unit, marked):
 
 
 def test_numbers_are_written_as_python_writes_them():
-    values = [1e-5, 0.0001, 0.1 + 0.2, -3.0, 1e15, 1e16, 1.5e300, 5e-324]
+    values = [1e-5, 9.9e-6, 1e-9, 1.2e-10, 1e-60, 0.0001, 0.1 + 0.2, -3.0, 1e15, 1e16, 1.5e300, 5e-324]
     rows = [measurement(f"row {index}", value) for index, value in enumerate(values)]
     written = csv.DictReader(io.StringIO(render(comparison(run("a", *rows)), "csv")))
     assert [row["a"] for row in written] == list(map(repr, values))

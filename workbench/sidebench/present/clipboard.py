@@ -62,7 +62,8 @@ def rows_as_text(section: Section, indices: Sequence[int]) -> str:
         for figure, texts in _figures(section, indices, place):
             if any(texts):
                 added.append([_cell_text(f"{column.name} {figure}"), *texts])
-        lines = ["\t".join(line) for line in zip(lines, *added, strict=True)]
+        for number, line in enumerate(zip(lines, *added, strict=True)):
+            lines[number] = "\t".join(line)
     return "\n".join([*lines, ""])
 
 

@@ -115,8 +115,11 @@ def _figures(section: Section, rows: slice) -> Iterator[tuple[str, list[str]]]:
 def _numbers(values: Floats) -> list[str]:
     """As `repr` writes them, and NaN as nothing. msgspec is ten times faster, but has other exponents."""
     listed = values.tolist()
-    texts = msgspec.json.encode(listed)[1:-1].decode().replace("null", "").split(",") if listed else []
-    sizes = np.abs(values)
-    for index in np.flatnonzero(((sizes < 1e-4) | (sizes >= 1e16)) & np.isfinite(sizes)).tolist():
+    text = msgspec.json.encode(listed)[1:-1].decode().replace("null", "") + ","
+    for digit in "6789":
+        text = text.replace(f"e-{digit},", f"e-0{digit},")
+    texts, sizes = text.split(",")[: len(listed)], np.abs(values)
+    spelt_otherwise = ((sizes >= 1e-5) & (sizes < 1e-4)) | ((sizes >= 1e16) & np.isfinite(sizes))
+    for index in np.flatnonzero(spelt_otherwise).tolist():
         texts[index] = repr(listed[index])
     return texts

@@ -1,7 +1,9 @@
 """The one QApplication, and what reaches it from outside: the desktop's files, and unexpected errors."""
 
+import ctypes
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 
@@ -15,10 +17,16 @@ from sidebench.ui.guard import guard_overrides
 from sidebench.ui.theme import apply_theme, chosen_theme
 from sidebench.ui.widgets import DetailsDialog
 
+_M_ARENA_MAX = -8
+
 
 def create_application() -> QApplication:
     """Creates the application, or sets up and returns the one that exists."""
     guard_overrides()
+    # glibc would keep a heap for each worker thread: a quarter more memory with a million results.
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     existing = QApplication.instance()
     application = existing if isinstance(existing, QApplication) else QApplication(["sidebench"])
     if not application.styleSheet():
