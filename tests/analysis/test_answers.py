@@ -408,6 +408,13 @@ def test_a_graphics_card_gets_no_credit_for_its_machines_processor(corpus):
     assert found.answer.startswith("The Ryzen 9 9950X leads on CPU alone: 1.55× the Core i7-13700K, 1.43×")
 
 
+def test_two_runs_that_share_only_unlike_rows_say_so():
+    log = machine("log", "One", {"shared": 1, "its own": 1})
+    timing = machine("timing", "Another", {"shared": 2, "another": 1})
+    timing.measurements[0].workload = "width 64"
+    assert section(log, timing).answer == "No ranking holds: these are not like for like"
+
+
 def test_every_kind_of_answer_says_how_the_results_were_narrowed():
     old, new = (
         run(name, measurement("x/device=CPU", time), measurement("x/device=GPU", 1.0))

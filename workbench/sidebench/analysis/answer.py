@@ -326,17 +326,19 @@ def _not_ranked(question: Question, ranking: Ranking) -> str:
 
 def _unranked(question: Question, ranking: Ranking) -> Answer:
     judgement, grid, per = question.judgement, question.judgement.grid, question.view.per
-    if len(ranking.entrants) > 1:
+    unlike = not judgement.comparable[question.rows[grid.row]].all()
+    is_unlike_pair = unlike and len(question.columns) == 2 and not ranking.shared.any()
+    if len(ranking.entrants) > 1 and not is_unlike_pair:
         count = int(ranking.shared.sum())
         noun = "benchmark" if count == ranking.attempted else "comparable benchmark"
         shared = f"only {counted(count, noun)}" if count else f"no {noun}"
         cause = f"the {len(ranking.entrants):,} columns have {shared} in common"
-        advice = "Compare each with the baseline, or hide some of them."
+        advice = "Compare each with the baseline, or hide some of them." if len(question.columns) > 2 else ""
         return Answer(f"No ranking holds: {cause}", joined([_not_ranked(question, ranking), advice], " "))
     if len(question.columns) - len(_unpriced(question)) < 2:
         needed = "a price" if per == "price" else "watts"
         return Answer(f"No ranking per {per} yet", f"It takes {needed} for two runs or more.")
-    if not judgement.comparable[question.rows[grid.row]].all():
+    if unlike:
         return Answer("No ranking holds: these are not like for like", "They did not time the same workload.")
     if not grid.signs[question.rows].any():
         return Answer("No ranking holds: the direction is unknown", "Say whether higher or lower is better.")
