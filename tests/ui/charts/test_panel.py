@@ -252,3 +252,14 @@ def test_a_line_keeps_its_colour_when_a_reload_puts_another_before_it(panel):
 
     before, after = colours("bc"), colours("abc")
     assert before.items() < after.items() and len(set(after.values())) == 3
+
+
+def test_a_closed_chart_still_follows_the_font_and_can_be_shown_again(panel):
+    plot, font = panel.plot, panel.plot.font()
+    before = max(shape.size for shape in plot.shapes if isinstance(shape, Text))
+    plot.close()
+    font.setPixelSize(30)
+    plot.setFont(font)
+    plot.show()
+    assert plot.isVisible()
+    assert max(shape.size for shape in plot.shapes if isinstance(shape, Text)) > before

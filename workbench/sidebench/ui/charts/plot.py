@@ -141,6 +141,10 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         menu.addAction("&Reset zoom\tDouble-click", self.reset_zoom).setEnabled(bool(self.laid_out.zooms))
         return menu
 
+    def close(self) -> bool:
+        """Not pyqtgraph's, which destroys the items that the next change of theme would draw with."""
+        return QWidget.close(self)
+
     def _draw(self) -> None:
         self.shapes = self.laid_out.shapes(self.scroll_bar.value())
         self._chart_layer.show(self.shapes, colours(), self._family)
