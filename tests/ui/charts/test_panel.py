@@ -2,8 +2,8 @@ import csv
 import io
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QGuiApplication, QMouseEvent, QWheelEvent
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
@@ -13,6 +13,7 @@ from sidebench.results.identity import identified
 from sidebench.ui.charts.panel import ChartPanel
 from sidebench.ui.charts.plot import copy_in_sight
 from tests.analysis.builders import measurement, run, section
+from tests.ui.window.driver import hover
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 PLAIN, CTRL, SHIFT = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("No", "Control", "Shift"))
@@ -60,13 +61,6 @@ def texts(shapes):
     return [shape.text for shape in shapes if isinstance(shape, Text)]
 
 
-def hover(panel, point):
-    """QTest.mouseMove moves the real pointer, which may be over another test's window."""
-    none = Qt.MouseButton.NoButton
-    event = QMouseEvent(QEvent.Type.MouseMove, QPointF(point), QPointF(point), none, none, PLAIN)
-    QApplication.sendEvent(panel.plot.viewport(), event)
-
-
 def drag(panel, start, end, keys=PLAIN):
     viewport = panel.plot.viewport()
     QTest.mousePress(viewport, LEFT, keys, start)
@@ -103,7 +97,7 @@ def test_the_marks_are_painted_where_the_layout_has_them(panel, kind):
 
 def test_the_crosshair_reads_curves_that_lie_on_each_other(panel):
     panel.show_section(sweep(1.001), [])
-    hover(panel, at(panel, 0, 1) + QPoint(20, -80))
+    hover(panel.plot, at(panel, 0, 1) + QPoint(20, -80))
     assert texts(panel.plot.overlay) == ["n 2", "2.002 s", "new", "2.000 s", "old"]
 
 

@@ -1,6 +1,7 @@
 """Drives the window with clicks and keys, and reads it back as text."""
 
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QPushButton
 
@@ -17,6 +18,13 @@ def go_log(**nanoseconds):
         for name, value in nanoseconds.items()
         for step in (0, 0, 1, -1, 2, -2, 3, -3)
     )
+
+
+def hover(plot, point):
+    """QTest.mouseMove moves the real pointer, which may be over another test's window."""
+    none = Qt.MouseButton.NoButton
+    event = QMouseEvent(QEvent.Type.MouseMove, QPointF(point), QPointF(point), none, none, PLAIN)
+    QApplication.sendEvent(plot.viewport(), event)
 
 
 class Driver:

@@ -2,7 +2,6 @@ import json
 
 import pytest
 from PySide6.QtCore import QPoint
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from sidebench.analysis.comparer import Comparer
@@ -11,7 +10,7 @@ from sidebench.present.charts.drawing import Text
 from sidebench.results.document import write_document
 from sidebench.ui import controller
 from tests.analysis.histories import runs_of, with_step
-from tests.ui.window.driver import go_log
+from tests.ui.window.driver import go_log, hover
 
 ANSWER = "Since 3 May, c000020a has made 4 benchmarks 25% slower"
 
@@ -81,7 +80,7 @@ def test_the_chart_tells_the_commit_and_its_marks_choose_a_step(user, document):
     def place(trace, index):
         return QPoint(round(pane.view.x.pixels(trace.x[index])), round(pane.view.y.pixels(trace.y[index])))
 
-    QTest.mouseMove(page.plot.viewport(), place(pane.traces[0], 20))
+    hover(page.plot, place(pane.traces[0], 20))
     read_out = [shape.text for shape in page.plot.overlay if isinstance(shape, Text)]
     assert read_out[0] == "2024-04-21 c000014a" and "Change 20" in read_out
     user.click(page.plot.viewport(), place(pane.traces[-1], 0))
