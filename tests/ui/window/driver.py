@@ -1,5 +1,7 @@
 """Drives the window with clicks and keys, and reads it back as text."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
@@ -109,6 +111,8 @@ class Driver:
             dialog = QApplication.activeModalWidget()
             if isinstance(dialog, QFileDialog):
                 dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+                # Typed this early, a path would also pick its namesake in the folder that Qt last showed.
+                dialog.setDirectory(str(Path(waiting[0]).parent))
                 dialog.focusWidget().setText(str(waiting.pop(0)))
                 dialog.accept()
             elif isinstance(dialog, QMessageBox):
